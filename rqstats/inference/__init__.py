@@ -1,0 +1,1 @@
+"""From the observations table to the result tables."""

@@ -1,0 +1,63 @@
+"""The tested rows: contrasts, interactions and protocol effects."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rqstats.arrays import Floats
+from rqstats.inference.analysis import Analysis, described
+from rqstats.inference.design import MAIN, Design, Row, View, spelling
+from rqstats.inference.families import Families, Family
+from rqstats.inference.responses import mean_rows
+from rqstats.schemas.fields import STATISTICS
+from rqstats.stats.statistic import Statistic
+
+PAPER_STATISTICS = STATISTICS[:2]
+
+
+def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Iterator[Row]:
+    task, protocol, grid, scope = analysis.key.values()
+    focus = spelling(families.options.focus, design.measures)
+    for measure in design.candidates:
+        for statistic in STATISTICS:
+            family: Family = ("controls", "focus" if measure == focus else "other")
+            if statistic not in PAPER_STATISTICS:
+                family = ("corrected", task, protocol, grid, scope)
+            elif (grid, scope) == MAIN:
+                family = ("main", task, protocol)
+            contrast = analysis.contrast(measure, statistic)
+            row = analysis.key | _row(design, measure, statistic, contrast)
+            yield families.add(family, row, contrast and contrast.contributions)
+
+
+def interaction_rows(
+    design: Design, view: View, fixed: Analysis, adapted: Analysis, families: Families
+) -> Iterator[Row]:
+    for measure in design.candidates:
+        for statistic in PAPER_STATISTICS:
+            before, after = (one.contrast(measure, statistic) for one in (fixed, adapted))
+            change = after - before if after and before else None
+            row = {"task": design.task, **view._asdict(), **_row(design, measure, statistic, change)}
+            if view == MAIN:
+                families.add(("protocol", design.task), row, change and change.contributions)
+            yield row
+
+
+def _row(design: Design, measure: str, statistic: str, value: Statistic | None) -> Row:
+    return {"measure": measure, "reference": design.reference, "statistic": statistic} | described(
+        value
+    )
+
+
+def protocol_effect_rows(design: Design, weights: Floats, families: Families) -> Iterator[Row]:
+    effect = design.y["fixed"] - design.y["adapted"]
+    unit = max(np.abs(y).max() for y in design.y.values()) or 1.0
+    _, perturbations, kind = design.scope()
+    for at, perturbation in enumerate(perturbations):
+        key = {"task": design.task, "perturbation": perturbation}
+        overall = effect[:, kind == at].mean(axis=1)
+        alphas = [alpha for name, alpha in design.conditions if name == perturbation]
+        keys = [key | {"alpha": alpha} for alpha in (None, *alphas)]
+        rows = mean_rows(keys, weights, np.column_stack([overall, effect[:, kind == at]]))
+        families.add(("protocol", design.task), rows[0], overall / unit)
+        yield from rows

@@ -1,0 +1,133 @@
+"""A task's observations as arrays, and the analyses that its design allows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rqstats import limits
+from rqstats.arrays import Bools, Floats, Ints
+from rqstats.console import Reporter
+from rqstats.errors import InputError, within
+from rqstats.limits import check_limit
+from rqstats.options import Options
+from rqstats.schemas.fields import GRIDS, PROTOCOLS
+from rqstats.stats.ties import tie_metric_harm, tie_task_harm
+
+Row = dict[str, Any]
+
+
+class View(NamedTuple):
+    """The main analysis, or one of its three controls."""
+
+    grid: str
+    scope: str
+
+
+MAIN = View("native", "all")
+
+
+@dataclass(frozen=True)
+class Design:
+    task: str
+    clusters: list[str]
+    measures: list[str]
+    reference: str
+    conditions: list[tuple[str, float]]
+    moves_axis: Bools
+    protocols: list[str]
+    views: list[View]
+    x: dict[tuple[str, str], Floats]  # by protocol and grid: (measures, clusters, conditions)
+    y: dict[str, Floats]  # by protocol: (clusters, conditions)
+
+    @property
+    def candidates(self) -> list[str]:
+        return [measure for measure in self.measures if measure != self.reference]
+
+    def scope(self, scope: str = "all") -> tuple[Bools, list[str], Ints]:
+        """The scope's conditions, its perturbations, and which of them each condition has."""
+        kept = ~self.moves_axis if scope == "intensity" else np.ones_like(self.moves_axis)
+        names = [name for (name, _), keep in zip(self.conditions, kept, strict=True) if keep]
+        perturbations = sorted(set(names))
+        return kept, perturbations, np.array([perturbations.index(name) for name in names])
+
+
+def check_options(observations: pl.DataFrame, options: Options) -> None:
+    """Refuse options that do not fit this table."""
+    tasks = observations.group_by("task").agg(pl.col("measure").unique(), pl.n_unique("cluster"))
+    for task, measures, clusters in sorted(tasks.rows()):
+        with within(f"task {task!r}"):
+            check_measures(measures, options)
+            check_limit(clusters * options.draws, limits.DRAWN_CLUSTERS, "draws times clusters")
+
+
+def check_measures(measures: list[str], options: Options) -> None:
+    wanted = {"reference": options.reference}
+    if options.controls and options.focus != Options.focus:
+        wanted["focus"] = options.focus
+    for option, name in wanted.items():
+        if spelling(name, measures) not in measures:
+            raise InputError(
+                f"the {option} measure {name!r} is not among the measures, which are: "
+                f"{', '.join(sorted(measures))}. Choose one with --{option}."
+            )
+
+
+def spelling(name: str, measures: list[str]) -> str:
+    """The table's spelling of a measure that an option names."""
+    alike = [measure for measure in measures if measure.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:
+    """Relies on the table being complete and in its row order."""
+    for (task,), rows in observations.group_by("task", maintain_order=True):
+        clusters, measures = (rows[name].unique().sort().to_list() for name in ("cluster", "measure"))
+        cells = rows.select("perturbation", "alpha", "moves_axis").unique().sort(pl.all())
+        protocols = [protocol for protocol in PROTOCOLS if protocol in rows["protocol"]]
+        grids = [grid for grid in GRIDS if grid in rows["grid"]]
+        shape = (len(protocols), len(grids), len(clusters), cells.height, len(measures))
+        # Adding 0 turns -0.0 into 0.0.
+        x = np.moveaxis(rows["metric_harm"].to_numpy().reshape(shape), 4, 2) + 0.0
+        y = rows["task_harm"].to_numpy().reshape(shape).min(axis=(1, 4)) + 0.0
+        if not options.exact_ties:
+            y = np.array([tie_task_harm(harm) for harm in y])
+            for index in np.ndindex(x.shape[:3]):
+                defined = ~np.isnan(x[index])
+                if defined.any():
+                    x[index][defined] = tie_metric_harm(x[index][defined])
+        views = _views(task, cells, grids, reporter) if options.controls else [MAIN]
+        yield Design(
+            task=task,
+            clusters=clusters,
+            measures=measures,
+            reference=spelling(options.reference, measures),
+            conditions=cells.select("perturbation", "alpha").rows(),
+            moves_axis=cells["moves_axis"].to_numpy(),
+            protocols=protocols,
+            views=views,
+            x={
+                (protocol, grid): x[p, g]
+                for p, protocol in enumerate(protocols)
+                for g, grid in enumerate(grids)
+                if (grid, "all") in views
+            },
+            y=dict(zip(protocols, y, strict=True)),
+        )
+
+
+def _views(task: str, cells: pl.DataFrame, grids: list[str], reporter: Reporter) -> list[View]:
+    scopes = ["all"]
+    skipped = f"Task {task!r}: the controls with scope 'intensity' are skipped, since"
+    if not cells["moves_axis"].any():
+        reporter.warn(f"{skipped} no perturbation moves the axis and they would equal scope 'all'.")
+    elif cells.filter(~pl.col("moves_axis"))["perturbation"].n_unique() < 2:
+        reporter.warn(f"{skipped} they would have under two perturbations.")
+    else:
+        scopes.append("intensity")
+    if "common" not in grids:
+        left = "only the native-grid 'intensity' control" if len(scopes) > 1 else "no control"
+        reporter.warn(f"Task {task!r} has no rows on the common grid, so {left} can be run.")
+    return [View(grid, scope) for grid in grids for scope in scopes]

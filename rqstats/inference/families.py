@@ -1,0 +1,64 @@
+"""Sign-flip tests, adjusted within Holm families."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rqstats.arrays import Floats
+from rqstats.console import Reporter
+from rqstats.errors import some
+from rqstats.inference.design import Row
+from rqstats.options import LEVEL, Options
+from rqstats.stats.flips import enumerates, flip_p_values, holm
+
+# A tuple, because a name put together from users' text need not be unique.
+Family = tuple[str, ...]
+
+
+@dataclass
+class Families:
+    """A row joins its family by its place in the design, whether or not it is available."""
+
+    options: Options
+    _members: dict[Family, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    _waiting: list[tuple[Row, Floats]] = field(default_factory=list)
+    _most_clusters: dict[Family, int] = field(default_factory=lambda: defaultdict(int))
+
+    def add(self, family: Family, row: Row, contributions: Floats | None) -> Row:
+        """The row gets its test's columns when `flip` and `adjust` have run."""
+        self._members[family].append(row)
+        row["p_value"] = 1.0
+        if contributions is not None:
+            self._waiting.append((row, contributions))
+            self._most_clusters[family] = max(self._most_clusters[family], len(contributions))
+        return row
+
+    def flip(self) -> None:
+        """Give all waiting tests, which must be of one task, the same signs in one pass."""
+        if self._waiting:
+            rows, contributions = zip(*self._waiting, strict=True)
+            options, matrix = self.options, np.column_stack(contributions)
+            for row, p in zip(rows, flip_p_values(matrix, options.flips, options.seed), strict=True):
+                row["p_value"] = float(p)
+            self._waiting.clear()
+
+    def adjust(self, reporter: Reporter) -> None:
+        for family, rows in self._members.items():
+            adjusted = holm(np.array([row["p_value"] for row in rows]))
+            for row, p in zip(rows, adjusted, strict=True):
+                row |= {"p_holm": float(p), "holm_family": ":".join(family), "holm_size": len(rows)}
+        self._warn_of_hopeless(reporter)
+
+    def _warn_of_hopeless(self, reporter: Reporter) -> None:
+        short: dict[str, list[str]] = defaultdict(list)
+        for family, clusters in self._most_clusters.items():
+            size, flips = len(self._members[family]), self.options.flips
+            name = f"{':'.join(family)} ({size} tests"
+            if size * 2.0 ** (1 - clusters) >= LEVEL:
+                needed = int(np.log2(size / LEVEL)) + 2
+                short["clusters"].append(f"{name}, {clusters} clusters where {needed} are needed)")
+            elif not enumerates(clusters, flips) and size / (flips + 1) >= LEVEL:
+                short["flips"].append(f"{name}; use --flips {round(size / LEVEL)} or more)")
+        for what, names in short.items():
+            reporter.warn(f"Too few {what} for any test to pass in the Holm family {some(names)}.")

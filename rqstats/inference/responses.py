@@ -1,0 +1,25 @@
+"""Mean harm in each condition."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rqstats.arrays import Floats
+from rqstats.inference.design import Design, Row
+from rqstats.stats.bootstrap import mean_intervals
+
+
+def mean_rows(keys: list[Row], weights: Floats, values: Floats) -> list[Row]:
+    """One row for each column of `values`, with its mean over clusters and its interval."""
+    return [
+        key | {"estimate": estimate, "conf_low": low, "conf_high": high}
+        for key, (estimate, low, high) in zip(keys, mean_intervals(weights, values), strict=True)
+    ]
+
+
+def response_rows(design: Design, weights: Floats) -> Iterator[Row]:
+    for (protocol, grid), x in design.x.items():
+        for measure, harm in zip([None, *design.measures], [design.y[protocol], *x], strict=True):
+            key = {"task": design.task, "protocol": protocol, "grid": grid, "measure": measure}
+            keys = [key | {"perturbation": name, "alpha": alpha} for name, alpha in design.conditions]
+            yield from keys if np.isnan(harm).any() else mean_rows(keys, weights, harm)

@@ -1,0 +1,43 @@
+"""What the adjusted tests say of each candidate."""
+
+from collections.abc import Iterator
+
+from rqstats.inference.analysis import Analysis
+from rqstats.inference.design import Row
+from rqstats.options import LEVEL
+
+# By the findings on AG and on OC: 1 better, -1 worse, 0 not significant.
+_VERDICTS = {
+    (1, 1): "better_on_both",
+    (1, 0): "better_on_ag",
+    (0, 1): "better_on_oc",
+    (1, -1): "mixed",
+    (-1, 1): "mixed",
+    (-1, 0): "worse_on_ag",
+    (0, -1): "worse_on_oc",
+    (-1, -1): "worse_on_both",
+    (0, 0): "unresolved",
+}
+
+
+def verdict_rows(analysis: Analysis, contrasts: list[Row]) -> Iterator[Row]:
+    findings: dict[str, dict[str, int]] = {}
+    for row in contrasts:
+        finding = 0 if row["p_holm"] >= LEVEL else 1 if row["estimate"] > 0 else -1
+        findings.setdefault(row["measure"], {})[row["statistic"]] = finding
+    for measure, found in findings.items():
+        available = analysis.contrast(measure, "oc") is not None
+        yield analysis.key | {
+            "measure": measure,
+            "verdict": _VERDICTS[found["ag"], found["oc"]] if available else "unavailable",
+            "caution": " ".join(_cautions(found, analysis.scores[measure].constant)) or None,
+        }
+
+
+def _cautions(found: dict[str, int], constant: bool) -> Iterator[str]:
+    if found["ag"] == 1 and found["r2_holdout"] == -1:
+        yield "It is better on AG, yet predicts task harm worse in held-out clusters."
+    if found["ag"] and found["ag_corrected"] != found["ag"]:
+        yield "Its AG verdict does not survive the correction for in-sample bias."
+    if constant:
+        yield "Its harm is constant, so it says nothing about the task."

@@ -1,0 +1,100 @@
+"""Users' files as named bytes, whether they lie on disk, in a zip or gzipped."""
+
+import gzip
+import hashlib
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from rqstats import limits
+from rqstats.errors import InputError, blame
+from rqstats.limits import check_limit
+
+# What Windows, macOS and Excel leave beside people's files.
+_LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class File:
+    """`name` is relative to the folder or zip that was given; `place` is for messages."""
+
+    name: PurePosixPath
+    place: str
+    size: int
+    load: Callable[[], bytes]
+
+    @property
+    def plain_name(self) -> PurePosixPath:
+        return self.name.with_suffix("") if self.name.suffix.lower() == ".gz" else self.name
+
+    @property
+    def suffix(self) -> str:
+        return self.plain_name.suffix.lower()
+
+    def read(self) -> bytes:
+        check_limit(self.size, limits.FILE_BYTES, "bytes in one file")
+        with blame("the file cannot be read or is damaged. Copy it again"):
+            data = self.load()
+            if self.plain_name != self.name:
+                data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+        check_limit(len(data), limits.FILE_BYTES, "unpacked bytes in one file")
+        if not data:
+            raise InputError("the file is empty. Save or export it again.")
+        return data
+
+
+def is_litter(name: PurePosixPath | Path) -> bool:
+    return bool(_LITTER.search(name.as_posix()))
+
+
+def on_disk(path: Path, name: str | None = None) -> File:
+    if not path.is_file():
+        problem = "this is a folder, not a file" if path.is_dir() else "there is no such file"
+        raise InputError(f"{path}: {problem}. Check the path.")
+    return File(PurePosixPath(name or path.name), str(path), path.stat().st_size, path.read_bytes)
+
+
+def walk(path: Path) -> Iterator[File]:
+    """The file itself, or the files of a folder (by name) or of a zip (as stored)."""
+    if path.is_dir():
+        for inner in sorted(path.rglob("*")):
+            name = inner.relative_to(path)
+            if inner.is_file() and not is_litter(name):
+                yield from _unzipped(inner, on_disk(inner, name.as_posix()))
+    else:
+        yield from _unzipped(path, on_disk(path))
+
+
+def _unzipped(path: Path, file: File) -> Iterator[File]:
+    if file.suffix != ".zip":
+        yield file
+        return
+    with blame(f"{path}: this zip is damaged. Download or pack it again"):
+        archive = zipfile.ZipFile(path)
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    check_limit(len(members), limits.ARCHIVE_MEMBERS, f"files in {path}")
+    check_limit(unpacked_size(archive), limits.ARCHIVE_BYTES, f"unpacked bytes in {path}")
+    for member in members:
+        # Members are read into memory and never written, so their names lead nowhere.
+        name = PurePosixPath(member.filename.replace("\\", "/"))
+        if not is_litter(name):
+            yield File(name, f"{path}/{name}", member.file_size, partial(archive.read, member))
+
+
+def unpacked_size(archive: zipfile.ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def frame_digest(frame: pl.DataFrame) -> str:
+    return hashlib.sha256(frame.write_csv().encode()).hexdigest()

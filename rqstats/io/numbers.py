@@ -1,0 +1,34 @@
+"""Numbers written as text, with a decimal point or a decimal comma."""
+
+import polars as pl
+
+_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?$"
+_POINT = r"^[+-]?\d*\.\d"
+_MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_MISSING = r"(?i)^(|na|-?nan|#?n/a|<na>|null)$"
+
+
+def to_numbers(text: pl.Series) -> pl.Series:
+    """Null where a cell is no number."""
+    plain = text.str.replace(",", ".", literal=True).str.replace("\u2212", "-", literal=True)
+    return plain.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def is_missing(text: pl.Series) -> pl.Series:
+    return text.str.contains(_MISSING).fill_null(True)
+
+
+def doubtful(text: pl.Series) -> pl.Series:
+    """The cells, among all of a table's numbers, whose mark might separate thousands."""
+    comma = text.str.contains(_COMMA).fill_null(False)
+    if not comma.any():
+        return comma
+    either = text.str.contains(_MAYBE_THOUSANDS).fill_null(False)
+    settled = (comma & ~either).any() and not text.str.contains(_POINT).any()
+    return either & (not settled)
+
+
+AMBIGUOUS = (
+    "is ambiguous: its mark may be a decimal mark or a thousands separator. "
+    "Save the numbers with one decimal mark and no thousands separator"
+)

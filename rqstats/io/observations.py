@@ -1,0 +1,165 @@
+"""From a user's harm table to the observations table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats import names
+from rqstats.console import Reporter
+from rqstats.errors import InputError, count, quoted, some, suggest
+from rqstats.io.completeness import check_design
+from rqstats.io.table import UserTable, is_row_names, normal, read_table
+from rqstats.schemas.fields import GRIDS, PROTOCOLS
+from rqstats.schemas.tables import checked, dtypes
+
+COLUMNS = tuple(dtypes("observations"))
+_REQUIRED = ("cluster", "perturbation", "alpha", "measure", "metric_harm", "task_harm")
+_TRUTH = {"true": True, "t": True, "yes": True, "1": True}
+_TRUTH |= {"false": False, "f": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class HarmTable:
+    source: str
+    observations: pl.DataFrame
+    dropped_clusters: dict[str, list[str]]
+
+
+def read_observations(
+    source: Any,
+    reporter: Reporter,
+    columns: Mapping[str, str] | None = None,
+    drop_incomplete: bool = False,
+) -> HarmTable:
+    columns = {normal(ours): theirs for ours, theirs in (columns or {}).items()}
+    for ours in columns.keys() - set(COLUMNS):
+        raise InputError(f"--column cannot map to {ours!r}. {suggest(ours, COLUMNS)}")
+    table = read_table(source, [*COLUMNS, *names.PAPER_COLUMNS, *columns.values()])
+    found, paper = _find_columns(table, columns)
+    measures = _measure_columns(table, found, reporter)
+    rows = _long_rows(table, found, measures, paper, drop_incomplete)
+    rows = _without_references(table, rows, reporter)
+    rows, dropped = check_design(table, rows, drop_incomplete)
+    for task, clusters in dropped.items():
+        reporter.warn(
+            f"Task {task!r}: dropped {count(len(clusters), 'incomplete cluster')}: "
+            f"{quoted(clusters)}. The manifest lists them."
+        )
+    holes = rows.filter(pl.col("metric_harm").is_null())
+    for (measure,), cells in holes.sort("measure", "row").group_by("measure", maintain_order=True):
+        reporter.warn(
+            f"{table.source}: metric_harm of {measure!r} is empty or NA in row "
+            f"{some(cells['row'])}, so that measure is unavailable there."
+        )
+    return HarmTable(table.source, finished_observations(rows), dropped)
+
+
+def finished_observations(rows: pl.DataFrame) -> pl.DataFrame:
+    """The table's columns, in its one row order, checked."""
+    order = ["task", pl.col("protocol") != PROTOCOLS[0], pl.col("grid") != GRIDS[0]]
+    order += ["cluster", "perturbation", "alpha", "measure"]
+    return checked("observations", rows.select(COLUMNS).sort(order))
+
+
+def _find_columns(table: UserTable, columns: dict[str, str]) -> tuple[dict[str, str], bool]:
+    """Their column for each of ours, and whether they use the paper's names."""
+    mapped = table.require(columns.values())
+    found = {ours: mapped[theirs] for ours, theirs in columns.items()}
+    for ours in COLUMNS:
+        if ours not in found and (theirs := table.find(ours)) and theirs not in mapped.values():
+            found[ours] = theirs
+    paper = False
+    for name, ours in names.PAPER_COLUMNS.items():
+        if ours not in found and (theirs := table.find(name)):
+            found[ours], paper = theirs, True
+    wide = "measure" not in found and "metric_harm" not in found
+    for ours in _REQUIRED:
+        if ours not in found and not (wide and ours in ("measure", "metric_harm")):
+            table.problems.append(
+                f"there is no column {ours!r} among {', '.join(map(repr, table.frame.columns[:20]))}"
+                f". Add it, or name yours with --column {ours}=NAME."
+            )
+    table.refuse()
+    return found, paper
+
+
+def _measure_columns(table: UserTable, found: dict[str, str], reporter: Reporter) -> dict[str, str]:
+    """In the wide layout, the measure of each remaining column."""
+    others = [
+        column
+        for column in table.frame.columns
+        if column not in found.values() and not is_row_names(column)
+    ]
+    if "measure" in found:
+        if others:
+            reporter.say(f"{table.source}: not using the columns {quoted(others)}.")
+        return {}
+    if not others:
+        table.problems.append("there are no columns 'measure' and 'metric_harm'. Add them.")
+        table.refuse()
+    reporter.say(f"{table.source}: reading each of {quoted(others)} as one measure's metric_harm.")
+    known = {*names.MEASURES, *names.PAPER_MEASURES}
+    return {name: normal(name) if normal(name) in known else name.strip() for name in others}
+
+
+def design_columns(table: UserTable, found: dict[str, str], paper: bool = False) -> pl.DataFrame:
+    """The columns that place a row in the design, with their defaults, and its row number."""
+    protocols = {word: word for word in PROTOCOLS} | (names.PAPER_PROTOCOLS if paper else {})
+    meanings: dict[str, dict[str, Any]] = {
+        "protocol": protocols,
+        "grid": {word: word for word in GRIDS},
+        "moves_axis": _TRUTH,
+    }
+    rows = pl.DataFrame({"row": table.rows}).with_columns(
+        (table.words(column, meanings[ours]) if ours in meanings else table.texts(column)).alias(ours)
+        for ours, column in found.items()
+        if ours in (*meanings, "task", "cluster", "perturbation", "measure")
+    )
+    if paper:
+        rows = rows.with_columns(pl.col("perturbation").replace(names.PAPER_PERTURBATIONS))
+    defaults = {"task": pl.lit("task"), "protocol": pl.lit("fixed"), "grid": pl.lit("native")}
+    if "perturbation" in rows:
+        defaults["moves_axis"] = moves_axis_by_name()
+    return rows.with_columns(**{key: value for key, value in defaults.items() if key not in rows})
+
+
+def moves_axis_by_name() -> pl.Expr:
+    return pl.col("perturbation").str.to_lowercase().is_in(names.AXIS_PERTURBATIONS)
+
+
+def _long_rows(
+    table: UserTable, found: dict[str, str], measures: dict[str, str], paper: bool, droppable: bool
+) -> pl.DataFrame:
+    harms = list(measures) or [found["metric_harm"]]
+    optional = [*harms, found["task_harm"]] if droppable else harms
+    numbers = table.numbers([found["alpha"], found["task_harm"], *harms], optional)
+    rows = design_columns(table, found, paper).with_columns(
+        alpha=table.alphas(found["alpha"], numbers[found["alpha"]]),
+        task_harm=numbers[found["task_harm"]],
+    )
+    if measures:
+        rows = pl.concat(
+            rows.with_columns(measure=pl.lit(measure), metric_harm=numbers[column])
+            for column, measure in measures.items()
+        )
+    else:
+        rows = rows.with_columns(metric_harm=numbers[harms[0]])
+    return rows.with_columns(pl.col("measure").replace(names.PAPER_MEASURES)) if paper else rows
+
+
+def _without_references(table: UserTable, rows: pl.DataFrame, reporter: Reporter) -> pl.DataFrame:
+    zero = rows.filter(pl.col("alpha") == 0)
+    if zero.is_empty():
+        return rows
+    harmed = zero.filter((pl.col("metric_harm") != 0) | (pl.col("task_harm") != 0))
+    table.flag(
+        pl.Series(np.isin(table.rows, harmed["row"])),
+        "alpha is 0 but there is harm",
+        "Harm is the change from the unperturbed value, so subtract that first "
+        "(rqstats.observations_from_values does).",
+    )
+    reporter.say(f"{table.source}: left out {count(zero['row'].n_unique(), 'row')} at alpha 0.")
+    return rows.filter(pl.col("alpha").ne_missing(0))

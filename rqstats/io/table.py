@@ -1,0 +1,238 @@
+"""A user's table with named columns, from any file format or data frame."""
+
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats import limits
+from rqstats.arrays import Ints
+from rqstats.errors import InputError, blame, quoted, refuse, some, suggest, within
+from rqstats.io.cells import Cells, read_sheets
+from rqstats.io.files import File, on_disk
+from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
+from rqstats.limits import check_limit
+from rqstats.names import round_alpha
+
+_ARROW = {".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow"}
+TYPED_SUFFIXES = (*_ARROW, ".rds")
+_ROW_NAMES = re.compile(r"|unnamed:_\d+|\.\.\.1|_*index_level_0_*")
+
+
+def normal(name: str) -> str:
+    """A column's name without differences of letter case or spacing."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+@dataclass
+class UserTable:
+    """Converts columns on request, and collects the problems so that they come in one go."""
+
+    source: str
+    frame: pl.DataFrame
+    rows: Ints  # as the user sees them
+    problems: list[str] = field(default_factory=list)
+
+    def find(self, name: str) -> str | None:
+        if name in self.frame:
+            return name
+        found = [column for column in self.frame.columns if normal(column) == normal(name)]
+        if len(found) > 1:
+            refuse(self.source, [f"columns {quoted(found)} all mean {name!r}. Keep one."])
+        return found[0] if found else None
+
+    def require(self, names: Iterable[str]) -> dict[str, str]:
+        """The table's own spelling of each name."""
+        found = {name: self.find(name) for name in names}
+        self.problems += [
+            f"there is no column {name!r}. {suggest(name, self.frame.columns[:50])}"
+            for name, column in found.items()
+            if column is None
+        ]
+        self.refuse()
+        return {name: column for name, column in found.items() if column is not None}
+
+    def refuse(self) -> None:
+        refuse(self.source, self.problems)
+
+    def flag(self, faulty: pl.Series, problem: str, fix: str, cells: pl.Series | None = None) -> None:
+        at = faulty.fill_null(False).arg_true().to_numpy()
+        if len(at):
+            places = (
+                f"{self.rows[i]}" + ("" if cells is None else f" ({str(cells[int(i)])[:40]!r})")
+                for i in at
+            )
+            noun = "row" if len(at) == 1 else "rows"
+            self.problems.append(f"{problem} in {noun} {some(places, len(at))}. {fix}")
+
+    def texts(self, column: str, *, optional: bool = False) -> pl.Series:
+        """Null where a cell is empty."""
+        text = as_text(self.frame[column])
+        if not optional:
+            self.flag(text.is_null(), f"{column} is empty", "Fill it in.")
+        return text
+
+    def words(self, column: str, meanings: dict[str, Any]) -> pl.Series:
+        text = self.texts(column)
+        meant = text.str.to_lowercase().replace_strict(meanings, default=None)
+        fix = f"Use one of: {', '.join(meanings)}."
+        self.flag(meant.is_null() & text.is_not_null(), f"{column} is unknown", fix, text)
+        return meant
+
+    def numbers(
+        self, columns: Iterable[str], optional: Collection[str] = (), infinite: bool = False
+    ) -> dict[str, pl.Series]:
+        """Read together, since one table has one decimal mark. Null where a cell is unusable."""
+        given = {column: self.frame[column] for column in columns}
+        text = {
+            column: as_text(cells).str.strip_chars()
+            for column, cells in given.items()
+            if not cells.dtype.is_numeric()
+        }
+        doubts = doubtful(pl.concat([pl.Series(dtype=pl.String), *text.values()]))
+        for at, (column, cells) in enumerate(text.items()):
+            here = doubts.slice(at * len(cells), len(cells))
+            self.flag(here, f"{column} has a number", f"Each {AMBIGUOUS}.", cells)
+        numbers = {}
+        for column, cells in given.items():
+            if column in text:
+                values, absent = to_numbers(text[column]), is_missing(text[column])
+            else:
+                values = cells.cast(pl.Float64).fill_nan(None)
+                absent = values.is_null()
+            usable = (values.is_not_null() if infinite else values.is_finite()).fill_null(False)
+            self.flag(~usable & ~absent, f"{column} is not a finite number", "Correct it.", cells)
+            if column not in optional:
+                self.flag(absent, f"{column} is empty or NA", "Fill it in.")
+            numbers[column] = values.set(~usable, None)
+        return numbers
+
+    def alphas(self, column: str, values: pl.Series) -> pl.Series:
+        self.flag(values < 0, f"{column} is negative", "Give the damage's strength.", values)
+        if self.frame[column].dtype == pl.Float32:  # 0.05, and not 0.0500000007451
+            values = values.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
+        levels = values.drop_nulls().unique()
+        return values.replace(levels, [round_alpha(level) for level in levels])
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
+        raise InputError(f"column {cells.name!r} holds {cells.dtype}. Give plain text or numbers.")
+    if cells.dtype.is_float():  # R keeps whole-number ids as doubles
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String).replace("", None)
+
+
+def read_table(table: Any, expected: Collection[str], label: str = "The table") -> UserTable:
+    """Read a path, or a Polars or pandas frame. `expected` names show where the header is."""
+    if isinstance(table, str | PathLike):
+        return read_file(on_disk(Path(table)), expected)
+    return _from_frame(label, table)
+
+
+def read_file(file: File, expected: Collection[str]) -> UserTable:
+    if file.suffix in TYPED_SUFFIXES:
+        return _from_frame(file.place, read_typed(file))
+    with within(file.place):
+        if file.suffix in (".xls", ".ods", ".rdata", ".rda"):
+            raise InputError(f"{file.suffix} files cannot be read. Save it as xlsx, CSV or RDS.")
+        return _from_sheets(file.place, read_sheets(file), {normal(name) for name in expected})
+
+
+def read_typed(file: File) -> Any:
+    advice = f"this is not a whole {_ARROW.get(file.suffix, 'RDS')} file. Write or copy it again"
+    with within(file.place), blame(advice), warnings.catch_warnings():
+        data = io.BytesIO(file.read())
+        if file.suffix == ".rds":
+            import rdata
+
+            warnings.simplefilter("ignore")  # rdata remarks on classes such as tibble's
+            return rdata.read_rds(data, default_encoding="utf-8")
+        try:
+            scan = pl.scan_parquet if _ARROW[file.suffix] == "Parquet" else pl.scan_ipc
+            lazy = scan(data)
+            check_limit(lazy.select(pl.len()).collect().item(), limits.ROWS, "rows")
+            return lazy.collect()
+        except pl.exceptions.PanicException as panic:
+            raise InputError(f"{advice}.") from panic
+
+
+def _from_frame(source: str, frame: Any) -> UserTable:
+    with within(source):
+        if isinstance(frame, pl.LazyFrame):
+            frame = frame.collect()
+        elif type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
+            frame = _from_pandas(frame)
+        elif not isinstance(frame, pl.DataFrame):
+            raise InputError(f"this is a {type(frame).__name__}. Give one data frame.")
+        return _finished(source, frame, np.arange(1, frame.height + 1))
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    # Column by column, because Polars' own conversion needs pyarrow.
+    if any(name is not None and name not in frame for name in frame.index.names):
+        frame = frame.reset_index()
+    _check_distinct([str(name) for name in frame.columns])
+    return pl.DataFrame(
+        pl.Series(str(name), cells.astype(object).where(cells.notna(), None).tolist(), strict=False)
+        for name, cells in frame.items()
+    )
+
+
+def _from_sheets(source: str, sheets: dict[str, Cells], expected: set[str]) -> UserTable:
+    headers = {name: _header(cells, expected) for name, cells in sheets.items()}
+    best = max(hits for hits, _ in headers.values())
+    names = [name for name, (hits, _) in headers.items() if hits == best]
+    if len(names) > 1:
+        raise InputError(f"sheets {quoted(names)} could each be the table. Save one on its own.")
+    cells, top = sheets[names[0]], headers[names[0]][1]
+    header, body = cells.row(top), np.arange(top + 1, len(cells))
+    long = body[cells.widths[body] > len(header)]
+    if len(long) > len(body) / 2:
+        first = cells.column(body, 0)
+        if first.is_unique().all() and first.str.contains(r"^\d+$").all():
+            header = ["", *header]  # R's write.table leaves the row names without a heading
+            long = body[cells.widths[body] > len(header)]
+    if len(long):
+        raise InputError(
+            f"row {some(cells.lines[long])} has more cells than the header in row "
+            f"{cells.lines[top]} ({quoted(header)}). Name every column, use one separator, and "
+            "quote any text or number that holds it."
+        )
+    _check_distinct([name for name in header if name])
+    columns = {name or f"unnamed: {at}": cells.column(body, at) for at, name in enumerate(header)}
+    return _finished(source, pl.DataFrame(columns), cells.lines[body])
+
+
+def _header(cells: Cells, expected: set[str]) -> tuple[int, int]:
+    """The count of expected names in the header, and its row: titles above it have fewer."""
+    usual = np.bincount(cells.widths).argmax()
+    hits, _, row = max(
+        (len(expected & set(map(normal, cells.row(row)))), cells.widths[row] >= usual - 1, -row)
+        for row in range(min(len(cells), 200))
+    )
+    return hits, -row
+
+
+def _check_distinct(names: list[str]) -> None:
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"the header has duplicate columns: {quoted(repeated)}. Keep one of each.")
+
+
+def _finished(source: str, frame: pl.DataFrame, rows: Ints) -> UserTable:
+    if not frame.height:
+        raise InputError("the table has no rows. Export it again with its data.")
+    check_limit(frame.height, limits.ROWS, "rows")
+    return UserTable(source, frame, rows)
+
+
+def is_row_names(column: str) -> bool:
+    return bool(_ROW_NAMES.fullmatch(normal(column)))

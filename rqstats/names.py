@@ -1,0 +1,35 @@
+"""The names of the built-in measures and perturbations, and what the paper calls them."""
+
+PEAK_MEASURES = ("peak_precision", "peak_recall", "peak_f1", "artifact_ratio", "missing_ratio")
+MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr", *PEAK_MEASURES)
+AXIS_PERTURBATIONS = ("shift", "warp")
+
+PAPER_PERTURBATIONS = {
+    "p08": "baseline",
+    "p09": "independent_noise",
+    "p10": "correlated_noise",
+    "p11": "shift",
+    "p12": "warp",
+}
+PAPER_PROTOCOLS = {"a": "fixed", "b": "adapted"}
+PAPER_MEASURES = {
+    "pearson_r": "pearson",
+    "wasserstein_1_cm1": "w1",
+    "is_like_structure_to_noise": "snr",
+    "precision": "peak_precision",
+    "recall": "peak_recall",
+    "f1": "peak_f1",
+    "artifact_peak_ratio": "artifact_ratio",
+    "missing_peak_ratio": "missing_ratio",
+}
+PAPER_COLUMNS = {
+    "cluster_id": "cluster",
+    "perturbation_id": "perturbation",
+    "metric_output_id": "measure",
+    "downstream_harm": "task_harm",
+}
+
+
+def round_alpha(alpha: float) -> float:
+    """To 12 significant digits, so that 0.1 * 3 and 0.3 are one condition."""
+    return float(f"{alpha:.12g}")

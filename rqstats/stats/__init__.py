@@ -1,0 +1,4 @@
+"""The statistics: arrays in, arrays out.
+
+Harms have shape (clusters, conditions), and `kind` numbers each condition's perturbation from 0.
+"""

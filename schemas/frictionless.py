@@ -1,0 +1,53 @@
+"""Frictionless Table Schemas, generated from the Pandera models. `make schemas` saves them."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rqstats.schemas.fields import LARGEST
+from rqstats.schemas.tables import MODELS
+
+_TYPES = {
+    pl.String: "string",
+    pl.Float64: "number",
+    pl.Int64: "integer",
+    pl.Boolean: "boolean",
+    pl.List: "array",
+}
+_CONSTRAINTS = {"allowed_values": "enum", "min_value": "minimum", "max_value": "maximum"}
+
+
+def table_schema(name: str) -> str:
+    """The named table's schema as JSON."""
+    model = MODELS[name]
+    schema = model.to_schema()
+    fields = []
+    for key, column in schema.columns.items():
+        constraints: dict[str, Any] = {"required": not column.nullable}
+        if column.unique:
+            constraints["unique"] = True
+        for check in column.checks:
+            for kind, value in check.statistics.items():
+                if value not in (-LARGEST, LARGEST):
+                    constraints[_CONSTRAINTS[kind]] = value
+        kind = _TYPES[column.dtype.type.base_type()]
+        fields.append({"name": key, "type": kind, "constraints": constraints})
+    document = {
+        "name": name,
+        "description": model.__doc__,
+        "fields": fields,
+        "fieldsMatch": "equal" if schema.strict else "subset",
+        "missingValues": [""],
+    }
+    if schema.unique:
+        document["uniqueKeys"] = [list(schema.unique)]
+    return json.dumps(document, indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    for folder in sys.argv[1:]:
+        for table in MODELS:
+            Path(folder, f"{table}.json").write_text(table_schema(table), encoding="utf-8")
