@@ -1,0 +1,55 @@
+"""The `rqstats` command. Commands import the library late, so that `--help` is instant."""
+
+import io
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from rqstats import __version__
+from rqstats.cli import analyses, checks, data
+from rqstats.console import printable
+from rqstats.errors import MissingDependencyError, RqstatsError, RqstatsWarning
+
+_BAD_INPUT, _MISSING, _INTERRUPTED = 2, 3, 130
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {printable(str(message))}", file=sys.stderr, flush=True)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", RqstatsWarning)
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on this one
+        except KeyboardInterrupt:
+            message, status = "Interrupted. Earlier results are unchanged.", _INTERRUPTED
+        except MemoryError:
+            message, status = "Error: Out of memory. Use fewer --jobs or --draws.", _BAD_INPUT
+        except (RqstatsError, OSError) as error:
+            message = f"Error: {error}"
+            status = _MISSING if isinstance(error, MissingDependencyError) else _BAD_INPUT
+        print(printable(message), file=sys.stderr)
+        ctx.exit(status)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*analyses.COMMANDS, *data.COMMANDS, *checks.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__, prog_name="rqstats")
+def main() -> None:
+    """Test which quality measure of Raman spectra tracks your real task.
+
+    Exit status: 0 fine, 1 a check failed, 2 bad input, 3 something must be installed.
+    """

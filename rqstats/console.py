@@ -22,18 +22,19 @@ def printable(text: str, keep: str = "\n") -> str:
 class Reporter:
     """Tells the user what is happening, and keeps the warnings for the manifest."""
 
-    def __init__(self, quiet: bool = False) -> None:
-        self.quiet = quiet
+    def __init__(self, quiet: bool = False, warns: bool = True, stream: str = "stderr") -> None:
+        self.quiet, self.warns, self.stream = quiet, warns, stream
         self.warnings: list[str] = []
 
     def say(self, message: str) -> None:
         if not self.quiet:
-            print(printable(message), file=sys.stderr, flush=True)
+            print(printable(message), file=getattr(sys, self.stream), flush=True)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
-            warnings.warn(printable(message), RqstatsWarning, stacklevel=2)
+            if self.warns:
+                warnings.warn(printable(message), RqstatsWarning, stacklevel=2)
 
     @contextmanager
     def progress(self, label: str, total: float) -> Iterator[Callable[[float], None]]:

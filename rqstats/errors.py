@@ -76,3 +76,9 @@ def blame(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{what} ({type(error).__name__}: {error})") from error
+
+
+def explain(what: str, error: BaseException) -> InputError:
+    """What a plug-in did wrong, in our words or in its own exception's."""
+    detail = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return InputError(f"{what}: {detail}")

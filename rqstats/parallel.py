@@ -1,7 +1,7 @@
 """Run pieces of work through joblib, on local cores or on a Dask cluster."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -52,7 +52,9 @@ class Workers:
                 parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
             yield from parallel(calls)
         except PicklingError as error:
-            raise InputError("A plug-in cannot be sent to other processes. Use --jobs 1.") from error
+            raise InputError(
+                "A plug-in cannot be sent to other processes. Use --jobs 1."
+            ) from error
         except BrokenExecutor as error:
             raise RqstatsError(
                 "A worker process died, perhaps for lack of memory. Run again with fewer --jobs; "
@@ -79,4 +81,4 @@ def start_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
             client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
         with blame(f"The Dask scheduler at {scheduler} has no workers. Start some"):
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
-        yield Workers(-1, on_cluster=True)
+        yield Workers(max(2, sum(client.nthreads().values())), on_cluster=True)

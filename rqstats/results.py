@@ -60,7 +60,9 @@ class Results:
     outcomes: pl.DataFrame | None
     perturbed: pl.DataFrame | None
 
-    def __init__(self, tables: Mapping[str, pl.DataFrame | Parts], manifest: dict[str, Any]) -> None:
+    def __init__(
+        self, tables: Mapping[str, pl.DataFrame | Parts], manifest: dict[str, Any]
+    ) -> None:
         self.manifest = manifest
         self._parts = {name: table for name, table in tables.items() if callable(table)}
         for name in (*INFERENCE_TABLES, *RUN_TABLES):

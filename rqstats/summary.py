@@ -74,7 +74,9 @@ def summaries(results: "Results") -> Iterator[Summary]:
         measures = sorted(set(part["measure"]), key=lambda name: (name != reference, name))
         rows = []
         for measure in measures:
-            cells = [_estimate(estimates[measure, s]) for s in ("ag", "ag_corrected", "oc", "r2_holdout")]
+            cells = [
+                _estimate(estimates[measure, s]) for s in ("ag", "ag_corrected", "oc", "r2_holdout")
+            ]
             for statistic in ("ag", "oc"):
                 cells += _contrast(contrasts.get((*key, measure, statistic)))
             verdict, caution = verdicts.get((*key, measure), ("reference", None))
@@ -113,10 +115,14 @@ def _sentences(
     reference: str, judged: dict[str, tuple[Any, ...]], estimates: dict[tuple[str, str], Any]
 ) -> Iterator[str]:
     def having(verdict: str, *, trusted: bool = False) -> list[str]:
-        return [m for m, (v, caution) in judged.items() if v == verdict and not (trusted and caution)]
+        return [
+            m for m, (v, caution) in judged.items() if v == verdict and not (trusted and caution)
+        ]
 
     def findings(side: str, *, trusted: bool = False) -> str:
-        groups = {words: having(f"{side}_on_{on}", trusted=trusted) for on, words in _EVIDENCE.items()}
+        groups = {
+            words: having(f"{side}_on_{on}", trusted=trusted) for on, words in _EVIDENCE.items()
+        }
         return "; ".join(f"{_listed(ms)}, {side} on {words}" for words, ms in groups.items() if ms)
 
     if estimates[reference, "oc"]["estimate"] is None:

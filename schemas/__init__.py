@@ -1,6 +1,7 @@
 """Pandera models of every table that rqstats reads or writes."""
 
 from rqstats.schemas.stages import (
+    Conditions,
     ExampleSpectra,
     Fits,
     Metrics,
@@ -24,6 +25,7 @@ from rqstats.schemas.statistics import (
 
 __all__ = [
     "AgShares",
+    "Conditions",
     "Contrasts",
     "Estimates",
     "ExampleSpectra",

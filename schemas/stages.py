@@ -66,6 +66,15 @@ class Splits(Table):
     role: str = word(ROLES)
 
 
+class Conditions(Table):
+    """The file of each condition's spectra; the perturbation is null for the clean ones."""
+
+    task: str
+    perturbation: str = optional()
+    alpha: float = number(0)
+    file: str
+
+
 class Predictions(Table):
     """Predictions of a model outside rqstats, with one more column for each target."""
 

@@ -1,0 +1,31 @@
+"""The paper's three data sets, from their official archives to a spectra table and a study."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from rqstats.console import Reporter
+from rqstats.errors import count, some, within
+from rqstats.io.files import walk
+from rqstats.io.output import whole_file
+from rqstats.io.spectra_table import checked_spectra
+from rqstats.io.table import read_table
+
+
+def write_dataset(name: str, sources: Sequence[Path], folder: Path, reporter: Reporter) -> None:
+    dataset = import_module(f"rqstats.datasets.{name}")
+    with whole_file(folder / "spectra.parquet") as path:
+        archives = sources or dataset.download(reporter)
+        files = [file for source in archives for file in walk(source, reads_all=False)]
+        with within(some(archives)):
+            spectra = dataset.build(files, reporter)
+        checked_spectra(read_table(spectra, (), some(archives))).write_parquet(path)
+    study = folder / "study.toml"
+    if study.exists() and study.read_bytes() != dataset.STUDY.encode():
+        reporter.warn(
+            f"{study} is not the paper's study, and is kept. Delete it to get the paper's."
+        )
+    else:
+        with whole_file(study) as path:
+            path.write_bytes(dataset.STUDY.encode())
+    reporter.say(f"Wrote {count(spectra.height, 'spectrum', 'spectra')}. Next: rqstats run {study}")

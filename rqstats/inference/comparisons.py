@@ -37,7 +37,11 @@ def interaction_rows(
         for statistic in PAPER_STATISTICS:
             before, after = (one.contrast(measure, statistic) for one in (fixed, adapted))
             change = after - before if after and before else None
-            row = {"task": design.task, **view._asdict(), **_row(design, measure, statistic, change)}
+            row = {
+                "task": design.task,
+                **view._asdict(),
+                **_row(design, measure, statistic, change),
+            }
             if view == MAIN:
                 families.add(("protocol", design.task), row, change and change.contributions)
             yield row

@@ -84,7 +84,9 @@ def spelling(name: str, measures: list[str]) -> str:
 def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:
     """Relies on the table being complete and in its row order."""
     for (task,), rows in observations.group_by("task", maintain_order=True):
-        clusters, measures = (rows[name].unique().sort().to_list() for name in ("cluster", "measure"))
+        clusters, measures = (
+            rows[name].unique().sort().to_list() for name in ("cluster", "measure")
+        )
         cells = rows.select("perturbation", "alpha", "moves_axis").unique().sort(pl.all())
         protocols = [protocol for protocol in PROTOCOLS if protocol in rows["protocol"]]
         grids = [grid for grid in GRIDS if grid in rows["grid"]]

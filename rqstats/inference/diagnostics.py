@@ -21,7 +21,9 @@ def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None
         )
     if not design.candidates:
         reporter.warn(f"{about} has no measure to compare with {design.reference!r}.")
-    elif len(design.views) > 1 and spelling(options.focus, design.measures) not in design.candidates:
+    elif (
+        len(design.views) > 1 and spelling(options.focus, design.measures) not in design.candidates
+    ):
         reporter.warn(
             f"{about}: the focus measure {options.focus!r} is not a candidate, so all controls "
             "share one Holm family. Choose another with --focus."

@@ -39,7 +39,9 @@ class Families:
         if self._waiting:
             rows, contributions = zip(*self._waiting, strict=True)
             options, matrix = self.options, np.column_stack(contributions)
-            for row, p in zip(rows, flip_p_values(matrix, options.flips, options.seed), strict=True):
+            for row, p in zip(
+                rows, flip_p_values(matrix, options.flips, options.seed), strict=True
+            ):
                 row["p_value"] = float(p)
             self._waiting.clear()
 

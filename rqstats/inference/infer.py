@@ -10,7 +10,7 @@ from rqstats.errors import within
 from rqstats.inference.design import check_options
 from rqstats.inference.tables import result_tables
 from rqstats.io.files import file_digest, frame_digest
-from rqstats.io.observations import read_observations
+from rqstats.io.observations import HarmTable, read_observations
 from rqstats.options import Options
 from rqstats.parallel import start_workers
 from rqstats.results import Results, new_manifest
@@ -49,9 +49,7 @@ def infer(
     """
     options = Options(reference, draws, flips, seed, exact_ties, controls, focus, jobs, scheduler)
     reporter = Reporter(quiet)
-    harms = read_observations(table, reporter, columns, drop_incomplete)
-    with within(harms.source):
-        check_options(harms.observations, options)
+    harms = read_harms(table, options, reporter, columns, drop_incomplete)
     if isinstance(table, str | PathLike):
         inputs = {Path(table).name: file_digest(Path(table))}
     else:
@@ -66,3 +64,12 @@ def infer(
         warnings=reporter.warnings,
     )
     return Results(inference.tables, manifest)
+
+
+def read_harms(
+    table: Any, options: Options, reporter: Reporter, columns: Mapping[str, str] | None, drop: bool
+) -> HarmTable:
+    harms = read_observations(table, reporter, columns, drop)
+    with within(harms.source):
+        check_options(harms.observations, options)
+    return harms

@@ -21,5 +21,7 @@ def response_rows(design: Design, weights: Floats) -> Iterator[Row]:
     for (protocol, grid), x in design.x.items():
         for measure, harm in zip([None, *design.measures], [design.y[protocol], *x], strict=True):
             key = {"task": design.task, "protocol": protocol, "grid": grid, "measure": measure}
-            keys = [key | {"perturbation": name, "alpha": alpha} for name, alpha in design.conditions]
+            keys = [
+                key | {"perturbation": name, "alpha": alpha} for name, alpha in design.conditions
+            ]
             yield from keys if np.isnan(harm).any() else mean_rows(keys, weights, harm)

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,11 @@ def read_sheets(file: File) -> dict[str, Cells]:
     return sheets
 
 
+def frame_cells(frame: pl.DataFrame) -> Cells:
+    rows = frame.cast(pl.String).fill_null("").iter_rows()
+    return _gather(chain([(0, frame.columns)], enumerate(rows, 1)))
+
+
 def decode(data: bytes) -> str:
     import chardet
 
@@ -93,7 +98,9 @@ def _split(text: str) -> Iterator[tuple[int, Sequence[str]]]:
             yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"row {line} cannot be read ({error}). Close its quotation marks.") from error
+        raise InputError(
+            f"row {line} cannot be read ({error}). Close its quotation marks."
+        ) from error
 
 
 def _worksheets(data: bytes) -> dict[str, Cells]:

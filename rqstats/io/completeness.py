@@ -63,7 +63,9 @@ def _contradictions(rows: pl.DataFrame) -> Iterator[str]:
             f"task_harm differs within one cluster and condition, in {places}. "
             "Give it one value for all measures and grids."
         )
-    both = rows.filter(pl.col("moves_axis").drop_nulls().n_unique().over("task", "perturbation") > 1)
+    both = rows.filter(
+        pl.col("moves_axis").drop_nulls().n_unique().over("task", "perturbation") > 1
+    )
     if both.height:
         yield (
             f"moves_axis is both true and false for {quoted(sorted(set(both['perturbation'])))}. "
@@ -101,7 +103,9 @@ def _describe_holes(
     total = len(incomplete) * len(protocols) * len(grids) * len(conditions)
     present = usable.filter(pl.col("cluster").is_in(incomplete)).unique(_KEY)
     total -= present.group_by("cluster", *cell).len().filter(pl.col("len") == len(measures)).height
-    fix = "Add the rows" + (", or drop those clusters with --drop-incomplete." if remaining > 1 else ".")
+    fix = "Add the rows" + (
+        ", or drop those clusters with --drop-incomplete." if remaining > 1 else "."
+    )
     return (
         f"{count(len(incomplete), 'cluster')} incomplete. Missing: {some(holes(), total, '; ')}. "
         f"{_rare_levels(part)}{fix}"

@@ -60,18 +60,21 @@ def on_disk(path: Path, name: str | None = None) -> File:
     return File(PurePosixPath(name or path.name), str(path), path.stat().st_size, path.read_bytes)
 
 
-def walk(path: Path) -> Iterator[File]:
-    """The file itself, or the files of a folder (by name) or of a zip (as stored)."""
+def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:
+    """The file itself, or the files of a folder (by name) or of a zip (as stored).
+
+    A zip's total size is limited only if the caller `reads_all` of it.
+    """
     if path.is_dir():
         for inner in sorted(path.rglob("*")):
             name = inner.relative_to(path)
             if inner.is_file() and not is_litter(name):
-                yield from _unzipped(inner, on_disk(inner, name.as_posix()))
+                yield from _unzipped(inner, on_disk(inner, name.as_posix()), reads_all)
     else:
-        yield from _unzipped(path, on_disk(path))
+        yield from _unzipped(path, on_disk(path), reads_all)
 
 
-def _unzipped(path: Path, file: File) -> Iterator[File]:
+def _unzipped(path: Path, file: File, reads_all: bool) -> Iterator[File]:
     if file.suffix != ".zip":
         yield file
         return
@@ -79,7 +82,8 @@ def _unzipped(path: Path, file: File) -> Iterator[File]:
         archive = zipfile.ZipFile(path)
     members = [member for member in archive.infolist() if not member.is_dir()]
     check_limit(len(members), limits.ARCHIVE_MEMBERS, f"files in {path}")
-    check_limit(unpacked_size(archive), limits.ARCHIVE_BYTES, f"unpacked bytes in {path}")
+    if reads_all:
+        check_limit(unpacked_size(archive), limits.ARCHIVE_BYTES, f"unpacked bytes in {path}")
     for member in members:
         # Members are read into memory and never written, so their names lead nowhere.
         name = PurePosixPath(member.filename.replace("\\", "/"))

@@ -114,7 +114,9 @@ def design_columns(table: UserTable, found: dict[str, str], paper: bool = False)
         "moves_axis": _TRUTH,
     }
     rows = pl.DataFrame({"row": table.rows}).with_columns(
-        (table.words(column, meanings[ours]) if ours in meanings else table.texts(column)).alias(ours)
+        (table.words(column, meanings[ours]) if ours in meanings else table.texts(column)).alias(
+            ours
+        )
         for ours, column in found.items()
         if ours in (*meanings, "task", "cluster", "perturbation", "measure")
     )

@@ -1,10 +1,12 @@
 """Files and folders that appear whole or not at all."""
 
 import json
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +73,9 @@ def check_replaceable(target: Path, kind: str) -> None:
     if not target.exists():
         nearest = next(parent for parent in target.absolute().parents if parent.exists())
         if not nearest.is_dir():
-            raise InputError(f"{target} cannot be made: {nearest} is a file. Choose another with -o.")
+            raise InputError(
+                f"{target} cannot be made: {nearest} is a file. Choose another with -o."
+            )
         return
     if not target.is_dir() or target.resolve() == Path.cwd():
         what = "the current folder" if target.is_dir() else "a file"
@@ -127,3 +131,14 @@ def write_csv(table: pl.LazyFrame, path: Path) -> None:
 def unescaped(text: pl.Series) -> pl.Series:
     """Undo `write_csv`'s apostrophe."""
     return text.str.replace("^'" + _FORMULA[1:], "$1")
+
+
+def safe_names(names: Sequence[str]) -> dict[str, str]:
+    """A distinct file name for each of users' names, which cannot lead to another folder."""
+    safe: dict[str, str] = {}
+    for name in names:
+        stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", name)[:60] or "_"
+        taken = {one.casefold() for one in safe.values()}
+        options = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        safe[name] = next(one for one in options if one.casefold() not in taken)
+    return safe

@@ -39,6 +39,7 @@ class UserTable:
     source: str
     frame: pl.DataFrame
     rows: Ints  # as the user sees them
+    is_text: bool = False
     problems: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str | None:
@@ -63,7 +64,9 @@ class UserTable:
     def refuse(self) -> None:
         refuse(self.source, self.problems)
 
-    def flag(self, faulty: pl.Series, problem: str, fix: str, cells: pl.Series | None = None) -> None:
+    def flag(
+        self, faulty: pl.Series, problem: str, fix: str, cells: pl.Series | None = None
+    ) -> None:
         at = faulty.fill_null(False).arg_true().to_numpy()
         if len(at):
             places = (
@@ -180,7 +183,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     # Column by column, because Polars' own conversion needs pyarrow.
     if any(name is not None and name not in frame for name in frame.index.names):
         frame = frame.reset_index()
-    _check_distinct([str(name) for name in frame.columns])
+    check_distinct([str(name) for name in frame.columns])
     return pl.DataFrame(
         pl.Series(str(name), cells.astype(object).where(cells.notna(), None).tolist(), strict=False)
         for name, cells in frame.items()
@@ -207,9 +210,9 @@ def _from_sheets(source: str, sheets: dict[str, Cells], expected: set[str]) -> U
             f"{cells.lines[top]} ({quoted(header)}). Name every column, use one separator, and "
             "quote any text or number that holds it."
         )
-    _check_distinct([name for name in header if name])
+    check_distinct([name for name in header if name])
     columns = {name or f"unnamed: {at}": cells.column(body, at) for at, name in enumerate(header)}
-    return _finished(source, pl.DataFrame(columns), cells.lines[body])
+    return _finished(source, pl.DataFrame(columns), cells.lines[body], is_text=True)
 
 
 def _header(cells: Cells, expected: set[str]) -> tuple[int, int]:
@@ -222,16 +225,16 @@ def _header(cells: Cells, expected: set[str]) -> tuple[int, int]:
     return hits, -row
 
 
-def _check_distinct(names: list[str]) -> None:
+def check_distinct(names: list[str]) -> None:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"the header has duplicate columns: {quoted(repeated)}. Keep one of each.")
 
 
-def _finished(source: str, frame: pl.DataFrame, rows: Ints) -> UserTable:
+def _finished(source: str, frame: pl.DataFrame, rows: Ints, is_text: bool = False) -> UserTable:
     if not frame.height:
         raise InputError("the table has no rows. Export it again with its data.")
     check_limit(frame.height, limits.ROWS, "rows")
-    return UserTable(source, frame, rows)
+    return UserTable(source, frame, rows, is_text)
 
 
 def is_row_names(column: str) -> bool:

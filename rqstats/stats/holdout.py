@@ -36,7 +36,9 @@ def _fit_stretches(before: Floats, totals: Floats, depths: int) -> tuple[Ints, F
             while at < first + (1 << depth):
                 end = ends[depth - 1, at]
                 starts[size] = at
-                size = push(weights, sums, size, before[end] - before[at], block_sums[depth - 1, at])
+                size = push(
+                    weights, sums, size, before[end] - before[at], block_sums[depth - 1, at]
+                )
                 at = end
             starts[size] = at
             for block in range(size):

@@ -77,7 +77,13 @@ def _sum_runs(
 
 @compiled()
 def _refit(
-    cluster: Ints, y: Floats, level: Ints, edges: Ints, guesses: Floats, lanes: Floats, means: Floats
+    cluster: Ints,
+    y: Floats,
+    level: Ints,
+    edges: Ints,
+    guesses: Floats,
+    lanes: Floats,
+    means: Floats,
 ) -> Floats:
     run_count = len(guesses)
     lane_runs = np.empty((LANES, run_count, 3))
@@ -95,7 +101,9 @@ def _refit(
         for run in range(run_count):
             if runs[run, WEIGHT] > 0:
                 starts[blocks] = run
-                blocks = push(coarse_weights, coarse_sums, blocks, runs[run, WEIGHT], runs[run, SUM])
+                blocks = push(
+                    coarse_weights, coarse_sums, blocks, runs[run, WEIGHT], runs[run, SUM]
+                )
         starts[blocks] = run_count
 
         size = 0

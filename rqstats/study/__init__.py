@@ -1,0 +1,1 @@
+"""Studies: from a study file through the stages to results."""

@@ -1,0 +1,1 @@
+"""Tasks: their splits, models and scores."""

@@ -1,0 +1,106 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rqstats.options import Options
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+PATH = click.Path(path_type=Path)
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
+
+
+def output(help: str, default: str | None = None) -> Decorator:
+    needed: dict[str, Any] = {"default": default} if default else {"required": True}
+    return click.option("-o", "--output", type=PATH, help=help, **needed)
+
+
+def format(help: str) -> Decorator:
+    return click.option(
+        "--format", type=click.Choice(["parquet", "csv"]), default="parquet", help=help
+    )
+
+
+def cache_folder(output: Path, cache: Path | None, no_cache: bool) -> Path | None:
+    if no_cache:
+        return None
+    folder = cache or output.resolve().parent / ".rqstats-cache"
+    if folder.resolve().is_relative_to(output.resolve()):
+        raise click.UsageError("--cache must lie outside the output folder.")
+    return folder
+
+
+def _column_pairs(ctx: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    columns = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
+    if not all(columns.values()) or len(columns) < len(pairs):
+        raise click.BadParameter("write OURS=YOURS, as in cluster=patient, once for each column.")
+    return columns
+
+
+def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
+    if paths:
+        from rqstats.study.plugins import load_plugins
+
+        load_plugins(paths)
+
+
+quiet = flag("--quiet", "Show no progress or notes; warnings remain.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
+reference = click.option(
+    "--reference", default=Options.reference, help="The measure to compare with."
+)
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=_column_pairs,
+    metavar="OURS=YOURS",
+    help="Your name for a column, as in cluster=patient. Repeatable.",
+)
+plugins = click.option(
+    "--plugin",
+    type=PATH,
+    multiple=True,
+    callback=_load_plugins,
+    expose_value=False,
+    help="A Python file that registers measures, perturbations or models. Repeatable.",
+)
+cache = together(
+    click.option(
+        "--cache",
+        type=PATH,
+        help="Folder of finished pieces.  [default: .rqstats-cache, beside the output]",
+    ),
+    flag("--no-cache", "Neither reuse nor keep finished pieces."),
+)
+analysis = together(
+    output("The result folder.", "rqstats-results"),
+    reference,
+    click.option("--draws", default=Options.draws, help="Bootstrap draws."),
+    click.option("--flips", default=Options.flips, help="Sign flips."),
+    click.option("--seed", default=Options.seed, help="Seed of the draws and signs."),
+    flag("--exact-ties", "Do not tie harms that differ only by rounding."),
+    flag("--controls", "Also run the common-grid and intensity-only controls."),
+    click.option("--focus", default=Options.focus, help="The measure with its own control family."),
+    click.option("--jobs", type=int, help="Cores to use.  [default: all]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    format("csv also writes CSV copies of the tables."),
+    flag("--report", "Also write report.html and the figures."),
+    quiet,
+    as_json,
+)

@@ -1,0 +1,84 @@
+"""The block of numbers in a text export, between its header lines and its footer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rqstats.arrays import Bools, Floats, Ints
+from rqstats.errors import InputError, some
+from rqstats.io.cells import Cells
+from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
+
+
+@dataclass(frozen=True)
+class Block:
+    cells: Cells
+    values: Floats  # of every cell; NaN where it is no number
+    is_word: Bools
+    rows: Ints  # from the first row of numbers to the last, without comments
+
+    def numbers(self, rows: Ints, columns: Ints) -> Floats:
+        """NaN where a cell is blank or NA. Anything else that is no number is refused."""
+        at = self.cells.positions(rows[:, None], columns)
+        numbers = self.values[at]
+        self._refuse(
+            rows, at, self.is_word[at] | np.isinf(numbers), "is no finite number. Correct it"
+        )
+        doubts = doubtful(self.cells.text.gather(at.ravel())).to_numpy().reshape(at.shape)
+        self._refuse(rows, at, doubts, AMBIGUOUS)
+        return numbers
+
+    def _refuse(self, rows: Ints, at: Ints, faulty: Bools, problem: str) -> None:
+        if faulty.any():
+            places = (
+                f"row {self.cells.lines[rows[row]]} ({self.cells.text[int(at[row, column])][:40]!r})"
+                for row, column in np.argwhere(faulty)
+            )
+            raise InputError(f"a cell in {some(places, int(faulty.sum()))} {problem}.")
+
+    def header_lines(self) -> list[str]:
+        return [" ".join(self.cells.row(row)[:20]) for row in range(min(self.rows[0], 500))]
+
+    def footer(self) -> list[str]:
+        """A note on the rows after the numbers, if there are any but comments."""
+        after = np.arange(self.rows[-1] + 1, len(self.cells))
+        after = after[~_is_comment(self.cells.column(after, 0))]
+        return [f"text after the data in row {some(self.cells.lines[after])}"] if len(after) else []
+
+
+def find_block(cells: Cells) -> Block:
+    values = to_numbers(cells.text).to_numpy()
+    is_word = np.isnan(values) & ~is_missing(cells.text).to_numpy()
+    numbers, words = (
+        np.add.reduceat(mask, cells.starts[:-1], dtype=np.int64)
+        for mask in (~np.isnan(values), is_word)
+    )
+    if not (numbers >= 2).any():
+        raise InputError(
+            "no row holds two numbers, an axis value and an intensity. Export the spectra as text "
+            "with a comma, semicolon or tab between the values."
+        )
+    # The data have the commonest pattern of numbers and words; neighbouring rows of numbers join.
+    patterns, pattern, times = np.unique(
+        np.column_stack([numbers, words]), axis=0, return_inverse=True, return_counts=True
+    )
+    usual = np.argmax(times * patterns[:, 0] * (patterns[:, 0] >= 2))
+    first, last = np.flatnonzero(pattern == usual)[[0, -1]]
+    opens_with_number = ~np.isnan(values[cells.starts[:-1]])
+    joins = (numbers >= max(2, patterns[usual, 0] / 2)) | (opens_with_number & (words <= 1))
+    while first > 0 and joins[first - 1]:
+        first -= 1
+    last = max(last, np.flatnonzero(joins)[-1])
+    rows = np.arange(first, last + 1)
+    comments = _is_comment(cells.column(rows, 0)) & ~joins[rows]
+    return Block(cells, values, is_word, rows[~comments])
+
+
+def _is_comment(first_cells: pl.Series) -> Bools:
+    return first_cells.str.starts_with("#").to_numpy()
+
+
+def is_monotonic(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return len(steps) >= 2 and bool(steps.min() > 0 or steps.max() < 0)

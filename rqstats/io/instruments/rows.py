@@ -1,0 +1,100 @@
+"""Tables with the axis in a row, and a spectrum in each later row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rqstats.arrays import Floats, Ints
+from rqstats.errors import InputError, quoted, some
+from rqstats.io.instruments import vocabulary
+from rqstats.io.instruments.block import Block, is_monotonic
+from rqstats.io.instruments.found import Found, own_names
+from rqstats.io.numbers import AMBIGUOUS, doubtful, to_numbers
+from rqstats.io.table import check_distinct, is_row_names
+
+
+@dataclass(frozen=True)
+class AxisRow:
+    row: int
+    headings: list[str]
+    columns: Ints
+    axis: Floats
+
+
+def find_axis_row(block: Block) -> AxisRow | None:
+    top = int(block.rows[0])
+    for row in range(max(top - 2, 0), top + 1):
+        below = block.rows[block.rows > row]
+        headings = block.cells.row(row)
+        if len(below):
+            # R and Horiba give no heading to the columns in front of the spectra.
+            extra = int(block.cells.widths[below].min()) - len(headings)
+            headings = [""] * extra + headings
+            values = to_numbers(_bare(headings)).to_numpy()
+            columns = np.flatnonzero(np.isfinite(values))
+            if len(columns) > max(2, extra) and _is_axis(values[columns]):
+                return AxisRow(row, headings, columns, values[columns])
+    return None
+
+
+def _is_axis(values: Floats) -> bool:
+    """A long axis with a slip or two still counts, so that the slip is what gets reported."""
+    rising = np.mean(np.diff(values) > 0)
+    return is_monotonic(values) or (len(values) > 40 and not 0.05 < rising < 0.95)
+
+
+def _bare(headings: list[str]) -> pl.Series:
+    """R writes 100.5 as X100.5, and -3 as X.3."""
+    text = pl.Series(headings).str.replace(r"^[Xx]\.(\d)", "-$1").str.replace(r"^[XxV](\d)", "$1")
+    return text.str.replace(r"(\d) ?(cm-1|1/cm|nm)$", "$1")
+
+
+def read_rows(block: Block, header: AxisRow) -> Found:
+    cells, headings = block.cells, header.headings
+    line = cells.lines[header.row]
+    rows = block.rows[block.rows > header.row]
+    if len(long := rows[cells.widths[rows] > len(headings)]):
+        raise InputError(
+            f"row {some(cells.lines[long])} has more cells than the axis in row {line}. "
+            "Give every row the same columns."
+        )
+    if gaps := sorted(set(range(header.columns[0], header.columns[-1])) - set(header.columns)):
+        raise InputError(
+            f"the axis in row {line} holds {quoted(headings[at] for at in gaps)}. "
+            "Correct that, or move the label columns to one side."
+        )
+    if doubtful(_bare(headings).gather(header.columns)).any():
+        raise InputError(f"the axis in row {line} {AMBIGUOUS}.")
+    if vocabulary.means(vocabulary.SUMMARY, name := cells.row(int(rows[-1]))[0]):
+        raise InputError(
+            f"row {cells.lines[rows[-1]]} ({name!r}) looks like no spectrum. Delete it."
+        )
+    values = block.numbers(rows, header.columns)
+    present = ~np.isnan(values)
+    left_out = block.footer()
+    if len(skipped := range(header.row + 1, rows[0])):
+        left_out.append(f"text under the axis in row {some(cells.lines[skipped])}")
+    if len(holes := rows[~present.all(axis=1)]):
+        left_out.append(f"blank or NA intensities in row {some(cells.lines[holes])}")
+    others = sorted(set(range(len(headings))) - set(header.columns))
+    check_distinct([headings[at] for at in others if headings[at]])
+    labels = [_label(at, headings[at], cells.column(rows, at)) for at in others]
+    corner = [headings[at] for at in others[:1] if vocabulary.axis_rank(headings[at]) is not None]
+    unit = vocabulary.unit_in(" ".join([*corner, headings[header.columns[0]]]))
+    return Found(
+        axes=[header.axis[kept] for kept in present],
+        intensities=[row[kept] for row, kept in zip(values, present, strict=True)],
+        unit=unit or vocabulary.stated_unit(block.header_lines()),
+        how=f"a spectrum a row, axis in row {line}",
+        names=own_names(labels),
+        labels=labels,
+        left_out=left_out,
+    )
+
+
+def _label(at: int, heading: str, column: pl.Series) -> pl.Series:
+    """Without a heading, text in front is a name; numbers are a stage position or a count."""
+    if is_row_names(heading) or vocabulary.axis_rank(heading) is not None:
+        heading = "name" if at == 0 and to_numbers(column).has_nulls() else f"column_{at + 1}"
+    return column.alias(heading)

@@ -1,0 +1,104 @@
+"""Check a spectra table, naming the spectra at fault, and turn it into arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from rqstats import limits
+from rqstats.arrays import Floats
+from rqstats.errors import quoted, within
+from rqstats.io.table import UserTable
+from rqstats.limits import check_limit
+from rqstats.schemas.tables import checked
+from rqstats.spectrum import SpectrumSet
+
+SPECTRUM_COLUMNS = ("spectrum_id", "wavenumber", "intensity")
+_LARGEST = 1e36  # tasks round to float32
+
+
+def checked_spectra(table: UserTable) -> pl.DataFrame:
+    """Ids as text and axes ascending, in the table's own row order."""
+    found = table.require(SPECTRUM_COLUMNS)
+    ids = table.texts(found["spectrum_id"])
+    frame = table.frame.rename({theirs: ours for ours, theirs in found.items()})
+    for name in SPECTRUM_COLUMNS[1:]:
+        dtype = frame.schema[name]
+        if not (isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()):
+            table.problems.append(
+                f"{name} must hold lists of numbers. `rqstats import` makes them."
+            )
+        elif isinstance(dtype, pl.Array):
+            frame = frame.with_columns(pl.col(name).arr.to_list())
+    table.refuse()
+    frame = frame.with_columns(spectrum_id=ids)
+    with within(table.source):
+        longest = frame.select(pl.col("wavenumber").list.len().max().fill_null(0)).item()
+        check_limit(longest, limits.POINTS, "points in a spectrum")
+    faults: dict[str, list[str]] = {}
+    descending = np.zeros(frame.height, bool)
+    for row, (axis, intensity) in enumerate(
+        zip(frame["wavenumber"], frame["intensity"], strict=True)
+    ):
+        if axis is None or intensity is None:
+            fault: str | None = "no axis or no intensities. Leave them out"
+        else:
+            points = axis.to_numpy().astype(np.float64)
+            fault = _fault(points, intensity.to_numpy().astype(np.float64))
+            descending[row] = not fault and points[0] > points[-1]
+        if fault:
+            faults.setdefault(fault, []).append(ids[row])
+    if repeated := ids.filter(ids.is_duplicated()).unique(maintain_order=True).to_list():
+        faults["repeated ids. Give each its own spectrum_id"] = repeated
+    table.problems += [f"spectra {quoted(names)} have {fault}." for fault, names in faults.items()]
+    table.refuse()
+    if descending.any():
+        frame = frame.with_columns(
+            pl.when(pl.Series(descending)).then(pl.col(name).list.reverse()).otherwise(name)
+            for name in SPECTRUM_COLUMNS[1:]
+        )
+    for part in frame.iter_slices(2048):  # checks of whole list columns take much memory
+        checked("spectra", part, table.source)
+    return frame
+
+
+def _fault(axis: Floats, intensity: Floats) -> str | None:
+    if len(axis) != len(intensity):
+        return "an axis and intensities of different lengths. Export them again"
+    if len(axis) < 3:
+        return "under three points. Leave them out"
+    if not (np.isfinite(axis).all() and np.abs(intensity).max() < _LARGEST):
+        return "values that are missing, not finite or beyond 1e36. Correct them or leave them out"
+    steps = np.diff(axis)
+    if steps.min() > 0 or steps.max() < 0:
+        return None
+    if len(np.unique(axis)) < len(axis):
+        return "repeated axis values. Keep one point for each"
+    return "an axis that neither ascends nor descends. Sort their points"
+
+
+def spectra_frame(
+    ids: Sequence[str], axes: Sequence[Floats], intensities: Sequence[Floats]
+) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "spectrum_id": pl.Series(ids, dtype=pl.String),
+            "wavenumber": [pl.Series(axis) for axis in axes],
+            "intensity": [pl.Series(intensity) for intensity in intensities],
+        }
+    )
+
+
+def spectrum_set(frame: pl.DataFrame) -> SpectrumSet:
+    axes: dict[bytes, int] = {}
+    axis_of = [
+        axes.setdefault(axis.to_numpy().astype(np.float64).tobytes(), len(axes))
+        for axis in frame["wavenumber"]
+    ]
+    return SpectrumSet(
+        frame["spectrum_id"].to_list(),
+        [np.frombuffer(axis) for axis in axes],
+        np.array(axis_of),
+        frame["intensity"].explode().to_numpy(),
+        np.r_[0, np.cumsum(frame["intensity"].list.len().to_numpy(), dtype=np.int64)],
+    )

@@ -1,0 +1,74 @@
+"""The study file's keys. It is data: it never names code to import."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
+from rqstats.names import round_alpha
+from rqstats.options import PAPER_SEED
+
+Positive = Annotated[float, Field(gt=0, strict=True)]
+Protocol = Annotated[Literal["fixed", "adapted"], Lower]
+Protocols = Annotated[list[Protocol], AsList, Distinct]
+Entries = Annotated[list[Any], AsList, Distinct]
+
+
+class TaskGrid(Settings):
+    start: float
+    stop: float
+    step: Positive
+
+
+class TaskFile(Settings):
+    name: Name
+    kind: Annotated[Literal["regression", "classification", "retrieval"], Lower]
+    spectra: Any
+    target: Annotated[list[Name], AsList, Distinct]
+    cluster: Name | None = None
+    fold: Name | None = None
+    role: Name | None = None
+    group: Name | None = None
+    loss_scale: Annotated[list[Positive], AsList] | None = None
+    shots: Annotated[int, Field(ge=1, strict=True)] | None = None
+    task_grid: TaskGrid | None = None
+    protocols: Protocols | None = None
+    settings: Annotated[list[Positive], AsList, Distinct] | None = None
+    model: Any = None
+    predictions: Any = None
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        regression, settings = self.kind == "regression", self.settings or []
+        fitting = [self.settings, self.model, self.predictions]
+        rules = {
+            "give `fold` or `role`, not both.": self.fold and self.role,
+            f"a {self.kind} task has one target.": not regression and len(self.target) > 1,
+            "`loss_scale` is for regression. Remove it.": self.loss_scale and not regression,
+            "give one `loss_scale`, or one for each target.": self.loss_scale
+            and len(self.loss_scale) not in (1, len(self.target)),
+            "`shots` needs a classification task with a `role` column.": self.shots
+            and not (self.role and self.kind == "classification"),
+            "give only one of `settings`, `model` and `predictions`.": sum(
+                one is not None for one in fitting
+            )
+            > 1,
+            "retrieval has no `settings`. Remove them.": settings and self.kind == "retrieval",
+            "`settings` are numbers of PLS components, so they must be whole.": regression
+            and any(setting % 1 for setting in settings),
+        }
+        if broken := [rule for rule, is_broken in rules.items() if is_broken]:
+            raise ValueError(" Also, ".join(broken))
+        return self
+
+
+class StudyFile(Settings):
+    task: Annotated[list[TaskFile], Distinct]
+    protocols: Protocols = Field(["fixed", "adapted"])
+    controls: Annotated[bool, Field(strict=True)] = False
+    perturbation_seed: Annotated[int, Field(ge=0, lt=2**64, strict=True)] = PAPER_SEED
+    alphas: Annotated[list[Annotated[Positive, AfterValidator(round_alpha)]], AsList, Distinct] = (
+        Field([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
+    )
+    measures: Entries | None = None
+    perturbations: Entries | None = None

@@ -1,0 +1,143 @@
+"""A digest of data or code, with everything that the code can reach, for cache keys."""
+
+import dis
+import hashlib
+import inspect
+import secrets
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+_BOOKKEEPING = {
+    "__dict__",
+    "__weakref__",
+    "__module__",
+    "__firstlineno__",
+    "_abc_impl",
+    "__slotnames__",
+}
+
+
+def fingerprint(*things: object) -> str:
+    digest, seen = hashlib.sha256(), dict[int, tuple[int, object]]()
+
+    def add(thing: object) -> None:
+        digest.update(f"<{type(thing).__name__}>".encode())
+        if thing is None or type(thing) in (bool, int, float, complex, str, bytes):
+            digest.update(ascii(thing).encode())
+        elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
+            digest.update(f"{thing.dtype.str}{thing.shape}".encode())
+            digest.update(np.ascontiguousarray(thing).reshape(-1).view(np.uint8).data)
+        elif type(thing) in (tuple, list):
+            for part in thing:  # type: ignore[attr-defined]
+                add(part)
+            digest.update(b"<end>")
+        elif id(thing) in seen:
+            add(seen[id(thing)][0])
+        else:
+            seen[id(thing)] = len(seen), thing  # holding it keeps its id from being used again
+            add(list(_parts(thing)))
+
+    try:
+        add(things)
+    except Exception:  # what cannot be described might have changed, so it never matches
+        return secrets.token_hex(32)
+    return digest.hexdigest()
+
+
+def _parts(thing: Any) -> Iterator[object]:
+    if isinstance(thing, set | frozenset):
+        yield sorted(map(fingerprint, thing))
+    elif isinstance(thing, CodeType):  # without line numbers, which change with the code above
+        yield from (thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames)
+        yield from (thing.co_argcount, thing.co_flags, thing.co_exceptiontable)
+    elif isinstance(thing, ModuleType):
+        own = {key: value for key, value in vars(thing).items() if not key.startswith("__")}
+        yield _library(thing.__name__) or own
+    elif isinstance(thing, FunctionType):
+        # By its globals, since a wrapper carries the module name of the function inside it.
+        library = _library(thing.__globals__.get("__name__"))
+        yield (library, thing.__qualname__) if library else list(_function_parts(thing))
+        if not library or "<locals>" in thing.__qualname__:
+            yield [cell.cell_contents for cell in thing.__closure__ or ()]
+        yield getattr(thing, "__wrapped__", None)
+    elif isinstance(thing, type):
+        library = _library(thing.__module__)
+        yield (library, thing.__qualname__) if library else (thing.__bases__, _class_body(thing))
+    elif isinstance(thing, property):
+        yield from (thing.fget, thing.fset)
+    elif hasattr(type(thing), "__get__") and hasattr(thing, "__wrapped__"):
+        yield thing.__wrapped__  # compiled and cached functions; static and class methods
+    else:
+        reduced = thing.__reduce_ex__(4)
+        parts = [reduced] if isinstance(reduced, str) else reduced
+        yield [list(part) if isinstance(part, Iterator) else part for part in parts]
+
+
+def _class_body(kind: type) -> list[tuple[str, object]]:
+    return [
+        (key, value)
+        for key, value in vars(kind).items()
+        if key not in _BOOKKEEPING
+        and not key.startswith("__dataclass")
+        and not _library(type(value).__module__ if key.startswith("set_") else None)
+        and not inspect.ismemberdescriptor(value)
+    ]
+
+
+def _function_parts(function: FunctionType) -> Iterator[object]:
+    yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
+    codes = [function.__code__]
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+        for step in dis.get_instructions(code):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                yield function.__globals__.get(step.argval)
+            elif step.opname == "IMPORT_NAME":
+                yield _imported(step.argval, function.__globals__.get("__package__"))
+
+
+def _imported(name: str, package: str | None) -> object:
+    """A module that a function imports for itself."""
+    if package and not find_spec(name.partition(".")[0] or package):
+        name = f"{package}.{name}"
+    __import__(name or str(package))
+    return sys.modules[name or str(package)]
+
+
+def _library(module: str | None) -> str | None:
+    """An installed package's name and version; None for the user's own code."""
+    top = sys.modules.get((module or "").partition(".")[0])
+    if top is None or top.__name__ == "__main__":
+        return None
+    if top.__name__ == "rqstats":
+        return f"{module} {own_version()}"
+    path = Path(getattr(top, "__file__", None) or sysconfig.get_path("stdlib"))
+    if top.__name__ in sys.stdlib_module_names and path.is_relative_to(
+        sysconfig.get_path("stdlib")
+    ):
+        return f"{module} {sys.version}"
+    if set(path.parts) & set(_LIBRARY_FOLDERS):
+        return f"{module} {getattr(top, '__version__', '')} {path.stat().st_mtime_ns}"
+    return None
+
+
+@cache
+def own_version() -> str:
+    """The version, and the source itself, since a checkout changes without a new version."""
+    import rqstats
+
+    digest = hashlib.sha256(rqstats.__version__.encode())
+    root = Path(rqstats.__file__).parent
+    for folder in ("", "measures", "perturbations", "study", "tasks"):
+        for path in sorted((root / folder).glob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

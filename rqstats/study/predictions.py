@@ -1,0 +1,129 @@
+"""Score the predictions of a model outside rqstats."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats.console import Reporter
+from rqstats.errors import count, some
+from rqstats.io.output import unescaped
+from rqstats.io.table import UserTable, read_table
+from rqstats.perturbations.conditions import Conditions
+from rqstats.schemas.fields import PROTOCOLS
+from rqstats.schemas.tables import checked, dtypes
+from rqstats.study.harms import crossed
+from rqstats.tasks.task import Scored, Task, scored
+
+_KEY = list(dtypes("predictions"))
+
+
+@dataclass(frozen=True)
+class Predicted:
+    unperturbed: Scored
+    perturbed: dict[str, list[Scored]]
+
+
+def read_predictions(
+    source: Any, task: Task, conditions: Conditions, reporter: Reporter
+) -> Predicted:
+    table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
+    rows, values = _parse(table, task, conditions)
+    # Both protocols start from the unperturbed fixed score, which people often give for each.
+    spare = (pl.col("alpha") == 0) & (pl.col("protocol") == "adapted")
+    if rows.filter(spare).height:
+        reporter.say(
+            f"{table.source}: not using the adapted rows at alpha 0; the fixed ones count."
+        )
+    rows = rows.filter(~spare)
+    labels = [("fixed", None, 0.0)]
+    labels += [(protocol, *label) for protocol in task.protocols for label in conditions.labels()]
+    ids = [task.spectra.ids[at] for at in task.pairs[1]]
+    wanted = crossed(
+        labels=pl.DataFrame(
+            labels,
+            schema=["protocol", "perturbation", "alpha"],
+            orient="row",
+            infer_schema_length=None,
+        ),
+        pairs=pl.DataFrame({"split": task.pairs[0], "spectrum_id": ids}),
+    )
+    _check_rows(table, rows, wanted)
+    order = wanted.join(rows, on=_KEY, nulls_equal=True, maintain_order="left")["at"].to_numpy()
+    ends, splits = np.flatnonzero(np.diff(task.pairs[0])) + 1, len(task.roles)
+    done = [
+        scored(task, np.split(values[at], ends), ["predictions"] * splits, [np.nan] * splits)
+        for at in order.reshape(len(labels), -1)
+    ]
+    size = len(conditions)
+    return Predicted(
+        done[0], {one: done[1 + at * size :][:size] for at, one in enumerate(task.protocols)}
+    )
+
+
+def _parse(table: UserTable, task: Task, conditions: Conditions) -> tuple[pl.DataFrame, Any]:
+    found = table.require([*_KEY, *task.targets.columns])
+    targets, classes = [found[name] for name in task.targets.columns], task.targets.classes
+    numbers = table.numbers([found["split"], found["alpha"], *([] if classes else targets)])
+    split, alpha = numbers[found["split"]], table.alphas(found["alpha"], numbers[found["alpha"]])
+    whole = (split % 1 == 0) & split.is_between(0, 2**31)
+    table.flag(~whole, "split is not a split's number", "Take it from the splits table.", split)
+
+    def texts(column: str, known: Any, optional: bool = False) -> pl.Series:
+        text = table.texts(column, optional=optional)  # as written by `perturb --format csv`, too
+        return text.zip_with(text.is_in(list(known)).fill_null(True), unescaped(text))
+
+    if classes:
+        text = texts(targets[0], classes)
+        values = text.replace_strict(classes, default=None, return_dtype=pl.Int64).to_numpy()
+        unknown = ~text.is_in(list(classes))
+        table.flag(unknown, f"{targets[0]} is no class", f"Use {some(sorted(classes))}.", text)
+    else:
+        values = np.column_stack([numbers[name].to_numpy() for name in targets])
+    rows = pl.DataFrame(
+        {
+            "spectrum_id": texts(found["spectrum_id"], task.spectra.ids),
+            "protocol": table.words(found["protocol"], {word: word for word in PROTOCOLS}),
+            "split": split,
+            "perturbation": texts(found["perturbation"], dict(conditions.labels()), optional=True),
+            "alpha": alpha,
+            "at": np.arange(len(split)),
+        }
+    )
+    table.refuse()
+    rows = rows.with_columns(
+        pl.col("split").cast(pl.Int64), pl.when(pl.col("alpha") > 0).then("perturbation")
+    )
+    return checked("predictions", rows, table.source), values
+
+
+def _check_rows(table: UserTable, rows: pl.DataFrame, wanted: pl.DataFrame) -> None:
+    def listed(these: pl.DataFrame) -> str:
+        places = (
+            (f"row {table.rows[row['at']]}, " if "at" in row else "")
+            + "{spectrum_id!r}, {protocol}, split {split}, ".format(**row)
+            + (
+                "{perturbation}, alpha {alpha:g}".format(**row)
+                if row["alpha"]
+                else "unperturbed (alpha 0)"
+            )
+            for row in these.iter_rows(named=True)
+        )
+        return f"{count(these.height, 'row')}: {some(places, these.height, '; ')}"
+
+    def absent(these: pl.DataFrame, those: pl.DataFrame) -> pl.DataFrame:
+        return these.join(those, on=_KEY, how="anti", nulls_equal=True, maintain_order="left")
+
+    for these, problem, fix in (
+        (rows.filter(pl.len().over(_KEY) > 1), "duplicate", "Keep one of each."),
+        (
+            absent(rows, wanted),
+            "unknown",
+            "Give only each split's test spectra, in the study's protocols and conditions.",
+        ),
+        (absent(wanted, rows), "missing", "Predict these too."),
+    ):
+        if these.height:
+            table.problems.append(f"{problem} predictions, {listed(these)}. {fix}")
+    table.refuse()

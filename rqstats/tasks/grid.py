@@ -1,0 +1,65 @@
+"""The task grid, which every spectrum must cover in every condition."""
+
+import math
+
+import numpy as np
+
+from rqstats import limits
+from rqstats.arrays import Floats
+from rqstats.errors import InputError, some
+from rqstats.limits import check_limit
+from rqstats.perturbations.conditions import Conditions
+from rqstats.spectrum import SpectrumSet, median
+
+
+def task_grid(
+    spectra: SpectrumSet, conditions: Conditions, given: tuple[float, float, float] | None
+) -> Floats:
+    lows, highs = _covered(spectra, conditions)
+    low, high = float(lows.max()), float(highs.min())
+    if given is not None:
+        grid = _even(*given)
+        if len(short := np.flatnonzero((lows > grid[0]) | (highs < grid[-1]))):
+            spans = (f"{spectra.ids[at]!r} ({lows[at]:g} to {highs[at]:g})" for at in short)
+            raise InputError(
+                f"the task grid, {grid[0]:g} to {grid[-1]:g} cm-1, is not covered in every "
+                f"condition by {some(spans, len(short))}. Nothing is extrapolated: narrow "
+                "task_grid, or leave those spectra out."
+            )
+    elif len(spectra.axes) == 1:
+        grid = spectra.axes[0][(spectra.axes[0] >= low) & (spectra.axes[0] <= high)]
+    else:
+        steps = np.array([median(np.diff(axis)) for axis in spectra.axes])
+        grid = _even(low, high, median(steps[spectra.axis_of]))
+    if len(grid) < 3:
+        raise InputError(
+            f"the task grid has under three points: in some condition {spectra.ids[lows.argmax()]!r}"
+            f" starts at {low:g} cm-1, and {spectra.ids[highs.argmin()]!r} ends at {high:g}. "
+            "Use spectra that overlap, smaller alphas or a finer task_grid."
+        )
+    return grid
+
+
+def _even(start: float, stop: float, step: float) -> Floats:
+    points = math.floor(min((stop - start) / step, 1e18) + 1e-9) + 1
+    check_limit(points, limits.POINTS, "points on the task grid")
+    return np.minimum(start + step * np.arange(points, dtype=np.float64), stop)
+
+
+def _covered(spectra: SpectrumSet, conditions: Conditions) -> tuple[Floats, Floats]:
+    """The range that each spectrum covers in all conditions."""
+    lows, highs = np.array([axis[[0, -1]] for axis in spectra.axes])[spectra.axis_of].T
+    for perturbation in conditions.perturbations:
+        if perturbation.moves_axis:
+            # The built-in ones move equal axes alike; a user's may differ for each spectrum.
+            alike = spectra.axis_of if perturbation.is_built_in else np.arange(len(spectra))
+            one = Conditions([perturbation], conditions.alphas, conditions.seed)
+            ends = np.array(
+                [
+                    [moved.wavenumber[[0, -1]] for moved in one.apply(spectra[at])]
+                    for at in np.unique(alike, return_index=True)[1]
+                ]
+            )
+            lows = np.maximum(lows, ends[:, :, 0].max(axis=1)[alike])
+            highs = np.minimum(highs, ends[:, :, 1].min(axis=1)[alike])
+    return lows, highs

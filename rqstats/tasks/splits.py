@@ -1,0 +1,85 @@
+"""The kinds of split. Each gives roles of shape (splits, spectra), for spectra sorted by id."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rqstats.arrays import Ints
+from rqstats.errors import InputError, quoted
+from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
+
+SPLITS = 5
+_FEW_SHOT_OFFSET = 20
+_FEW_SHOT_VALIDATION = 10
+
+
+def from_folds(fold: Ints) -> Ints:
+    folds = int(fold.max()) + 1
+    if folds < 3:
+        raise InputError(f"there are only {folds} folds. Train, validation and test need three.")
+    ahead = (fold - np.arange(folds)[:, None]) % folds
+    return np.select([ahead == 0, ahead == 1], [TEST, VALIDATION], TRAIN)
+
+
+def from_roles(role: Ints) -> Ints:
+    return np.tile(role, (SPLITS, 1))
+
+
+def make_folds(group: Ints, classes: Ints) -> Ints:
+    """Largest first, each group joins the fold that has least of its classes, then least in all."""
+    groups = int(group.max()) + 1
+    if groups < SPLITS:
+        raise InputError(
+            f"five folds need five groups, and there are {groups}. Give a `fold` or `role` "
+            "column, or a finer `group`."
+        )
+    kind = np.unique(classes, return_inverse=True)[1]
+    counts = np.zeros((groups, kind.max() + 1), np.int32)
+    np.add.at(counts, (group, kind), 1)
+    held = np.zeros((SPLITS, counts.shape[1]), np.int64)
+    fold = np.empty(groups, np.int64)
+    for one in np.lexsort((counts.argmax(axis=1), -counts.sum(axis=1))):
+        fold[one] = np.lexsort((held.sum(axis=1), held @ counts[one]))[0]
+        held[fold[one]] += counts[one]
+    return fold[group]
+
+
+def few_shot(role: Ints, classes: Ints, names: dict[int, str], shots: int) -> Ints:
+    pool = role <= VALIDATION
+    start = max(shots, _FEW_SHOT_OFFSET)
+    stop = start + _FEW_SHOT_VALIDATION
+    used = np.unique(classes[role != UNUSED])
+    if short := [names[number] for number in used if (classes[pool] == number).sum() < stop]:
+        raise InputError(
+            f"shots = {shots} needs {stop} train or validation spectra a class, and "
+            f"{quoted(short)} have fewer. Add spectra, or leave `shots` out."
+        )
+    roles = from_roles(np.where(pool, UNUSED, role))
+    for split, number, rng in _streams(classes[pool]):
+        rows = rng.permutation(np.flatnonzero(pool & (classes == number)))
+        roles[split, rows[:shots]] = TRAIN
+        roles[split, rows[start:stop]] = VALIDATION
+    return roles
+
+
+def retrieval(group: Ints, classes: Ints) -> Ints:
+    roles = np.full((SPLITS, len(group)), TRAIN)
+    for split, number, rng in _streams(classes):
+        own = classes == number
+        groups = np.unique(group[own])
+        if len(groups) > 1:
+            roles[split, own & (group == rng.permutation(groups)[0])] = TEST
+    return roles
+
+
+def _streams(classes: Ints) -> Iterator[tuple[int, int, np.random.Generator]]:
+    for split in range(SPLITS):
+        for number in np.unique(classes).tolist():
+            yield split, number, np.random.default_rng([split, number % 2**64])
+
+
+def on_two_sides(roles: Ints, group: Ints) -> Ints:
+    """The groups that have two roles in some split."""
+    has = np.zeros((len(roles), group.max() + 1, UNUSED + 1), bool)
+    has[np.arange(len(roles))[:, None], group, roles] = True
+    return np.flatnonzero((has[:, :, :UNUSED].sum(axis=2) > 1).any(axis=0))
