@@ -1,0 +1,1 @@
+"""The cross-check of results against the reference implementation in R."""

@@ -1,0 +1,21 @@
+"""Figures of results. Each function takes `Results` and returns a matplotlib Figure.
+
+Where results hold several tasks, `task` names the one to draw.
+"""
+
+from rqstats.plot.comparisons import contrasts, controls, interactions, verdicts
+from rqstats.plot.curves import alignment, protocol_effects, responses, spectra
+from rqstats.plot.decompositions import ag_shares, oc_pairs
+
+__all__ = [
+    "ag_shares",
+    "alignment",
+    "contrasts",
+    "controls",
+    "interactions",
+    "oc_pairs",
+    "protocol_effects",
+    "responses",
+    "spectra",
+    "verdicts",
+]

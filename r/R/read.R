@@ -1,0 +1,46 @@
+format_version <- 1
+inference_tables <- c(
+  "observations", "estimates", "contrasts", "verdicts", "protocol_effects", "interactions",
+  "ag_shares", "oc_pairs", "responses"
+)
+run_tables <- c("fits", "example_spectra", "metrics", "outcomes")
+
+#' Read a result folder
+#'
+#' Every table is checked against the schema that Python uses. The table `perturbed` holds lists,
+#' and is left on disk; `arrow::read_parquet()` reads it.
+#'
+#' @param dir A folder that `rqstats infer` or `rqstats run` wrote.
+#' @return A list of data frames, of class `rqstats_results`. Its attribute `manifest` holds the
+#'   settings, versions and warnings.
+#' @examplesIf nzchar(Sys.which("rqstats"))
+#' folder <- tempfile()
+#' system2("rqstats", c("example", folder))
+#' rq_infer(file.path(folder, "observations.parquet"), output = file.path(folder, "results"))
+#' head(read_rqstats(file.path(folder, "results"))$verdicts)
+#' @export
+read_rqstats <- function(dir) {
+  path <- file.path(dir, "manifest.json")
+  if (!file.exists(path)) {
+    abort(dir, " is not a result folder: it has no manifest.json.")
+  }
+  manifest <- reading(path, jsonlite::read_json(path))
+  if (!is.list(manifest) || !is.numeric(manifest$format_version)) {
+    abort(path, " is not the manifest of a result folder. Run the analysis again.")
+  }
+  if (manifest$format_version > format_version) {
+    abort(dir, " has format version ", manifest$format_version, ". Upgrade rqstats to read it.")
+  }
+  stored <- run_tables[paste0(run_tables, ".parquet") %in% names(manifest$files)]
+  tables <- Map(function(name) {
+    path <- file.path(dir, paste0(name, ".parquet"))
+    checked_table(reading(path, as.data.frame(nanoparquet::read_parquet(path))), name, path)
+  }, c(inference_tables, stored))
+  structure(tables, manifest = manifest, class = "rqstats_results")
+}
+
+reading <- function(path, value) {
+  tryCatch(value, error = function(error) {
+    abort(path, " cannot be read (", conditionMessage(error), "). Restore it, or run again.")
+  })
+}

@@ -1,0 +1,65 @@
+# Check data frames against the Frictionless schemas that Python's models generate.
+
+abort <- function(..., status = NULL) {
+  stop(errorCondition(paste0(...), status = status, class = "rqstats_error"))
+}
+
+# Users' text must not steer the terminal.
+printable <- function(text) gsub("[[:cntrl:]]", "?", text)
+
+first_few <- function(items) {
+  more <- if (length(items) > 5) paste(" and", length(items) - 5, "more")
+  paste0(toString(printable(utils::head(items, 5))), more)
+}
+
+refuse <- function(source, problems) {
+  if (length(problems)) abort(source, ": ", paste(problems, collapse = "\n- "))
+}
+
+read_schema <- function(name) {
+  path <- system.file("schemas", paste0(name, ".json"), package = "rqstats", mustWork = TRUE)
+  jsonlite::read_json(path)
+}
+
+# One whole number for each distinct combination, whatever text the columns hold.
+combination_ids <- function(columns) {
+  keys <- do.call(paste, unname(lapply(columns, function(one) match(one, unique(one)))))
+  match(keys, unique(keys))
+}
+
+field_problems <- function(values, field) {
+  if (is.null(values)) {
+    return(paste0("column '", field$name, "' is missing."))
+  }
+  is_type <- switch(field$type, string = is.character, boolean = is.logical, is.numeric)
+  if (!is_type(values) && !all(is.na(values))) {
+    return(paste0("column '", field$name, "' must be of type ", field$type, "."))
+  }
+  rules <- field$constraints
+  faults <- list(
+    "is NA" = rules$required & is.na(values),
+    "is infinite" = is.infinite(values),
+    "is not whole" = if (field$type == "integer") values %% 1 != 0,
+    "is too small" = if (!is.null(rules$minimum)) values < rules$minimum,
+    "is too large" = if (!is.null(rules$maximum)) values > rules$maximum
+  )
+  if (!is.null(rules$enum)) {
+    faults[[paste("is not one of", toString(rules$enum))]] <- !values %in% c(rules$enum, NA)
+  }
+  rows <- Filter(length, lapply(faults, function(faulty) which(as.logical(faulty))))
+  sprintf("%s %s in row %s.", field$name, names(rows), vapply(rows, first_few, ""))
+}
+
+# Returns the schema's columns, in its order.
+checked_table <- function(table, name, source) {
+  schema <- read_schema(name)
+  refuse(source, unlist(lapply(schema$fields, function(one) field_problems(table[[one$name]], one))))
+  for (key in schema$uniqueKeys) {
+    repeated <- which(duplicated(combination_ids(table[unlist(key)])))
+    refuse(source, if (length(repeated)) paste0("row ", first_few(repeated), " is a duplicate."))
+  }
+  for (field in schema$fields) {
+    if (field$type == "integer") table[[field$name]] <- as.integer(table[[field$name]])
+  }
+  table[vapply(schema$fields, function(one) one$name, "")]
+}

@@ -1,0 +1,42 @@
+"""The isotonic curves behind AG, for drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rqstats.arrays import Floats
+from rqstats.console import Reporter
+from rqstats.inference.design import MAIN, designs
+from rqstats.options import Options
+from rqstats.results import Results
+from rqstats.stats.isotonic import fit, sort_curves
+from rqstats.stats.ties import dense_ranks
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One value for each observation."""
+
+    perturbation: NDArray[np.str_]
+    x: Floats
+    y: Floats
+    pooled: Floats
+    separate: Floats
+
+
+def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curves]:
+    """Of each available measure in a main analysis."""
+    rows = results.observations.filter(task=task, protocol=protocol, grid=MAIN.grid)
+    options = Options(exact_ties=results.manifest["settings"]["exact_ties"])
+    [design] = designs(rows, options, Reporter(quiet=True))
+    y, (_, perturbations, kind) = design.y[protocol], design.scope()
+    names, curves = np.tile(np.array(perturbations)[kind], len(y)), {}
+    for measure, x in zip(design.measures, design.x[protocol, MAIN.grid], strict=True):
+        if not np.isnan(x).any():
+            pooled, separate = sort_curves(dense_ranks(x), y, kind)
+            fitted = np.empty((2, y.size))
+            for row, curve in [(0, pooled), *((1, one) for one in separate)]:
+                fitted[row, curve.cell] = fit(curve)
+            curves[measure] = Curves(names, x.ravel(), y.ravel(), *fitted)
+    return curves

@@ -1,0 +1,110 @@
+"""Figures of the candidates against the reference."""
+
+from typing import Any
+
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from rqstats.options import LEVEL
+from rqstats.plot import style
+from rqstats.plot.style import GREY, SERIES, STATISTIC_NAMES, text
+from rqstats.results import Results
+from rqstats.summary import verdict_words
+
+_VERDICT_COLOURS = {
+    "better_on_both": "#67A9CF",
+    "better_on_ag": "#C4DEEE",
+    "better_on_oc": "#C4DEEE",
+    "mixed": "#E7D4E8",
+    "worse_on_ag": "#FDDBC7",
+    "worse_on_oc": "#FDDBC7",
+    "worse_on_both": "#EF8A62",
+    "unresolved": "#EEEEEE",
+    "unavailable": "#FFFFFF",
+}
+
+
+@style.styled
+def verdicts(results: Results) -> Figure:
+    """The verdict matrix: measures by main analyses."""
+    rows = style.require(results.verdicts.filter(grid="native", scope="all"), "verdicts")
+    measures = sorted(set(rows["measure"]))
+    analyses = rows.select("task", "protocol").unique(maintain_order=True).rows()
+    figure, [axes] = style.panels(1, 1, 0.3 * len(measures) + 0.2)
+    figure.set_figwidth(max(4.5, 2.2 + 1.25 * len(analyses)))
+    for task, protocol, _, _, measure, verdict, caution in rows.rows():
+        x, y = analyses.index((task, protocol)), measures.index(measure)
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=_VERDICT_COLOURS[verdict], ec="white"))
+        axes.text(x, y, verdict_words(verdict) + (" !" if caution else ""), ha="center", va="center")
+    style.name_rows(axes, measures)
+    axes.set_xticks(range(len(analyses)), [f"{text(task, 15)}\n{one}" for task, one in analyses])
+    axes.set_xlim(-0.5, len(analyses) - 0.5)
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    reference = text(results.contrasts["reference"][0])
+    figure.supxlabel(f"Against {reference}; ! marks a caution", fontsize=9, color=GREY)
+    return figure
+
+
+@style.styled
+def contrasts(results: Results, *, task: str | None = None) -> Figure:
+    """A forest plot of the four contrasts, with their 95% intervals."""
+    rows = style.main_rows(results.contrasts, style.task_of(results, task))
+    label = "Contrast with {} (positive favours the measure)"
+    return _forest(rows, "contrasts", pl.col("protocol"), pl.lit(""), label)
+
+
+@style.styled
+def controls(results: Results, *, task: str | None = None) -> Figure:
+    """The AG and OC contrasts under each control, beside the main analysis."""
+    rows = results.contrasts.filter(pl.col("statistic").is_in(["ag", "oc"]), task=style.task_of(results, task))
+    style.require(rows.filter((pl.col("grid") != "native") | (pl.col("scope") != "all")), "controls")
+    series = pl.format("{} grid, {}", "grid", "scope")
+    label = "Contrast with {} (positive favours the measure)"
+    return _forest(rows, "controls", series, pl.format(", {}", "protocol"), label)
+
+
+@style.styled
+def interactions(results: Results, *, task: str | None = None) -> Figure:
+    """How much each contrast changes from the fixed protocol to the adapted one."""
+    rows = style.main_rows(results.interactions, style.task_of(results, task))
+    label = "Adapted minus fixed contrast with {}"
+    return _forest(rows, "interactions", pl.lit("adapted minus fixed"), pl.lit(""), label)
+
+
+def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, label: str) -> Figure:
+    style.require(rows.drop_nulls("estimate"), what)
+    rows = rows.with_columns(series=series, panel=pl.col("statistic").replace(STATISTIC_NAMES) + suffix)
+    measures, names = sorted(set(rows["measure"])), rows["series"].unique(maintain_order=True).to_list()
+    groups = rows.partition_by("panel", as_dict=True)
+    height = len(measures) * (0.12 + 0.07 * len(names)) + 0.8
+    figure, all_axes = style.panels(len(groups), 2, height, sharey=True)
+    for axes, ((title,), group) in zip(all_axes, groups.items(), strict=True):
+        axes.axvline(0, color=GREY, lw=0.8)
+        axes.set_title(title)
+        style.name_rows(axes, measures)
+        for at in range(0, len(measures), 2):
+            axes.axhspan(at - 0.5, at + 0.5, color="#F3F3F3", lw=0, zorder=0)
+        for row in group.rows(named=True):
+            at = names.index(row["series"])
+            y = measures.index(row["measure"]) + 0.8 * (at - (len(names) - 1) / 2) / len(names)
+            _point(axes, row, y, *SERIES[at])
+    entries = [(name, {"color": c, "marker": m, "ms": 4}) for name, (c, m) in zip(names, SERIES, strict=False)]
+    hollow = {"color": GREY, "marker": "o", "mfc": "white", "ms": 4, "ls": ""}
+    style.legend(figure, [*entries, ("not significant", hollow)])
+    figure.supxlabel(label.format(text(rows["reference"][0])), fontsize=9)
+    return figure
+
+
+def _point(axes: Axes, row: dict[str, Any], y: float, colour: str, marker: str) -> None:
+    if row["estimate"] is None:
+        place = axes.get_yaxis_transform()
+        axes.text(0.01, y, "unavailable", transform=place, va="center", fontsize=6, color=colour)
+        return
+    if row["conf_low"] is not None:
+        axes.plot([row["conf_low"], row["conf_high"]], [y, y], color=colour, lw=1.2)
+    fill = colour if row["p_holm"] < LEVEL else "white"
+    axes.plot(row["estimate"], y, marker=marker, ms=4, color=colour, mfc=fill)

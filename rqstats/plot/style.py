@@ -1,0 +1,126 @@
+"""What the figures share: colours, layout, and the rows that each one draws."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from itertools import cycle
+from typing import Any, ParamSpec
+
+import polars as pl
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from rqstats.console import printable
+from rqstats.errors import InputError, suggest
+from rqstats.names import PAPER_PERTURBATIONS
+from rqstats.results import Results
+from rqstats.summary import reference_of
+
+Arguments = ParamSpec("Arguments")
+
+WIDTH = 9.0
+GREY = "#666666"
+STATISTIC_NAMES = {"ag": "AG", "oc": "OC", "ag_corrected": "Corrected AG", "r2_holdout": "Held-out R²"}
+# Safe for colour-blind readers: Okabe and Ito's for perturbations, then Paul Tol's.
+_PERTURBATION_COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00")
+_FURTHER_COLOURS = ("#CC79A7", "#999933", "#661100", "#44AA99", "#AA4499")
+SERIES = (("#332288", "o"), ("#882255", "s"), ("#117733", "D"), ("#777777", "^"))
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.usetex": False,
+}
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    @wraps(draw)
+    def in_style(*args: Arguments.args, **keywords: Arguments.kwargs) -> Figure:
+        with rc_context(_SETTINGS):
+            return draw(*args, **keywords)
+
+    return in_style
+
+
+def text(name: str, width: int = 28) -> str:
+    """Users' text as a label: never mathematics, and never so long that it is clipped."""
+    lines = textwrap.wrap(printable(name, keep=""), width, max_lines=2, placeholder="…")
+    return "\n".join(lines).replace("$", r"\$")
+
+
+def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """`height` is that of one row of panels."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(min(WIDTH, 2.5 + 3.25 * columns), rows * height + 0.8), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def name_rows(axes: Axes, measures: Sequence[str]) -> None:
+    axes.set_yticks(range(len(measures)), map(text, measures))
+    axes.set_ylim(len(measures) - 0.5, -0.5)
+
+
+def legend(figure: Figure, entries: Iterable[tuple[str, dict[str, Any]]]) -> None:
+    names, styles = zip(*entries, strict=True)
+    handles = [Line2D([], [], **style) for style in styles]
+    columns = max(1, int(figure.get_figwidth() / (0.6 + 0.065 * min(28, max(map(len, names))))))
+    figure.legend(handles, map(text, names), loc="outside upper center", ncols=columns)
+
+
+def colours(results: Results, task: str) -> dict[str, str]:
+    """The task's perturbations, each in the colour that it has everywhere."""
+    known = dict(zip(PAPER_PERTURBATIONS.values(), _PERTURBATION_COLOURS, strict=True))
+    every = set(results.ag_shares["perturbation"])
+    free = [*_FURTHER_COLOURS, *(colour for name, colour in known.items() if name not in every)]
+    known |= dict(zip(sorted(every - known.keys()), cycle(free)))
+    own = set(results.ag_shares.filter(task=task)["perturbation"])
+    return {name: colour for name, colour in known.items() if name in own}
+
+
+def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
+    names: list[str] = known.unique(maintain_order=True).to_list()
+    if wanted is None and len(names) == 1:
+        return names[0]
+    if wanted is None or wanted not in names:
+        raise InputError(f"Name a {what} of these results. {suggest(wanted or '', names)}")
+    return wanted
+
+
+def task_of(results: Results, task: str | None) -> str:
+    return chosen("task", task, results.estimates["task"])
+
+
+def protocols_of(results: Results, task: str) -> list[str]:
+    return results.estimates.filter(task=task)["protocol"].unique(maintain_order=True).to_list()
+
+
+def measures_of(results: Results, task: str) -> list[str]:
+    """The reference, then the candidates."""
+    reference = reference_of(results, task)
+    return [reference, *sorted(set(results.estimates.filter(task=task)["measure"]) - {reference})]
+
+
+def main_rows(table: pl.DataFrame, task: str) -> pl.DataFrame:
+    return table.filter(task=task, grid="native", scope="all")
+
+
+class NothingToDraw(InputError):
+    """These results do not hold what the figure shows."""
+
+
+def require(rows: pl.DataFrame | None, what: str) -> pl.DataFrame:
+    if rows is None or rows.is_empty():
+        raise NothingToDraw(f"These results have no {what} to draw.")
+    return rows
+
+
+def note(axes: Axes, words: str) -> None:
+    axes.text(0.5, 0.5, words, transform=axes.transAxes, ha="center", va="center", color=GREY)
