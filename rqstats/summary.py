@@ -134,7 +134,7 @@ def _sentences(
     if better := findings("better", trusted=True):
         yield f"Report beside {reference}: {better}."
     else:
-        yield f"No measure is shown, without a caution, to track the task better than {reference}."
+        yield f"Keep {reference}: no other measure is safely shown to track the task better."
     cautions: dict[tuple[str, str], list[str]] = {}
     for measure, (verdict, caution) in judged.items():
         if caution:

@@ -56,9 +56,13 @@ def crosscheck(
         # An impossible value is for the comparison to name, so only types are checked.
         results = read_folder(Path(results), check=False)
     with blame("The manifest's settings are damaged. Run the analysis again"):
-        options = Options(**{key: results.manifest["settings"][key] for key in Options().settings()})
+        options = Options(
+            **{key: results.manifest["settings"][key] for key in Options().settings()}
+        )
     reporter, observations = Reporter(quiet), finished_observations(results.observations)
-    tables = {name: _keyed(name, getattr(results, name).rows(named=True)) for name in STATISTIC_TABLES}
+    tables = {
+        name: _keyed(name, getattr(results, name).rows(named=True)) for name in STATISTIC_TABLES
+    }
     coverage = f"Checked in full: {options.draws:,} draws and up to {options.flips:,} flips."
     if quick:
         draws, flips = min(options.draws, _QUICK_DRAWS), min(options.flips, _QUICK_FLIPS)
@@ -92,7 +96,9 @@ def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
     """R's signif() and Python may round an alpha to neighbouring doubles."""
     columns = MODELS[name].to_schema().unique
     return {
-        tuple(f"{row[key]:.12g}" if isinstance(row[key], float) else row[key] for key in columns): row
+        tuple(
+            f"{row[key]:.12g}" if isinstance(row[key], float) else row[key] for key in columns
+        ): row
         for row in rows
     }
 
@@ -113,11 +119,19 @@ def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, 
     for key in {**stored, **in_r}:
         row = f"{name} ({', '.join(part for part in key if part is not None)})"
         if key not in stored or key not in in_r:
-            yield f"{name}.rows", math.inf, f"{row} is {'not ' * (key not in stored)}stored, unlike in R"
+            yield (
+                f"{name}.rows",
+                math.inf,
+                f"{row} is {'not ' * (key not in stored)}stored, unlike in R",
+            )
             continue
         for column in columns:
             ours, theirs = stored[key][column], in_r[key][column]
-            yield f"{name}.{column}", _gap(column, ours, theirs), f"{row}: {column} is {ours!r}, and {theirs!r} in R"
+            yield (
+                f"{name}.{column}",
+                _gap(column, ours, theirs),
+                f"{row}: {column} is {ours!r}, and {theirs!r} in R",
+            )
 
 
 def _gap(column: str, ours: Any, theirs: Any) -> float:

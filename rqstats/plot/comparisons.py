@@ -36,8 +36,12 @@ def verdicts(results: Results) -> Figure:
     figure.set_figwidth(max(4.5, 2.2 + 1.25 * len(analyses)))
     for task, protocol, _, _, measure, verdict, caution in rows.rows():
         x, y = analyses.index((task, protocol)), measures.index(measure)
-        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=_VERDICT_COLOURS[verdict], ec="white"))
-        axes.text(x, y, verdict_words(verdict) + (" !" if caution else ""), ha="center", va="center")
+        axes.add_patch(
+            Rectangle((x - 0.5, y - 0.5), 1, 1, fc=_VERDICT_COLOURS[verdict], ec="white")
+        )
+        axes.text(
+            x, y, verdict_words(verdict) + (" !" if caution else ""), ha="center", va="center"
+        )
     style.name_rows(axes, measures)
     axes.set_xticks(range(len(analyses)), [f"{text(task, 15)}\n{one}" for task, one in analyses])
     axes.set_xlim(-0.5, len(analyses) - 0.5)
@@ -60,8 +64,12 @@ def contrasts(results: Results, *, task: str | None = None) -> Figure:
 @style.styled
 def controls(results: Results, *, task: str | None = None) -> Figure:
     """The AG and OC contrasts under each control, beside the main analysis."""
-    rows = results.contrasts.filter(pl.col("statistic").is_in(["ag", "oc"]), task=style.task_of(results, task))
-    style.require(rows.filter((pl.col("grid") != "native") | (pl.col("scope") != "all")), "controls")
+    rows = results.contrasts.filter(
+        pl.col("statistic").is_in(["ag", "oc"]), task=style.task_of(results, task)
+    )
+    style.require(
+        rows.filter((pl.col("grid") != "native") | (pl.col("scope") != "all")), "controls"
+    )
     series = pl.format("{} grid, {}", "grid", "scope")
     label = "Contrast with {} (positive favours the measure)"
     return _forest(rows, "controls", series, pl.format(", {}", "protocol"), label)
@@ -77,14 +85,20 @@ def interactions(results: Results, *, task: str | None = None) -> Figure:
 
 def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, label: str) -> Figure:
     style.require(rows.drop_nulls("estimate"), what)
-    rows = rows.with_columns(series=series, panel=pl.col("statistic").replace(STATISTIC_NAMES) + suffix)
-    measures, names = sorted(set(rows["measure"])), rows["series"].unique(maintain_order=True).to_list()
+    rows = rows.with_columns(
+        series=series, panel=pl.col("statistic").replace(STATISTIC_NAMES) + suffix
+    )
+    measures, names = (
+        sorted(set(rows["measure"])),
+        rows["series"].unique(maintain_order=True).to_list(),
+    )
     groups = rows.partition_by("panel", as_dict=True)
     height = len(measures) * (0.12 + 0.07 * len(names)) + 0.8
     figure, all_axes = style.panels(len(groups), 2, height, sharey=True)
     for axes, ((title,), group) in zip(all_axes, groups.items(), strict=True):
         axes.axvline(0, color=GREY, lw=0.8)
         axes.set_title(title)
+        axes.locator_params("x", nbins=6)
         style.name_rows(axes, measures)
         for at in range(0, len(measures), 2):
             axes.axhspan(at - 0.5, at + 0.5, color="#F3F3F3", lw=0, zorder=0)
@@ -92,7 +106,10 @@ def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, lab
             at = names.index(row["series"])
             y = measures.index(row["measure"]) + 0.8 * (at - (len(names) - 1) / 2) / len(names)
             _point(axes, row, y, *SERIES[at])
-    entries = [(name, {"color": c, "marker": m, "ms": 4}) for name, (c, m) in zip(names, SERIES, strict=False)]
+    entries = [
+        (name, {"color": c, "marker": m, "ms": 4})
+        for name, (c, m) in zip(names, SERIES, strict=False)
+    ]
     hollow = {"color": GREY, "marker": "o", "mfc": "white", "ms": 4, "ls": ""}
     style.legend(figure, [*entries, ("not significant", hollow)])
     figure.supxlabel(label.format(text(rows["reference"][0])), fontsize=9)

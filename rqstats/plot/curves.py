@@ -18,7 +18,9 @@ def _by_alpha(axes: Axes, rows: pl.DataFrame, colours: dict[str, str]) -> None:
     axes.axhline(0, color=GREY, lw=0.6)
     for name, colour in colours.items():
         own = rows.filter(perturbation=name).drop_nulls(["alpha", "estimate"])
-        axes.fill_between(own["alpha"], own["conf_low"], own["conf_high"], color=colour, alpha=0.2, lw=0)
+        axes.fill_between(
+            own["alpha"], own["conf_low"], own["conf_high"], color=colour, alpha=0.2, lw=0
+        )
         axes.plot(own["alpha"], own["estimate"], color=colour, marker="o", ms=3)
     axes.set_xlabel("alpha")
     axes.set_xlim(left=0)
@@ -38,7 +40,9 @@ def responses(results: Results, *, task: str | None = None, measure: str | None 
     figure, all_axes = style.panels(len(protocols), 2, 2.8)
     for axes, protocol in zip(all_axes, protocols, strict=True):
         _by_alpha(axes, rows.filter(protocol=protocol), colours)
-        axes.set(title=protocol, ylabel="Task harm" if measure is None else f"Harm to {text(measure)}")
+        axes.set(
+            title=protocol, ylabel="Task harm" if measure is None else f"Harm to {text(measure)}"
+        )
     _legend(figure, colours)
     return figure
 
@@ -75,7 +79,9 @@ def alignment(results: Results, *, task: str | None = None, protocol: str | None
     gaps = dict(estimates.filter(protocol=protocol).select("measure", "estimate").rows())
     curves, colours = fitted_curves(results, task, protocol), style.colours(results, task)
     measures = style.measures_of(results, task)
-    figure, all_axes = style.panels(len(measures), 3 if len(measures) in (3, 5, 6, 9) else 4, 2.1, sharey=True)
+    figure, all_axes = style.panels(
+        len(measures), 3 if len(measures) in (3, 5, 6, 9) else 4, 2.1, sharey=True
+    )
     for axes, measure in zip(all_axes, measures, strict=True):
         gap = "" if gaps[measure] is None else f"\nAG {gaps[measure]:z.3f}"
         axes.set_title(text(measure, 22) + gap, fontsize=9)
@@ -93,7 +99,9 @@ def alignment(results: Results, *, task: str | None = None, protocol: str | None
 
 def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
     ordered = np.sort(curves.x)
-    place = (ordered.searchsorted(curves.x) + ordered.searchsorted(curves.x, "right")) / (2 * len(ordered))
+    place = (ordered.searchsorted(curves.x) + ordered.searchsorted(curves.x, "right")) / (
+        2 * len(ordered)
+    )
     shown = np.random.default_rng(0).permutation(len(place))[:_POINTS_SHOWN]
     dots = [colours[name] for name in curves.perturbation[shown]]
     axes.scatter(place[shown], curves.y[shown], s=5, c=dots, alpha=0.25, lw=0, rasterized=True)
@@ -102,7 +110,9 @@ def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
         own = order[curves.perturbation[order] == name]
         axes.plot(place[own], curves.separate[own], color=colour, drawstyle="steps-post")
     axes.plot(place[order], curves.pooled[order], "k--", lw=1.2, drawstyle="steps-post")
-    ticks, first = np.unique(place[order[[len(order) * tenth // 10 for tenth in (1, 5, 9)]]], return_index=True)
+    ticks, first = np.unique(
+        place[order[[len(order) * tenth // 10 for tenth in (1, 5, 9)]]], return_index=True
+    )
     values = ordered[[len(order) * tenth // 10 for tenth in (1, 5, 9)]][first]
     axes.set_xticks(ticks, [f"{value:z.2g}" for value in values], fontsize=7)
     axes.set_xlim(-0.02, 1.02)

@@ -14,7 +14,9 @@ _PAIRS_LABELLED = 21
 def ag_shares(results: Results, *, task: str | None = None) -> Figure:
     """Each perturbation's share of each measure's AG."""
     task = style.task_of(results, task)
-    rows = style.require(style.main_rows(results.ag_shares, task).drop_nulls("share"), "shares of AG")
+    rows = style.require(
+        style.main_rows(results.ag_shares, task).drop_nulls("share"), "shares of AG"
+    )
     measures, colours = style.measures_of(results, task), style.colours(results, task)
     protocols = style.protocols_of(results, task)
     figure, all_axes = style.panels(len(protocols), 2, 0.24 * len(measures) + 0.6, sharey=True)
@@ -47,7 +49,9 @@ def oc_pairs(results: Results, *, task: str | None = None) -> Figure:
     figure.set_figwidth(max(5.5, 3 + min(0.6 * len(pairs), 6), 3 + 0.2 * len(pairs)))
     for axes, protocol in zip(all_axes, protocols, strict=True):
         own = rows.filter(protocol=protocol)
-        values = np.array([own.filter(measure=measure)["estimate"].to_numpy() for measure in measures])
+        values = np.array(
+            [own.filter(measure=measure)["estimate"].to_numpy() for measure in measures]
+        )
         edges = np.arange(len(pairs) + 1) - 0.5, np.arange(len(measures) + 1) - 0.5
         cells = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=0, vmax=1)
         for (y, x), value in np.ndenumerate(values) if len(pairs) <= _PAIRS_LABELLED else ():

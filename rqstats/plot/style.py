@@ -22,7 +22,12 @@ Arguments = ParamSpec("Arguments")
 
 WIDTH = 9.0
 GREY = "#666666"
-STATISTIC_NAMES = {"ag": "AG", "oc": "OC", "ag_corrected": "Corrected AG", "r2_holdout": "Held-out R²"}
+STATISTIC_NAMES = {
+    "ag": "AG",
+    "oc": "OC",
+    "ag_corrected": "Corrected AG",
+    "r2_holdout": "Held-out R²",
+}
 # Safe for colour-blind readers: Okabe and Ito's for perturbations, then Paul Tol's.
 _PERTURBATION_COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00")
 _FURTHER_COLOURS = ("#CC79A7", "#999933", "#661100", "#44AA99", "#AA4499")
@@ -56,7 +61,9 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
     """`height` is that of one row of panels."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure(figsize=(min(WIDTH, 2.5 + 3.25 * columns), rows * height + 0.8), layout="constrained")
+    figure = Figure(
+        figsize=(min(WIDTH, 2.5 + 3.25 * columns), rows * height + 0.8), layout="constrained"
+    )
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
     for spare in axes[count:]:
         spare.remove()

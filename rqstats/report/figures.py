@@ -51,7 +51,9 @@ def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
 
 def _wanted(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Figure]]]:
     yield "verdicts", "verdicts", "Verdicts", partial(plot.verdicts, results)
-    for task, safe in safe_names(results.estimates["task"].unique(maintain_order=True).to_list()).items():
+    for task, safe in safe_names(
+        results.estimates["task"].unique(maintain_order=True).to_list()
+    ).items():
         for draw in _OF_A_TASK:
             yield draw.__name__, f"{draw.__name__}-{safe}", task, partial(draw, results, task=task)
         for protocol in protocols_of(results, task):

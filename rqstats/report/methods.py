@@ -33,7 +33,10 @@ def _sentences(results: Results) -> Iterator[str]:
     models = {task["name"]: task["model"] for task in manifest.get("study", {}).get("tasks", ())}
     enumerated = []
     for (task,), rows in results.observations.group_by("task", maintain_order=True):
-        names = {name: ", ".join(rows[name].unique(maintain_order=True)) for name in ("protocol", "perturbation")}
+        names = {
+            name: ", ".join(rows[name].unique(maintain_order=True))
+            for name in ("protocol", "perturbation")
+        }
         low, high = rows.select(low=pl.min("alpha"), high=pl.max("alpha")).row(0)
         model = f" ({_MODELS.get(models[task], models[task])})" if task in models else ""
         clusters = rows["cluster"].n_unique()

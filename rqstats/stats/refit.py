@@ -7,7 +7,7 @@ points are corners of it. So the sorted points are cut into short runs, and:
 2. per draw, a coarse fit pools whole runs. The true minorant lies on or below the coarse one;
 3. only runs that might dip below it are walked point by point.
 
-The result is exact. tests/oracles.py has the plain version, on really resampled rows.
+The result is exact. benchmarks/baseline.py has the plain version, on really resampled rows.
 """
 
 import numpy as np

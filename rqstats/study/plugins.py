@@ -27,8 +27,6 @@ def load_plugins(paths: Iterable[Path]) -> None:
         for name in set(sys.modules) - before:
             file = getattr(sys.modules[name], "__file__", None)
             if (
-                (file
-                and Path(file).is_relative_to(folder / name.partition(".")[0]))
-                or file == f"{folder / name}.py"
-            ):
+                file and Path(file).is_relative_to(folder / name.partition(".")[0])
+            ) or file == f"{folder / name}.py":
                 cloudpickle.register_pickle_by_value(sys.modules[name])

@@ -1,0 +1,79 @@
+"""The plain SciPy and scikit-learn calls: the benchmark's baseline, and the tests' oracles."""
+
+import numpy as np
+from scipy import signal, stats
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.isotonic import IsotonicRegression
+
+from rqstats.arrays import Floats, Ints
+
+
+def ag_shares(x: Floats, y: Floats, kind: Ints) -> Floats:
+    """Each observation's share of AG, from one pooled fit and one for each perturbation."""
+
+    def squared_residuals(x: Floats, y: Floats) -> Floats:
+        fitted: Floats = IsotonicRegression().fit_transform(x.ravel(), y.ravel())
+        return (y - fitted.reshape(y.shape)) ** 2
+
+    gain = squared_residuals(x, y)
+    for one in np.unique(kind):
+        gain[:, kind == one] -= squared_residuals(x[:, kind == one], y[:, kind == one])
+    return np.asarray(gain / ((y - y.mean()) ** 2).sum())
+
+
+def drawn_ag(x: Floats, y: Floats, kind: Ints, draws: Ints) -> Floats:
+    return np.array([ag_shares(x[d], y[d], kind).sum() if np.ptp(y[d]) else np.nan for d in draws])
+
+
+def peaks(axis: Floats, intensity: Floats) -> Ints:
+    widths = np.unique(np.floor(np.array([1, 2, 4, 8]) / np.median(np.diff(axis)) + 0.5))
+    found = signal.find_peaks_cwt(intensity, widths[widths > 0], min_snr=2, noise_perc=10)
+    return np.intersect1d(found, signal.find_peaks(intensity)[0]).astype(np.int64)
+
+
+def matches(before: Floats, after: Floats) -> int:
+    distances = np.abs(before[:, None] - after)
+    taken: tuple[set[int], set[int]] = (set(), set())
+    for _, i, j in sorted((distances[i, j], i, j) for i, j in np.argwhere(distances <= 2)):
+        if i not in taken[0] and j not in taken[1]:
+            taken[0].add(i)
+            taken[1].add(j)
+    return len(taken[0])
+
+
+def measures(u: Floats, s: Floats, v: Floats, t: Floats, clean_peaks: Ints) -> dict[str, float]:
+    """All thirteen, for the clean spectrum s on the axis u, and the perturbed t on v."""
+
+    def mass(axis: Floats, intensity: Floats) -> Floats:
+        steps = np.diff(axis)
+        return np.asarray(np.maximum(intensity, 0) * (np.r_[0, steps] + np.r_[steps, 0]) / 2)
+
+    before, after = u[clean_peaks], v[peaks(v, t)]
+    n0, n1, m = len(before), len(after), matches(before, after)
+    a, b = s / np.linalg.norm(s), t / np.linalg.norm(t)
+    noise = stats.median_abs_deviation(np.diff(t), scale="normal") / np.sqrt(2)
+    return {
+        "mse": float(np.mean((t - s) ** 2)),
+        "rmse": float(np.sqrt(np.mean((t - s) ** 2))),
+        "mae": float(np.mean(np.abs(t - s))),
+        "nmse": float(np.sum((t - s) ** 2) / np.sum(s**2)),
+        "sam": float(2 * np.arctan2(np.linalg.norm(a - b), np.linalg.norm(a + b))),
+        "pearson": float(np.corrcoef(s, t)[0, 1]),
+        "w1": stats.wasserstein_distance(u, v, mass(u, s), mass(v, t)),
+        "snr": float(np.std(t) / noise) if noise else np.nan,
+        "peak_precision": m / n1 if n1 else 1,
+        "peak_recall": m / n0 if n0 else 1,
+        "peak_f1": 2 * m / (n0 + n1) if n0 + n1 else 1,
+        "artifact_ratio": (n1 - m) / n1 if n1 else 0,
+        "missing_ratio": (n0 - m) / n0 if n0 else 0,
+    }
+
+
+def pls_predictions(
+    x: Floats, y: Floats, roles: Ints, counts: list[int], scale: Floats | float
+) -> Floats:
+    """Fit each count on role 0, choose on role 1, and predict role 2."""
+    fits = [PLSRegression(count, scale=True).fit(x[roles == 0], y[roles == 0]) for count in counts]
+    errors = [fit.predict(x[roles == 1]) - y[roles == 1] for fit in fits]
+    best = np.argmin([np.mean(np.sqrt((error**2).mean(axis=0)) / scale) for error in errors])
+    return np.asarray(fits[best].predict(x[roles == 2]))

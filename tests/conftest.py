@@ -1,0 +1,75 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import rqstats
+from rqstats.cli import main
+from rqstats.measures import MEASURES
+from rqstats.perturbations import PERTURBATIONS
+from rqstats.tasks.models import MODELS
+
+from builders import QUICK, ROOT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("RQSTATS_DATA", ROOT.parent / "shared"))
+    if not (folder / "paper").is_dir():
+        pytest.skip("the reference data are absent; RQSTATS_DATA names their folder")
+    return folder
+
+
+def _program(names, setup):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is missing; {setup}")
+    return found
+
+
+@pytest.fixture(scope="session")
+def rscript():
+    return _program(["Rscript"], "`make test` installs it")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Each test has its own working folder, and forgets what it registers."""
+    monkeypatch.chdir(tmp_path)
+    for registry in (MEASURES, PERTURBATIONS, MODELS):
+        monkeypatch.setattr(registry, "entries", dict(registry.entries))
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run the command line, and require the exit status. Any traceback fails the test."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def example():
+    return rqstats.run(ROOT / "data_example/study.toml", controls=True, **QUICK)
+
+
+@pytest.fixture(scope="session")
+def sugar(shared):
+    return rqstats.infer(shared / "paper/sugar_observations.parquet")

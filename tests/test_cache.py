@@ -1,0 +1,231 @@
+"""Plug-ins and the cache of finished pieces."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import Ridge
+
+import rqstats
+from rqstats import InputError
+from rqstats.results import INFERENCE_TABLES
+from rqstats.study.fingerprint import fingerprint
+
+from builders import FLAGS, QUICK, assert_same_tables, labelled_spectra, study, write_study
+
+ALL_TABLES = [*INFERENCE_TABLES, "metrics", "outcomes", "fits"]
+PLUGIN = """
+import os, time
+import rqstats
+from sklearn.linear_model import Ridge
+
+POWER = {power}
+
+def largest(values):
+    return abs(values).max() ** POWER
+
+@rqstats.register_measure("mine", better="lower")
+def mine(clean, perturbed):
+    return largest(perturbed.intensity - clean.intensity)
+
+class Logged(Ridge):
+    def fit(self, x, y):
+        with open("fits.log", "a") as log:
+            log.write(".")
+        if os.environ.get("HANG") and os.path.getsize("fits.log") > 30:
+            time.sleep(600)
+        return super().fit(x, y)
+
+@rqstats.register_model("logged")
+def logged(grid, seed):
+    return {{"only": Logged()}}
+"""
+RUN = ("run", "study.toml", "--plugin", "plugin.py", *FLAGS)
+
+
+@pytest.fixture
+def _with_plugin():
+    write_study('model = "logged"')
+    Path("plugin.py").write_text(PLUGIN.format(power=1))
+
+
+def fits():
+    return len(Path("fits.log").read_text())
+
+
+@pytest.mark.usefixtures("_with_plugin")
+def test_editing_a_measure_computes_it_alone(command):
+    command(*RUN, "-o", "first")
+    assert fits() == 55
+    Path("plugin.py").write_text("# moved down a line\n" + PLUGIN.format(power=2))
+    assert "Computed: mine." in command(*RUN, "-o", "second").stderr
+    assert fits() == 55
+    command(*RUN, "-o", "fresh", "--no-cache")
+    first, second, fresh = map(rqstats.read_results, ("first", "second", "fresh"))
+    assert_same_tables(second, fresh, ALL_TABLES)
+    assert set(
+        first.metrics.filter(first.metrics["value"] != second.metrics["value"])["measure"]
+    ) == {"mine"}
+    assert second.verdicts["measure"].n_unique() == 13
+
+
+@pytest.mark.usefixtures("_with_plugin")
+def test_a_killed_run_resumes_to_the_same_tables(command):
+    arguments = [sys.executable, "-m", "rqstats", *map(str, RUN), "-o", "out"]
+    with subprocess.Popen(arguments, env=os.environ | {"HANG": "1"}) as process:
+        while process.poll() is None and not (Path("fits.log").exists() and fits() > 30):
+            time.sleep(0.1)
+        process.kill()
+    assert (process.returncode, Path("out").exists()) == (-signal.SIGKILL, False)
+    assert "task demo (9 of 21 pieces), mse" in command(*RUN, "-o", "out").stderr
+    assert fits() == 31 + 5 + 30
+    command(*RUN, "-o", "fresh", "--no-cache")
+    assert_same_tables(rqstats.read_results("out"), rqstats.read_results("fresh"), ALL_TABLES)
+
+
+def test_damaged_or_swapped_pieces_are_recomputed():
+    first = rqstats.run(study(), cache="cache", **QUICK)
+    pieces = sorted(Path("cache").iterdir())
+    for piece in pieces:
+        with piece.open("rb") as file:
+            file.seek(32)
+            assert all(
+                array.dtype != object for array in np.load(file, allow_pickle=False).values()
+            )
+    pieces[0].write_bytes(pieces[1].read_bytes())
+    pieces[2].write_bytes(b"")
+    for piece in pieces[3:]:
+        stored = bytearray(piece.read_bytes())
+        stored[250] ^= 1
+        piece.write_bytes(stored)
+    assert_same_tables(rqstats.run(study(), cache="cache", **QUICK), first, ALL_TABLES)
+
+
+SPECTRA = labelled_spectra()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"spectra": labelled_spectra(noise=0.05)},
+        {"spectra": SPECTRA.with_columns(pl.col("spectrum_id") + "x")},
+        {"spectra": SPECTRA.with_columns(pl.col("a") ** 2)},
+        {"settings": [1]},
+        {"loss_scale": 3},
+        {"cluster": "patient"},
+        {"task_grid": {"start": 420, "stop": 620, "step": 3}},
+        {"top": {"perturbation_seed": 1}},
+        {"top": {"alphas": [0.1, 0.2]}},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_change_never_reuses_a_stale_piece(tmp_path_factory, change):
+    options = {"controls": True, **QUICK, "draws": 2}
+    cache = tmp_path_factory.getbasetemp() / "shared-cache"
+    rqstats.run(study(), cache=cache, **options)
+    assert_same_tables(
+        *(rqstats.run(study(**change), cache=c, **options) for c in (cache, None)), ALL_TABLES
+    )
+
+
+def test_another_version_reuses_nothing(monkeypatch, capsys):
+    rqstats.run(study(), cache="cache", **QUICK)
+    monkeypatch.setattr(rqstats, "__version__", "9.9")
+    rqstats.run(study(), cache="cache", **QUICK | {"quiet": False})
+    assert "Reused nothing" in capsys.readouterr().err
+
+
+def test_a_cache_that_cannot_be_written_is_a_warning():
+    Path("file").touch()
+    with pytest.warns(rqstats.RqstatsWarning, match="without its cache"):
+        rqstats.run(study(), cache="file/cache", **QUICK)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(x): return x * {}",
+        "def f(x, k={}): return x * k",
+        "K = [np.array([{}])]\ndef f(x): return x * K[0]",
+        "def make(k): return lambda x: x * k\nf = make({})",
+        "f = partial(np.multiply, {})",
+        "@lru_cache\ndef g(): return {}\ndef f(x): return g()",
+        "class M:\n @staticmethod\n def k(): return {}\n def __call__(self, x): return self.k()\nf = M()",
+        "class M(BaseEstimator):\n def fit(self, x, y, k=0): return {}\ndef f(x): return M()",
+        "model = Ridge(alpha={})\ndef f(x): return model",
+        "from dataclasses import dataclass\n@dataclass\nclass M:\n k: int\nf = M({})",
+        "import numba\n@numba.njit\ndef g(): return {}\ndef f(x): return g()",
+        "@np.errstate(all='ignore')\ndef f(x): return {}",
+        "def f(x):\n from scipy import signal\n return [{} for _ in x]",
+    ],
+)
+def test_a_fingerprint_follows_what_the_code_reaches(source):
+    def of(value):
+        namespace = {
+            "np": np,
+            "partial": partial,
+            "lru_cache": lru_cache,
+            "Ridge": Ridge,
+            "BaseEstimator": BaseEstimator,
+            "__name__": "__main__",
+        }
+        exec(source.format(value), namespace)
+        return fingerprint(namespace["f"])
+
+    assert of(1) == of(1) != of(2)
+
+
+def test_a_module_beside_the_plugin_travels_to_workers_and_counts_as_its_code():
+    write_study()
+    labelled_spectra(140).write_parquet("spectra.parquet")
+    Path("code").mkdir()
+    Path("code/plugin.py").write_text(
+        "import rqstats, helper\nrqstats.register_measure('mine', better='lower')(lambda c, p: helper.value())"
+    )
+    for value in (1, 22):
+        Path("code/helper.py").write_text(f"def value(): return {value}")
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "rqstats",
+                "run",
+                "study.toml",
+                "--plugin",
+                "code/plugin.py",
+                "--draws=9",
+                "--jobs=2",
+            ],
+            check=True,
+        )
+        assert set(
+            rqstats.read_results("rqstats-results").metrics.filter(measure="mine")["value"]
+        ) == {value}
+
+
+def test_a_faulty_plugin_file_is_named_with_its_line(command):
+    Path("plugin.py").write_text("x = 1\nimport absent_module\n")
+    assert "plugin.py failed, line 2: ModuleNotFoundError" in command(*RUN, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "candidates", "words"),
+    [
+        ("regression", [Ridge()], "must return a dict"),
+        ("regression", {"a": Ridge(alpha=-1)}, "alpha"),
+        ("classification", {"a": Ridge()}, "not class numbers"),
+        ("retrieval", {"a": Ridge(), "b": Ridge()}, "no validation spectra"),
+    ],
+)
+def test_a_faulty_model_is_named(kind, candidates, words):
+    model = rqstats.register_model("mine")(lambda grid, seed: candidates)
+    with pytest.raises(InputError, match=f"model 'mine' failed in task 'demo', split 0.*{words}"):
+        rqstats.run(study(kind, model=model), **QUICK)

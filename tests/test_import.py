@@ -1,0 +1,313 @@
+"""Spectra as instruments and spreadsheets save them."""
+
+import gzip
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rqstats
+from rqstats import InputError, limits
+
+AXIS = 200.5 + 3.25 * np.arange(12)
+SPECTRA = np.random.default_rng(0).integers(-40, 4000, (3, 12)) / 4
+
+
+def lines(rows, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def read(text, name="in.txt", **options):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return rqstats.read_spectra(name, **options)
+
+
+def assert_spectra(table, spectra=SPECTRA, axis=AXIS):
+    assert table["wavenumber"].to_list() == [axis.tolist()] * len(spectra)
+    assert table["intensity"].to_list() == spectra.tolist()
+
+
+PAIRS = list(zip(AXIS, SPECTRA[0], strict=True))
+DOWN = np.column_stack([AXIS, SPECTRA.T]).tolist()
+LONG = [
+    (name, *point)
+    for name, one in zip("abc", SPECTRA, strict=True)
+    for point in zip(AXIS, one, strict=True)
+]
+NAMED = [[name, *one] for name, one in zip("abc", SPECTRA, strict=True)]
+ONE = {
+    "bare": lines(PAIRS, " "),
+    "aligned": "".join(f"{x:12.2f}{y:12.2f}\n" for x, y in PAIRS[::-1]),
+    "x and y": "x,y\n" + lines(PAIRS),
+    "pandas' own headings": lines([(0, 1), *PAIRS]),
+    "pandas' index": lines(
+        [("", "shift", "counts"), *((at, *pair) for at, pair in enumerate(PAIRS))]
+    ),
+    "settings above": "Laser wavelength,785\nExposure,10\nWavelength of laser:,785\n"
+    + lines(PAIRS),
+    "units row": lines([("X", "Sample"), ("(cm-1)", "a.u."), *PAIRS], "\t"),
+    "decimal commas": lines([("Raman Shift [1/cm]", "Intensity"), *PAIRS], ";").replace(".", ","),
+    "spare axes": lines(
+        [
+            ("Pixel", "Wavelength (nm)", "Raman shift", "Counts"),
+            *((at, 800 + at, *p) for at, p in enumerate(PAIRS)),
+        ]
+    ),
+    "one stage position": lines(
+        [("#X", "#Y", "#Wave", "#Intensity"), *((1.5, 2.5, *p) for p in PAIRS)], "\t"
+    ),
+    "one row": lines([AXIS, SPECTRA[0]]),
+}
+THREE = {
+    "columns": lines(DOWN),
+    "named columns": lines([["wavenumber", *"abc"], *DOWN]),
+    "numbered columns": lines([["Raman shift", 1, 2, 3], *DOWN]),
+    "columns by concentration": lines([["", 0.1, 0.2, 0.5], *DOWN]),
+    "rows": lines([AXIS, *SPECTRA]),
+    "named rows": lines([["id", *AXIS], *NAMED]),
+    "rows under a title": "My spectra\n\n"
+    + lines([["wavenumber", *AXIS], *NAMED], ";").replace(".", ","),
+    "R's names": lines([['""', *(f'"X{x}"' for x in AXIS)], *NAMED]),
+    "R's write.table": lines([[f"X{x}" for x in AXIS], *NAMED], " "),
+    "labels at the end": lines(
+        [[*AXIS, "class", "dose"], *([*one, "x", at] for at, one in enumerate(SPECTRA))]
+    ),
+    "Horiba map": lines(
+        [["", "", *AXIS], *([at, 2.5, *one] for at, one in enumerate(SPECTRA))], "\t"
+    ),
+    "long": lines([("spectrum_id", "wavenumber", "intensity"), *LONG]),
+    "long, interleaved": lines(
+        [("sample", "Raman_shift", "value"), *sorted(LONG, key=lambda row: row[1])]
+    ),
+    "long, no header": lines((ord(name), 0.5, *point) for name, *point in LONG),
+}
+
+
+@pytest.mark.parametrize("layout", [*ONE, *THREE])
+def test_layouts(layout):
+    assert_spectra(read((ONE | THREE)[layout]), SPECTRA[:1] if layout in ONE else SPECTRA)
+
+
+def test_ids_and_label_columns():
+    assert read(THREE["columns"])["spectrum_id"].to_list() == ["in_1", "in_2", "in_3"]
+    for layout in ("named columns", "named rows", "R's names", "long"):
+        assert read(THREE[layout])["spectrum_id"].to_list() == ["a", "b", "c"]
+    rows = [
+        ["patient", "dose", *AXIS],
+        *([f"00{at}", at / 2, *one] for at, one in enumerate(SPECTRA)),
+    ]
+    assert read(lines(rows)).select("patient", "dose", "source_file").row(1) == (
+        "001",
+        0.5,
+        "in.txt",
+    )
+
+
+def test_every_shared_export(shared, command):
+    rows = pl.read_csv(shared / "exports/expected.csv").rows(named=True)
+    assert len(rows) == 16
+    for row in rows:
+        refused = row["outcome"] == "refuse"
+        result = command(
+            "import", shared / "exports" / row["file"], "-o", "out.parquet", status=2 * refused
+        )
+        if refused:
+            assert re.search("--laser-nm|pixels", result.stderr)
+            continue
+        table = pl.read_parquet("out.parquet")
+        axis, intensity = table["wavenumber"][0], table["intensity"][0]
+        found = [table.height, len(axis), axis[0], axis[-1], intensity[0], intensity.sum()]
+        assert found == pytest.approx(list(row.values())[2:8], rel=1e-6), row["file"]
+        assert f"{len(axis):,} points" in result.stdout
+
+
+def test_an_axis_in_nm():
+    text = lines([("Wavelength", "Counts"), (800, 1), (850, 2), (900, 3)])
+    with pytest.raises(InputError, match="--laser-nm"):
+        read(text)
+    shifts = read(text, laser_nm=785)["wavenumber"][0].to_list()
+    assert shifts == pytest.approx([238.8535, 974.1476, 1627.7424], abs=1e-4)
+    assert_spectra(read(ONE["bare"], laser_nm=785), SPECTRA[:1])
+
+
+def test_an_ambiguous_intensity_must_be_named():
+    text = lines([["wavenumber", "raw", "baseline", "corrected"], *DOWN])
+    with pytest.raises(InputError, match="--intensity-column"):
+        read(text)
+    for choice in ("Corrected", "4"):
+        assert_spectra(read(text, intensity_column=choice), SPECTRA[2:])
+    assert_spectra(read(text, intensity_column="*"))
+
+
+def test_a_table_that_reads_both_ways_needs_a_choice():
+    values = np.random.default_rng(0).random((12, 12))
+    text = lines([["", *AXIS], *([at + 100, *row] for at, row in zip(AXIS, values, strict=True))])
+    with pytest.raises(InputError, match="--spectra-in"):
+        read(text)
+    assert_spectra(read(text, spectra_in="rows"), values)
+    assert_spectra(read(text, spectra_in="columns"), values.T, AXIS + 100)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (lines(enumerate(SPECTRA[0])), "in pixels"),
+        (lines([("Energy (eV)", "I"), *PAIRS]), "in eV"),
+        (lines([("Wavenumber", "I"), *((x + 12000, y) for x, y in PAIRS)]), "absolute wavenumbers"),
+        (lines([*PAIRS[:5], (216.75, "#DIV/0!"), *PAIRS[6:]]), "row 6 ('#DIV/0!')"),
+        (lines([(200, "oops"), *PAIRS]), "row 1 ('oops')"),
+        (lines([*PAIRS, (300, "inf")]), "row 13 ('inf')"),
+        (lines([*PAIRS, PAIRS[-1]]), "repeated axis values"),
+        (lines([*PAIRS, ("second spectrum",), *PAIRS]), "row 13"),
+        (lines(pair * 2 for pair in PAIRS), "second axis"),
+        (lines([("wavenumber", "a") * 2, *(pair * 2 for pair in PAIRS)]), "each an axis"),
+        (lines([["id", *AXIS], *NAMED, ["Total", *SPECTRA.sum(axis=0)]]), "row 5 ('Total')"),
+        (lines(((x, f"1,{200 + at}") for at, x in enumerate(AXIS)), "\t"), "ambiguous"),
+        ("Nothing to see\n", "no row holds two numbers"),
+        ("\n\n", "empty"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals(text, words):
+    with pytest.raises(InputError, match="in.txt.*" + re.escape(words)):
+        read(text)
+
+
+def test_what_is_left_out_is_reported():
+    with pytest.warns(
+        rqstats.RqstatsWarning, match=r"after the data in row 14; blank or NA values in 1 row \(1\)"
+    ):
+        assert_spectra(read(lines([(100, "NA"), *PAIRS, ("Total", 9)])), SPECTRA[:1])
+
+
+@pytest.mark.parametrize(
+    "name", ["in.wdf", "in.spc", "in.jdx", "in.xlsx", "in.zip", "in.txt.gz", "in.rds", "in.parquet"]
+)
+def test_a_damaged_file_is_our_error(name):
+    with pytest.raises(InputError, match=name):
+        read(b"##TITLE=cut off\n", name)
+
+
+@pytest.fixture
+def folder():
+    Path("data/day2").mkdir(parents=True)
+    for name, spectrum in zip(["007_a.txt", "b_1.csv.gz", "day2/007_a.txt"], SPECTRA, strict=True):
+        text = lines(zip(AXIS, spectrum, strict=True)).encode()
+        Path("data", name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
+    Path("data/._b_1.csv").write_bytes(b"\0\5")
+    return "data"
+
+
+def test_folders_and_zips_keep_their_order_and_get_distinct_ids(folder, monkeypatch):
+    table = rqstats.read_spectra(folder, from_name="{patient}_*")
+    assert_spectra(table)
+    assert table.select("spectrum_id", "patient").rows() == [
+        ("007_a.txt", "007"),
+        ("b_1", "b"),
+        ("day2/007_a.txt", "007"),
+    ]
+    with zipfile.ZipFile("data.zip", "w") as archive:
+        archive.write("data/b_1.csv.gz", "../../z.csv.gz")
+        archive.write("data/007_a.txt", "/a.txt")
+    assert_spectra(rqstats.read_spectra("data.zip"), SPECTRA[[1, 0]])
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES", 100)
+    with pytest.raises(InputError, match="beyond the limit"):
+        rqstats.read_spectra("data.zip")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "patient,dose\nb,2.5\n007,1\n",
+        "Doses\n\nPatient ;dose\n007;1\nb;2,5\n",
+        "File name,dose\n007_a,1\nb_1.csv,2.5\n",
+        "spectrum_id,patient,dose\n007_a.txt,007,1\nday2/007_a.txt,007,1\nb_1,b,2.5\n",
+    ],
+)
+def test_labels_join(folder, command, labels):
+    Path("data/labels.csv").write_text(labels)
+    command(
+        "import",
+        folder,
+        "--from-name",
+        "{patient}_*",
+        "--labels",
+        "data/labels.csv",
+        "-o",
+        "out.parquet",
+    )
+    assert pl.read_parquet("out.parquet")["dose"].to_list() == [1, 2.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        (
+            "patient,dose\nb,2\n7,1\n",
+            r"'007_a.txt', 'day2/007_a.txt'. Matching no spectrum: row 3 \('7'\)",
+        ),
+        ("patient,dose\nb,2\n007,1\nb,3\n", "rows 2, 4 label the same spectrum"),
+        ("who,dose\nb,2\n", "spectrum_id or source_file or patient"),
+    ],
+)
+def test_labels_that_do_not_match_are_named(folder, labels, words):
+    Path("labels.csv").write_text(labels)
+    with pytest.raises(InputError, match=words):
+        rqstats.read_spectra(folder, from_name="{patient}_*", labels="labels.csv")
+
+
+@settings(max_examples=200)
+@given(
+    st.integers(0, 10**6),
+    st.integers(1, 12),
+    st.integers(9, 40),
+    st.sampled_from(["columns", "bare columns", "rows", "bare rows", "long"]),
+    st.sampled_from(
+        [(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (" ", "."), (" ", ",")]
+    ),
+    st.sampled_from(["", "Exported spectra\n\n", "#Laser=\t785\n#Grating=\t600\n"]),
+    st.sampled_from([("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]),
+    st.sampled_from([1, -1]),
+)
+def test_any_layout_and_dialect_gives_the_spectra(
+    seed, size, points, layout, marks, title, saving, way
+):
+    rng = np.random.default_rng(seed)
+    axis = (100 + rng.uniform(3, 9, points).cumsum()).round(2)
+    spectra = rng.normal(500, 300, (size, points)).round(rng.choice([0, 2, 5]))
+    names, x, ys = [f"é{at}" for at in range(size)], axis[::way], spectra[:, ::way]
+    rows = {
+        "columns": [["wavenumber", *names], *zip(x, *ys, strict=True)],
+        "bare columns": zip(x, *ys, strict=True),
+        "rows": [["id", *x], *([name, *y] for name, y in zip(names, ys, strict=True))],
+        "bare rows": [x, *ys],
+        "long": [
+            ("id", "shift", "counts"),
+            *((names[s], x[p], ys[s, p]) for s, p in np.ndindex(ys.shape)),
+        ],
+    }[layout]
+    text = title + lines(rows, marks[0]).replace(".", marks[1])
+    assert_spectra(read(text.replace("\n", saving[1]).encode(saving[0])), spectra, axis)
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([*ONE.values(), *THREE.values()]),
+    st.floats(0, 1),
+    st.integers(0, 9),
+    st.text(',;"\n\t 0.e-x#', max_size=4),
+)
+def test_damage_gives_spectra_or_our_own_error(text, place, cut, inserted):
+    at = int(place * len(text))
+    try:
+        table = read(text[:at] + inserted + text[at + cut :])
+    except InputError as error:
+        assert "in.txt" in str(error)  # noqa: PT017
+    else:
+        assert all((np.diff(axis) > 0).all() for axis in table["wavenumber"])
+        assert table["intensity"].explode().is_finite().all()

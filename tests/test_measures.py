@@ -1,0 +1,154 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rqstats
+from rqstats import InputError, names
+from rqstats.io.spectra_table import spectrum_set
+from rqstats.measures import MEASURES
+from rqstats.measures.detector import find_peaks
+from rqstats.measures.evaluate import evaluate
+from rqstats.measures.peaks import count_matches, widths_in_points
+from rqstats.perturbations import PERTURBATIONS
+from rqstats.perturbations.conditions import Conditions
+from rqstats.spectrum import Spectrum
+from rqstats.study.harms import harm
+
+import baseline
+from builders import ROOT, labelled_spectra
+
+CONDITIONS = Conditions(list(PERTURBATIONS.entries.values()), [0.05, 0.65], 1)
+SPECTRA = spectrum_set(labelled_spectra(3))
+
+
+def assert_like_scipy(spectra, grid=None):
+    found = evaluate(list(MEASURES.entries.values()), spectra, CONDITIONS, grid)
+    for row, native in enumerate(spectra):
+        seen = [(one.wavenumber, one.intensity) for one in (native, *CONDITIONS.apply(native))]
+        if grid is not None:
+            seen = [(grid, np.interp(grid, *one).astype("f4").astype("f8")) for one in seen]
+        peaks = baseline.peaks(*seen[0])
+        for column, (axis, intensity) in enumerate(seen):
+            expected = baseline.measures(*seen[0], axis, intensity, peaks)
+            assert tuple(expected) == tuple(MEASURES.entries) == names.MEASURES
+            np.testing.assert_allclose(
+                found[:, row, column], list(expected.values()), rtol=1e-9, atol=1e-11
+            )
+            assert np.array_equal(
+                find_peaks(intensity, widths_in_points(axis)), baseline.peaks(axis, intensity)
+            )
+
+
+@pytest.mark.parametrize("grid", [None, np.arange(460.0, 1790.0, 1.5)], ids=["native", "common"])
+def test_against_scipy_on_the_example(grid):
+    assert_like_scipy(
+        spectrum_set(pl.read_parquet(ROOT / "data_example/spectra.parquet")[::34]), grid
+    )
+
+
+@pytest.mark.parametrize("name", ["sugar", "rruff", "cells_sers"])
+def test_against_scipy_on_measured_spectra(shared, name):
+    assert_like_scipy(
+        spectrum_set(pl.read_parquet(shared / f"data/{name}/spectra.parquet")[5::1500][:3])
+    )
+
+
+@settings(max_examples=200)
+@given(
+    st.integers(0, 10**6),
+    st.integers(3, 300),
+    st.sampled_from([0.2, 0.5, 1, 1.7, 2, 4, 5.3]),
+    st.sampled_from(["noise", "counts", "sparse", "walk"]),
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_peaks_are_exactly_scipys(seed, size, step, kind):
+    rng = np.random.default_rng(seed)
+    intensity = {
+        "noise": rng.normal(size=size),
+        "counts": rng.poisson(2, size) + 500.0,
+        "sparse": rng.poisson(0.1, size).astype(float),
+        "walk": rng.normal(size=size).cumsum().cumsum(),
+    }[kind]
+    axis = step * np.arange(size, dtype=float)
+    assert np.array_equal(
+        find_peaks(intensity, widths_in_points(axis)), baseline.peaks(axis, intensity)
+    )
+
+
+@settings(max_examples=200)
+@given(*[st.sets(st.integers(0, 30))] * 2)
+def test_matching_against_sorting_all_pairs(before, after):
+    before, after = (np.array(sorted(one), float) / 2 for one in (before, after))
+    assert count_matches(before, after) == baseline.matches(before, after)
+
+
+def test_matching_is_greedy_and_not_optimal():
+    assert count_matches(np.array([0.0, 2.5]), np.array([2.0, 4.0])) == 1
+
+
+@pytest.mark.parametrize("name", MEASURES.entries)
+def test_the_contract(name):
+    measure, clean = MEASURES.get(name), SPECTRA[0]
+    values = evaluate([measure], SPECTRA, CONDITIONS, None)[0]
+    assert np.isfinite(values).all()
+    assert (
+        measure(clean, Spectrum("copy", clean.wavenumber.copy(), clean.intensity.copy()))
+        == values[0, 0]
+    )
+    assert np.array_equal(
+        evaluate([measure], SPECTRA.take(np.array([2])), CONDITIONS, None)[0, 0], values[2]
+    )
+    noisy = CONDITIONS.labels().index(("independent_noise", 0.65))
+    assert (harm(values, measure.better)[:, noisy] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("step", "intensity", "undefined"),
+    [
+        (1, [0] * 7, {"nmse", "sam", "pearson", "w1", "snr"}),
+        (1, [0.1] * 7, {"pearson", "snr"}),
+        (1, [-1, -5, -2, -9, -3, -3, -8], {"w1"}),
+        (1, [1, 2, 3, 4, 5, 6, 9], {"snr"}),
+        (6, [1, 5, 2, 9, 3, 3, 8], set(names.PEAK_MEASURES)),
+    ],
+)
+def test_undefined_values(step, intensity, undefined):
+    spectrum = Spectrum("s", step * np.arange(7.0), np.array(intensity, float))
+    assert {
+        name for name, one in MEASURES.entries.items() if np.isnan(one(spectrum, spectrum))
+    } == undefined
+
+
+def test_sam_is_exactly_0_for_equal_vectors():
+    assert MEASURES.get("sam")(SPECTRA[0], SPECTRA[0]) == 0
+
+
+@pytest.mark.parametrize(
+    ("better", "harms"), [("lower", [2, -2]), ("higher", [-2, 2]), (2.5, [2, 1])]
+)
+def test_directions(better, harms):
+    assert harm(np.array([3.0, 5.0, 1.0]), better).tolist() == harms
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        (lambda c, p: {}["x"], "KeyError"),
+        (lambda c, p: p.intensity, r"shape \(120,\)"),
+        (lambda c, p: None, "None"),
+    ],
+)
+def test_a_faulty_measure_is_named_with_the_spectrum(function, words):
+    faulty = rqstats.register_measure("mine", better="lower")(function)
+    with pytest.raises(InputError, match=f"'mine' failed on spectrum 's0000'.*{words}"):
+        evaluate([faulty], SPECTRA, CONDITIONS, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "better", "words"), [("mse", "lower", "built-in"), ("x", "low", "'lower', 'higher'")]
+)
+def test_faulty_registrations(name, better, words):
+    with pytest.raises(InputError, match=words):
+        rqstats.register_measure(name, better=better)

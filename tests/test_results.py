@@ -1,0 +1,168 @@
+"""Result folders."""
+
+import errno
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import rqstats
+from rqstats import InputError
+from rqstats.results import INFERENCE_TABLES
+from rqstats.schemas.frictionless import table_schema
+from rqstats.schemas.tables import MODELS, checked
+
+from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table
+
+FORMAT_1 = ROOT / "tests/fixtures/format-1"
+
+
+@pytest.fixture(scope="module")
+def results():
+    return rqstats.infer(harm_table(), **QUICK)
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def test_a_folder_round_trips_and_is_replaced(results, example):
+    example.write("out")
+    assert_same_tables(
+        rqstats.read_results("out"), example, [*INFERENCE_TABLES, "metrics", "outcomes", "fits"]
+    )
+    results.write("out")
+    stored = rqstats.read_results("out")
+    assert_same_tables(stored, results)
+    assert stored.metrics is None
+    assert not Path("out/metrics.parquet").exists()
+
+
+def test_other_files_are_never_replaced(results, command):
+    results.write("out")
+    Path("out/notes.txt").write_text("mine")
+    harm_table().write_csv("harms.csv")
+    before = contents(".")
+    assert "notes.txt" in command("infer", "harms.csv", "-o", "out", status=2).stderr
+    for place in (".", "harms.csv", "harms.csv/out"):
+        command("infer", "harms.csv", "-o", place, status=2)
+    assert contents(".") == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [(KeyboardInterrupt(), 130), (OSError(errno.ENOSPC, "No space"), 2)]
+)
+@pytest.mark.parametrize(
+    ("owner", "step", "call"),
+    [(pl.DataFrame, "write_parquet", 4), (Path, "rename", 1), (Path, "rename", 2)],
+)
+def test_an_interruption_or_a_full_disk_leaves_the_earlier_folder(
+    results, command, monkeypatch, fault, status, owner, step, call
+):
+    results.write("out")
+    harm_table(seed=1).write_csv("harms.csv")
+    before, real, calls = contents("."), getattr(owner, step), []
+
+    def failing(*arguments, **keywords):
+        calls.append(step)
+        if len(calls) == call:
+            raise fault
+        return real(*arguments, **keywords)
+
+    monkeypatch.setattr(owner, step, failing)
+    command("infer", "harms.csv", "-o", "out", *FLAGS, status=status)
+    assert contents(".") == before
+
+
+def test_two_writers_leave_no_mixture(results, command):
+    other = rqstats.infer(harm_table(seed=1), **QUICK)
+
+    def write(one):
+        with suppress(InputError):
+            one.write("out")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, [results, other] * 6))
+    command("validate", "out")
+    stored = rqstats.read_results("out")
+    assert_same_tables(
+        stored, results if stored.observations.equals(results.observations) else other
+    )
+
+
+def test_csv_copies_hold_no_formulas():
+    rqstats.infer(harm_table(measures=("mse", "=1+1", "@x", "-3")), **QUICK).write(
+        "out", format="csv"
+    )
+    copy, stored = pl.read_csv("out/contrasts.csv"), pl.read_parquet("out/contrasts.parquet")
+    assert set(copy["measure"]) == {"'=1+1", "'@x", "-3"}
+    assert copy["estimate"].equals(stored["estimate"])
+
+
+def test_format_1_opens_whole(command):
+    stored = rqstats.read_results(FORMAT_1 / "results")
+    for path in (FORMAT_1 / "results").glob("*.parquet"):
+        table = pl.read_parquet(path)
+        assert getattr(stored, path.stem).select(table.columns).equals(table)
+    assert stored.perturbed.height == 48
+    shutil.copytree(FORMAT_1, "old")
+    command("validate", "old/results", "old/study.toml", "old/batch.toml", "old/spectra.parquet")
+    command("batch", "old/batch.toml")
+
+
+def test_a_newer_format_gets_a_clear_message(results, command):
+    results.write("out")
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    assert "Upgrade rqstats" in command("report", "out", status=2).stderr
+
+
+def test_validate_finds_a_changed_table(results, command):
+    results.write("out")
+    command("validate", "out", *Path("out").glob("*.parquet"))
+    results.contrasts.with_columns(p_holm=1.5).write_parquet("out/contrasts.parquet")
+    outcomes = json.loads(
+        command("validate", "out", "out/contrasts.parquet", "--json", status=1).stdout
+    )
+    folder, table = (one["message"] for one in outcomes["paths"])
+    assert "contrasts.parquet has changed" in folder
+    assert "'p_holm'" in table
+    with pytest.raises(InputError, match="p_holm"):
+        rqstats.read_results("out")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pl.lit(float("inf")).alias("task_harm"),
+        pl.lit(float("nan")).alias("alpha"),
+        pl.lit(None, pl.String).alias("cluster"),
+        pl.lit("same").alias("cluster"),
+        pl.lit("other").alias("grid"),
+        pl.lit(1).alias("alpha"),
+        pl.lit(1).alias("extra"),
+    ],
+    ids=str,
+)
+def test_the_schemas_refuse(results, change):
+    with pytest.raises(InputError, match="observations"):
+        checked("observations", results.observations.with_columns(change))
+
+
+@pytest.mark.parametrize("folder", ["schemas/json", "r/inst/schemas"])
+def test_the_json_schemas_have_not_drifted(folder):
+    stored = {path.stem: path.read_text() for path in (ROOT / folder).iterdir()}
+    assert stored == {name: table_schema(name) for name in MODELS}, "run `make generated`"
+
+
+def test_the_schema_command(command):
+    assert "observations" in command("schema").stdout.split()
+    fields = json.loads(command("schema", "verdicts").stdout)["fields"]
+    assert [
+        one["name"] for one in fields
+    ] == "task protocol grid scope measure verdict caution".split()
+    assert "Did you mean 'verdicts'" in command("schema", "verdict", status=2).stderr

@@ -1,0 +1,187 @@
+"""Models and splits against scikit-learn and the definitions."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.pipeline import make_pipeline
+
+import rqstats
+from rqstats.console import Reporter
+from rqstats.study.prepare import prepare
+from rqstats.tasks import splits
+from rqstats.tasks.cosine import CosineLibrary
+from rqstats.tasks.pls import LeadingScores, PlsScores
+from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
+
+import baseline
+from builders import AXIS, QUICK, labelled_spectra, pick, study
+
+
+def assert_like_sklearn(x, y, train, counts):
+    path = PlsScores(max(counts))
+    scores = path.fit_transform(x[:train], y[:train])
+    for count in counts:
+        found = LeadingScores(count).fit(scores, y[:train]).predict(path.transform(x[train:]))
+        plain = PLSRegression(count).fit(x[:train].astype(float), y[:train])
+        np.testing.assert_allclose(found, plain.predict(x[train:].astype(float)), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("targets", [1, 2, 4])
+def test_the_pls_path(targets):
+    rng = np.random.default_rng(targets)
+    x = rng.normal(100, 1, (90, 70)).astype(np.float32)
+    x[:, 3] = 0.1
+    y = x[:, :8] @ rng.normal(size=(8, targets)) + rng.normal(size=(90, targets))
+    assert_like_sklearn(x, y.squeeze(), 60, [1, 2, 4, 8, 16, 32])
+
+
+def test_the_pls_path_on_sugar(shared):
+    rows = pl.read_parquet(shared / "data/sugar/spectra.parquet")[::11]
+    y = rows.select("sucrose", "fructose", "maltose", "glucose").to_numpy()
+    assert_like_sklearn(np.array(rows["intensity"].to_list(), np.float32), y, 500, [2, 8, 32])
+
+
+def test_pls_stops_at_the_rank_of_the_spectra():
+    rng = np.random.default_rng(0)
+    amounts = rng.integers(0, 9, (40, 3)).astype(float)
+    x, y = amounts @ rng.integers(0, 9, (3, 50)), amounts[:, :2] + rng.normal(size=(40, 2))
+    path = PlsScores(16)
+    found = (
+        LeadingScores(16)
+        .fit(path.fit_transform(x[:30], y[:30]), y[:30])
+        .predict(path.transform(x[30:]))
+    )
+    np.testing.assert_allclose(
+        found, PLSRegression(3).fit(x[:30], y[:30]).predict(x[30:]), atol=1e-8
+    )
+
+
+def plain_scores(kind, split, roles, fitted_on, tested_on, y):
+    x = np.where((roles == TEST)[:, None], tested_on, fitted_on)
+    train, validation, test = (roles == role for role in (TRAIN, VALIDATION, TEST))
+    if kind == "regression":
+        scale = np.ptp(y, axis=0)
+        predicted = baseline.pls_predictions(x, y, roles, [2, 4, 8, 16, 32], scale)
+        return (((predicted - y[test]) / scale) ** 2).mean(axis=1)
+    if kind == "retrieval":
+        return y[train][cosine_similarity(x[test], x[train]).argmax(axis=1)] != y[test]
+    pca = {"svd_solver": "randomized", "random_state": split}
+    fits = [
+        make_pipeline(PCA(20, **pca), LogisticRegression(C=c, max_iter=1000)).fit(
+            x[train], y[train]
+        )
+        for c in (0.01, 0.1, 1, 10)
+    ]
+    return (
+        max(fits, key=lambda one: one.score(x[validation], y[validation])).predict(x[test])
+        != y[test]
+    )
+
+
+@pytest.mark.parametrize("kind", ["regression", "classification", "retrieval"])
+def test_both_protocols_against_plain_scikit_learn(kind):
+    spectra = labelled_spectra(noise=0.2)
+    given = study(kind, spectra, {"measures": ["mse", "w1"]})
+    results = rqstats.run(given, keep_perturbed=True, **QUICK)
+    [task] = prepare(given, Reporter()).tasks
+    assert task.grid.tolist() == AXIS[1:].tolist()
+
+    def features(rows):
+        spectra = rows.select("wavenumber", "intensity").rows()
+        return np.array([np.interp(task.grid, *one) for one in spectra], "f4").astype(float)
+
+    y = spectra.select("a", "b").to_numpy() if kind == "regression" else spectra["label"].to_numpy()
+    clean, harmed = features(spectra), 0
+    for name in ("correlated_noise", "warp"):
+        key = {"perturbation": name, "alpha": 0.5}
+        damaged = features(results.perturbed.filter(**key))
+        for split, roles in enumerate(task.roles):
+            zero = plain_scores(kind, split, roles, clean, clean, y).astype(float)
+            for protocol, fitted_on in (("fixed", clean), ("adapted", damaged)):
+                scores = plain_scores(kind, split, roles, fitted_on, damaged, y)
+                rows = results.outcomes.filter(protocol=protocol, split=split, **key)
+                assert (
+                    rows["spectrum_id"].to_list()
+                    == spectra["spectrum_id"].filter(roles == TEST).to_list()
+                )
+                np.testing.assert_allclose(rows["score"], scores, atol=1e-9)
+                np.testing.assert_allclose(rows["task_harm"], scores - zero, atol=1e-9)
+                harmed += (scores != zero).sum()
+    assert harmed
+    assert results.fits.height == 5 * 11
+
+
+def test_a_cluster_is_a_mean_over_split_and_spectrum_pairs(example):
+    keys = ["spectrum_id", "perturbation", "alpha"]
+    molecules = pl.read_parquet(rqstats.__path__[0] + "/data_example/spectra.parquet")
+    pairs = example.outcomes.filter(protocol="adapted").join(
+        example.metrics.filter(grid="common", measure="w1"), on=keys
+    )
+    rows = pairs.join(molecules, on="spectrum_id").filter(perturbation="baseline", alpha=0.8)
+    for (molecule,), own in rows.group_by("molecule"):
+        row = pick(
+            example.observations,
+            protocol="adapted",
+            grid="common",
+            measure="w1",
+            cluster=molecule,
+            perturbation="baseline",
+            alpha=0.8,
+        )
+        assert own.height == 5
+        assert [row["metric_harm"], row["task_harm"]] == pytest.approx(
+            [own["metric_harm"].mean(), own["task_harm"].mean()]
+        )
+
+
+def test_equal_similarities_go_to_the_lower_class():
+    spectrum = np.random.default_rng(0).random(50)
+    library = CosineLibrary().fit(
+        np.array([3 * spectrum, spectrum[::-1], spectrum / 7]), np.array([5, 0, 2])
+    )
+    assert library.predict(spectrum[None]).tolist() == [2]
+
+
+def test_folds():
+    assert splits.from_folds(np.arange(4)).tolist()[3] == [VALIDATION, TRAIN, TRAIN, TEST]
+
+
+def test_made_folds_keep_groups_whole_and_classes_balanced():
+    group = np.repeat(np.arange(30), [3, 1, 2] * 10)
+    classes = (group >= 20).astype(int)
+    fold = splits.make_folds(group, classes)
+    assert len(set(zip(group, fold, strict=True))) == 30
+    assert all(np.ptp(np.bincount(fold[classes == one], minlength=5)) <= 1 for one in (0, 1))
+
+
+@pytest.mark.parametrize("shots", [5, 25])
+def test_few_shot_splits(shots):
+    classes, role = (
+        np.repeat([7, 3], 45),
+        np.tile([TRAIN] * 30 + [VALIDATION] * 10 + [TEST] * 4 + [UNUSED], 2),
+    )
+    roles = splits.few_shot(role, classes, {7: "7", 3: "3"}, shots)
+    for split in range(5):
+        order = 45 + np.random.default_rng([split, 3]).permutation(40)
+        rows = [
+            set(np.flatnonzero((roles[split] == one) & (classes == 3)))
+            for one in (TRAIN, VALIDATION, TEST)
+        ]
+        assert rows == [set(order[:shots]), set(order[max(shots, 20) :][:10]), set(range(85, 89))]
+
+
+def test_retrieval_splits_number_text_labels_by_code_point():
+    labels = ["b"] * 6 + ["Z"] * 5 + ["é"]
+    groups = ["g3", "g3", "g10", "g2", "g2", "g1", *"vwxyz", "alone"]
+    spectra = labelled_spectra(12).with_columns(label=pl.Series(labels), sample=pl.Series(groups))
+    [task] = prepare(study("retrieval", spectra[::-1], group="sample"), Reporter()).tasks
+    for split in range(5):
+        tested = {groups[row] for row in task.rows(split, TEST)}
+        assert tested == {
+            np.random.default_rng([split, number]).permutation(names)[0]
+            for number, names in enumerate([list("vwxyz"), ["g1", "g10", "g2", "g3"]])
+        }
