@@ -18,9 +18,8 @@ def reproduce(data: Path) -> bool:
     print(f"{'':56}{'rqstats':>14}{'paper':>14}")
     for one in figures:
         if not one.agrees or not (one.name.endswith(("_low", "_high")) or one.table == "responses"):
-            print(
-                f"{one.name:56}{one.ours:14.6g}{one.theirs:14.6g}{'' if one.agrees else '  DIFFERS'}"
-            )
+            mark = "" if one.agrees else "  DIFFERS"
+            print(f"{one.name:56}{one.ours:14.6g}{one.theirs:14.6g}{mark}")
     print(
         "\n| Table | Figures | Within tolerance | Largest difference | Its share of the tolerance |"
     )

@@ -1,5 +1,6 @@
 """The `rqstats` command. Commands import the library late, so that `--help` is instant."""
 
+import gc
 import io
 import sys
 import warnings
@@ -21,6 +22,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(100_000)  # at the default, collections slow the large imports
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -39,7 +41,7 @@ class _Commands(click.Group):
             message = f"Error: {error}"
             status = _MISSING if isinstance(error, MissingDependencyError) else _BAD_INPUT
         print(printable(message), file=sys.stderr)
-        ctx.exit(status)
+        raise SystemExit(status)
 
 
 @click.group(

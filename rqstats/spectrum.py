@@ -104,6 +104,7 @@ def per_array(size: int) -> Callable[[Callable[..., Result]], Callable[..., Resu
 
 
 def median(values: Floats) -> float:
-    """NumPy's median, by a sort, which is several times quicker at a spectrum's length."""
-    ordered = np.sort(values)
-    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+    """NumPy's median without its checks, which cost more than it does at a spectrum's length."""
+    half = len(values) // 2
+    parted = np.partition(values, half)
+    return float(parted[half] if len(values) % 2 else (parted[:half].max() + parted[half]) / 2)

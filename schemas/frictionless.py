@@ -35,7 +35,7 @@ def table_schema(name: str) -> str:
                     constraints[_CONSTRAINTS[kind]] = value
         kind = _TYPES[column.dtype.type.base_type()]
         fields.append({"name": key, "type": kind, "constraints": constraints})
-    document = {
+    document: dict[str, Any] = {
         "name": name,
         "description": model.__doc__,
         "fields": fields,

@@ -47,7 +47,7 @@ def checked(
             MODELS[name].validate(table, lazy=True)
     except SchemaErrors as errors:
         groups = errors.failure_cases.group_by("column", "check", maintain_order=True)
-        refuse(source, [_describe(table, *key, cases) for key, cases in groups])
+        refuse(source, [_describe(table, key[0], key[1], cases) for key, cases in groups])
     return table
 
 

@@ -34,8 +34,8 @@ def harm_table(
             x = (at * y + alpha * (3 - kinds.index(name) % 3)) * rng.lognormal(0, 0.2)
             key = (protocol, grid, f"{cluster + 1:03d}", name, alpha, measure)
             rows.append((*key, round(x, digits), round(y, digits)))
-    names = "protocol grid cluster perturbation alpha measure metric_harm task_harm".split()
-    return pl.DataFrame(rows, schema=names, orient="row")
+    names = ["protocol", "grid", "cluster", "perturbation", "alpha", "measure"]
+    return pl.DataFrame(rows, schema=[*names, "metric_harm", "task_harm"], orient="row")
 
 
 def labelled_spectra(size=60, classes=3, seed=0, axis=AXIS, noise=0.03):

@@ -158,7 +158,7 @@ def test_a_cache_that_cannot_be_written_is_a_warning():
         "def make(k): return lambda x: x * k\nf = make({})",
         "f = partial(np.multiply, {})",
         "@lru_cache\ndef g(): return {}\ndef f(x): return g()",
-        "class M:\n @staticmethod\n def k(): return {}\n def __call__(self, x): return self.k()\nf = M()",
+        "class M:\n @staticmethod\n def k(): return {}\n def g(self): return self.k()\nf = M().g",
         "class M(BaseEstimator):\n def fit(self, x, y, k=0): return {}\ndef f(x): return M()",
         "model = Ridge(alpha={})\ndef f(x): return model",
         "from dataclasses import dataclass\n@dataclass\nclass M:\n k: int\nf = M({})",
@@ -188,7 +188,8 @@ def test_a_module_beside_the_plugin_travels_to_workers_and_counts_as_its_code():
     labelled_spectra(140).write_parquet("spectra.parquet")
     Path("code").mkdir()
     Path("code/plugin.py").write_text(
-        "import rqstats, helper\nrqstats.register_measure('mine', better='lower')(lambda c, p: helper.value())"
+        "import rqstats, helper\n"
+        "rqstats.register_measure('mine', better='lower')(lambda c, p: helper.value())"
     )
     for value in (1, 22):
         Path("code/helper.py").write_text(f"def value(): return {value}")

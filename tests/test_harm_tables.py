@@ -148,7 +148,7 @@ def test_incomplete_clusters_are_dropped_only_on_request():
         (TEXT.replace("shift", "Shift", 1), "mistyped: perturbation 'Shift', 0.1 (row 20)"),
         (TEXT.replace(",0.1,", ",0,1,", 1), "row 2 has more cells"),
         (TEXT.replace(",0.8,", ',"1,250",'), "ambiguous"),
-        (TEXT.replace("measure", "Alpha "), "all mean 'alpha'"),
+        (TEXT.replace("alpha", "ALPHA").replace("measure", "Alpha "), "all mean 'alpha'"),
         (TEXT.replace("measure", "alpha"), "duplicate columns"),
         (bytes(range(256)) * 9, "not text"),
     ],

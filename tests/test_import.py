@@ -168,6 +168,7 @@ def test_a_table_that_reads_both_ways_needs_a_choice():
         (lines([("wavenumber", "a") * 2, *(pair * 2 for pair in PAIRS)]), "each an axis"),
         (lines([["id", *AXIS], *NAMED, ["Total", *SPECTRA.sum(axis=0)]]), "row 5 ('Total')"),
         (lines(((x, f"1,{200 + at}") for at, x in enumerate(AXIS)), "\t"), "ambiguous"),
+        (lines(PAIRS, " ").replace(".", ","), "tabs or semicolons"),
         ("Nothing to see\n", "no row holds two numbers"),
         ("\n\n", "empty"),
     ],
@@ -267,9 +268,7 @@ def test_labels_that_do_not_match_are_named(folder, labels, words):
     st.integers(1, 12),
     st.integers(9, 40),
     st.sampled_from(["columns", "bare columns", "rows", "bare rows", "long"]),
-    st.sampled_from(
-        [(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (" ", "."), (" ", ",")]
-    ),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (" ", ".")]),
     st.sampled_from(["", "Exported spectra\n\n", "#Laser=\t785\n#Grating=\t600\n"]),
     st.sampled_from([("utf-8", "\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]),
     st.sampled_from([1, -1]),

@@ -162,7 +162,13 @@ def test_the_json_schemas_have_not_drifted(folder):
 def test_the_schema_command(command):
     assert "observations" in command("schema").stdout.split()
     fields = json.loads(command("schema", "verdicts").stdout)["fields"]
-    assert [
-        one["name"] for one in fields
-    ] == "task protocol grid scope measure verdict caution".split()
+    assert [one["name"] for one in fields] == [
+        "task",
+        "protocol",
+        "grid",
+        "scope",
+        "measure",
+        "verdict",
+        "caution",
+    ]
     assert "Did you mean 'verdicts'" in command("schema", "verdict", status=2).stderr

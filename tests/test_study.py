@@ -54,7 +54,7 @@ def test_infer_on_a_runs_observations_gives_its_tables(example):
 def test_a_cut_down_sugar_study_matches_the_reference_observations(shared):
     top = {
         "alphas": [0.3],
-        "perturbations": ["correlated_noise", "warp"],
+        "perturbations": ["correlated_noise", "shift"],
         "measures": ["mse", "w1", "peak_f1"],
     }
     given = study(

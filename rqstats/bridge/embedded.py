@@ -70,7 +70,7 @@ def reference_tables(
 
 def _vector(values: Any) -> Any:
     kind = r.FloatSexpVector if values.dtype == np.float64 else r.IntSexpVector
-    return kind.from_memoryview(memoryview(np.array(values)))
+    return kind.from_memoryview(np.array(values).data)
 
 
 def _column(column: pl.Series) -> Any:

@@ -91,8 +91,8 @@ def _part(name: str, members: dict[str, File], axis: Floats) -> pl.DataFrame:
     x, y = _array(members[f"X_{name}.npy"]), _array(members[f"y_{name}.npy"]).ravel()
     if x.shape != (len(y), len(axis)) or not (y % 1 == 0).all():
         raise InputError(
-            f"X_{name}.npy has the shape {x.shape}. It needs a row for each of the {len(y):,} whole "
-            f"numbers in y_{name}.npy, and {len(axis):,} points. Copy the files again."
+            f"X_{name}.npy has the shape {x.shape}. It needs a row for each of the {len(y):,} "
+            f"whole numbers in y_{name}.npy, and {len(axis):,} points. Copy the files again."
         )
     ascending = slice(None, None, -1 if axis[0] > axis[-1] else 1)
     return pl.DataFrame(

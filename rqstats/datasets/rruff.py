@@ -111,7 +111,7 @@ def _on_grid(record: Record) -> Floats | None:
     inside = (axis[1:] > _GRID[0]) & (axis[:-1] < _GRID[-1])
     if axis[0] > _GRID[0] or axis[-1] < _GRID[-1] or np.diff(axis)[inside].max() > _LARGEST_STEP:
         return None
-    return np.interp(_GRID, axis, record.intensity).astype(np.float32)
+    return np.asarray(np.interp(_GRID, axis, record.intensity), np.float32)
 
 
 def _groups(raw: list[Record], gridded: dict[str, Floats]) -> dict[str, str]:

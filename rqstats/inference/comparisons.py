@@ -27,7 +27,7 @@ def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Ite
                 family = ("main", task, protocol)
             contrast = analysis.contrast(measure, statistic)
             row = analysis.key | _row(design, measure, statistic, contrast)
-            yield families.add(family, row, contrast and contrast.contributions)
+            yield families.add(family, row, contrast.contributions if contrast else None)
 
 
 def interaction_rows(
@@ -43,7 +43,9 @@ def interaction_rows(
                 **_row(design, measure, statistic, change),
             }
             if view == MAIN:
-                families.add(("protocol", design.task), row, change and change.contributions)
+                families.add(
+                    ("protocol", design.task), row, change.contributions if change else None
+                )
             yield row
 
 

@@ -124,7 +124,8 @@ def _worksheet_rows(sheet: Any) -> Iterator[tuple[int, Sequence[str]]]:
 
 
 def _gather(rows: Iterable[tuple[int, Sequence[str]]]) -> Cells:
-    parts, batch, starts, lines = [], [], [0], []
+    parts, starts, lines = [], [0], []
+    batch: list[str] = []
     for line, row in rows:
         width = len(row)
         while width and not row[width - 1].strip():

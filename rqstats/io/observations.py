@@ -79,8 +79,8 @@ def _find_columns(table: UserTable, columns: dict[str, str]) -> tuple[dict[str, 
     for ours in _REQUIRED:
         if ours not in found and not (wide and ours in ("measure", "metric_harm")):
             table.problems.append(
-                f"there is no column {ours!r} among {', '.join(map(repr, table.frame.columns[:20]))}"
-                f". Add it, or name yours with --column {ours}=NAME."
+                f"there is no column {ours!r} among {table.frame.columns[:20]}. "
+                f"Add it, or name yours with --column {ours}=NAME."
             )
     table.refuse()
     return found, paper

@@ -44,7 +44,7 @@ def _rms(values: Floats) -> float:
 
 
 def _standardised(values: Floats) -> Floats:
-    centred = values - values.mean()
+    centred: Floats = values - values.mean()
     return centred / _rms(centred)
 
 

@@ -48,9 +48,9 @@ class TaskHarm:
 def constant_draws(y: Floats, weights: Floats) -> Bools:
     """The draws in which y is constant, so that AG is undefined."""
     low, high = y.min(axis=1), y.max(axis=1)
-    constant = ~(weights[:, low < high] > 0).any(axis=1)
+    constant: Bools = np.count_nonzero(weights[:, low < high], axis=1) == 0
     constant[constant] = [np.ptp(low[drawn > 0]) == 0 for drawn in weights[constant]]
-    return np.asarray(constant)
+    return constant
 
 
 def drawn_ag(pooled: Curve, separate: list[Curve], harm: TaskHarm) -> Floats:
@@ -89,5 +89,5 @@ def alignment(ranks: Ints, harm: TaskHarm) -> Alignment:
         r2_holdout=Statistic(
             gains / totals.sum(), drawn_ratio(harm.weights, gains, totals), totals / totals.sum()
         ),
-        perturbation_shares=np.bincount(harm.kind, shares.sum(axis=0)),
+        perturbation_shares=np.asarray(np.bincount(harm.kind, shares.sum(axis=0)), np.float64),
     )

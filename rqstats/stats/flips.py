@@ -1,5 +1,6 @@
 """Sign-flip tests of per-cluster contributions, and Holm's adjustment."""
 
+import gc
 from collections.abc import Iterator
 
 import numpy as np
@@ -46,4 +47,8 @@ def flip_p_values(contributions: Floats, flips: int, seed: int) -> Floats:
 def holm(p_values: Floats) -> Floats:
     from statsmodels.stats.multitest import multipletests
 
-    return np.asarray(multipletests(p_values, method="holm")[1])
+    gc.freeze()  # statsmodels calls gc.collect(), which would walk every imported module
+    try:
+        return np.asarray(multipletests(p_values, method="holm")[1])
+    finally:
+        gc.unfreeze()

@@ -35,7 +35,9 @@ def fit(curve: Curve) -> Floats:
 
 
 def level_totals(curve: Curve) -> tuple[Floats, Floats]:
-    return np.bincount(curve.level).astype(np.float64), np.bincount(curve.level, curve.y)
+    return np.bincount(curve.level).astype(np.float64), np.asarray(
+        np.bincount(curve.level, curve.y), np.float64
+    )
 
 
 @compiled(inline=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import polars as pl
 from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
@@ -165,11 +165,8 @@ class Batch:
                 yield self._run_job(job, folders[job.name], cache, job.quiet or reporter.quiet)
 
     def _run_job(self, job: Job, folder: Path, cache: Path | None, quiet: bool) -> Outcome:
-        start, source, shared = (
-            monotonic(),
-            self.inputs[job.name],
-            vars(job.options()) | {"quiet": quiet},
-        )
+        start, source = monotonic(), self.inputs[job.name]
+        shared: dict[str, Any] = vars(job.options()) | {"quiet": quiet}
         try:
             if job.study:
                 results = run(source, keep_perturbed=job.keep_perturbed, cache=cache, **shared)

@@ -1,5 +1,6 @@
 """A digest of data or code, with everything that the code can reach, for cache keys."""
 
+import copyreg
 import dis
 import hashlib
 import inspect
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -72,12 +73,15 @@ def _parts(thing: Any) -> Iterator[object]:
     elif isinstance(thing, type):
         library = _library(thing.__module__)
         yield (library, thing.__qualname__) if library else (thing.__bases__, _class_body(thing))
+    elif isinstance(thing, MethodType):
+        yield from (thing.__self__, thing.__func__)
     elif isinstance(thing, property):
         yield from (thing.fget, thing.fset)
     elif hasattr(type(thing), "__get__") and hasattr(thing, "__wrapped__"):
         yield thing.__wrapped__  # compiled and cached functions; static and class methods
     else:
-        reduced = thing.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(thing))
+        reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
         parts = [reduced] if isinstance(reduced, str) else reduced
         yield [list(part) if isinstance(part, Iterator) else part for part in parts]
 
@@ -88,7 +92,7 @@ def _class_body(kind: type) -> list[tuple[str, object]]:
         for key, value in vars(kind).items()
         if key not in _BOOKKEEPING
         and not key.startswith("__dataclass")
-        and not _library(type(value).__module__ if key.startswith("set_") else None)
+        and not key.endswith("_request")  # scikit-learn adds these to every estimator class
         and not inspect.ismemberdescriptor(value)
     ]
 

@@ -60,9 +60,8 @@ class Measuring:
 
     def _warn_of_undefined(self, task: Task, grid: str, values: Floats) -> None:
         alike: dict[str, list[str]] = {}
-        for measure, undefined in zip(
-            self.study.measures, np.isnan(values).any(axis=2), strict=True
-        ):
+        for measure, own in zip(self.study.measures, values, strict=True):
+            undefined = np.isnan(own).any(axis=1)
             if ids := [task.spectra.ids[at] for at in task.tested[undefined]]:
                 reason = measure.undefined_when or "the value is not a finite number"
                 where = f"{count(len(ids), 'spectrum', 'spectra')} ({quoted(ids)}): {reason}"

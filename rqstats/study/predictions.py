@@ -37,7 +37,7 @@ def read_predictions(
             f"{table.source}: not using the adapted rows at alpha 0; the fixed ones count."
         )
     rows = rows.filter(~spare)
-    labels = [("fixed", None, 0.0)]
+    labels: list[tuple[str, str | None, float]] = [("fixed", None, 0.0)]
     labels += [(protocol, *label) for protocol in task.protocols for label in conditions.labels()]
     ids = [task.spectra.ids[at] for at in task.pairs[1]]
     wanted = crossed(

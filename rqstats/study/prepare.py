@@ -149,8 +149,10 @@ def _task(
 ) -> Task:
     labelling = label(task, labels, reporter)
     spectra = stored.take(order[labelling.rows])
-    given = task.task_grid and (task.task_grid.start, task.task_grid.stop, task.task_grid.step)
-    grid = task_grid(spectra, study.conditions, given)
+    given = task.task_grid
+    grid = task_grid(
+        spectra, study.conditions, (given.start, given.stop, given.step) if given else None
+    )
     most_components = np.minimum(np.sum(labelling.roles == TRAIN, axis=1) - 1, len(grid))
     model = own_model(task.kind, task.settings, most_components.tolist())
     return Task(

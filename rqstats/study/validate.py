@@ -71,7 +71,7 @@ def _result_folder(folder: Path) -> str:
     refuse(
         folder,
         [
-            f"{name} {'has changed' if name in present else 'is missing'}. Restore it, or run again."
+            f"{name} {'has changed' if name in present else 'is missing'}. Restore it."
             for name, digest in files.items()
             if name not in present or file_digest(present[name]) != digest
         ],

@@ -80,7 +80,7 @@ def _parse(table: UserTable, names: list[str]) -> tuple[pl.DataFrame, Any]:
     table.flag(alpha.is_infinite(), "alpha is infinite", "Correct it.")
     perturbation = table.texts(found["perturbation"], optional=True)
     table.flag(perturbation.is_null() & (alpha > 0), "perturbation is empty", "Fill it in.")
-    given = {name: column for name in _OPTIONAL if (column := table.find(name))}
+    given = {name: theirs for name in _OPTIONAL if (theirs := table.find(name))}
     rows = design_columns(table, given | {"cluster": found["cluster"]}).with_columns(
         at=np.arange(table.frame.height),
         spectrum_id=table.texts(found["spectrum_id"]),
@@ -135,6 +135,7 @@ def _clean_rows(
     found = pairs.join(clean.unique(_PAIR), on=_PAIR, how="left", maintain_order="left")
     if (absent := found.filter(pl.col("at").is_null())).height:
         table.problems.append(
-            f"spectra {quoted(absent['spectrum_id'])} have no row at alpha 0. Add their clean values."
+            f"spectra {quoted(absent['spectrum_id'])} have no row at alpha 0. "
+            "Add their clean values."
         )
     return found["at"].to_numpy()

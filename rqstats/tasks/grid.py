@@ -33,8 +33,9 @@ def task_grid(
         grid = _even(low, high, median(steps[spectra.axis_of]))
     if len(grid) < 3:
         raise InputError(
-            f"the task grid has under three points: in some condition {spectra.ids[lows.argmax()]!r}"
-            f" starts at {low:g} cm-1, and {spectra.ids[highs.argmin()]!r} ends at {high:g}. "
+            "the task grid has under three points: in some condition "
+            f"{spectra.ids[lows.argmax()]!r} starts at {low:g} cm-1, and "
+            f"{spectra.ids[highs.argmin()]!r} ends at {high:g}. "
             "Use spectra that overlap, smaller alphas or a finer task_grid."
         )
     return grid

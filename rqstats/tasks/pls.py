@@ -101,15 +101,22 @@ def _moments(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
 
 @compiled(reorder_sums=True)
 def _project(x: Floats, mean: Floats, direction: Floats) -> tuple[Floats, Floats]:
-    """t = X r and X't for the centred X, reading each row once."""
+    """t = X r and X't for the centred X. Four rows at a time keep the memory bus busy."""
     rows, points = x.shape
-    scores, product, centred = np.empty(rows), np.zeros(points), np.empty(points)
-    for i in range(rows):
-        row, score = x[i], 0.0
+    scores, product, last = np.empty(rows + 3), np.zeros(points), rows - 1
+    for i in range(0, rows, 4):
+        a, b, c, d = x[i], x[min(i + 1, last)], x[min(i + 2, last)], x[min(i + 3, last)]
+        ta = tb = tc = td = 0.0
         for j in range(points):
-            centred[j] = row[j] - mean[j]
-            score += centred[j] * direction[j]
+            m, r = mean[j], direction[j]
+            ta += (a[j] - m) * r
+            tb += (b[j] - m) * r
+            tc += (c[j] - m) * r
+            td += (d[j] - m) * r
+        scores[i], scores[i + 1], scores[i + 2], scores[i + 3] = ta, tb, tc, td
+        scores[rows:] = 0  # the last row stands in for those beyond it
+        ta, tb, tc, td = scores[i], scores[i + 1], scores[i + 2], scores[i + 3]
         for j in range(points):
-            product[j] += score * centred[j]
-        scores[i] = score
-    return scores, product
+            m = mean[j]
+            product[j] += ta * (a[j] - m) + tb * (b[j] - m) + tc * (c[j] - m) + td * (d[j] - m)
+    return scores[:rows], product

@@ -19,4 +19,5 @@ def read_instrument_file(file: File, typed: UserTable | None, choices: Choices) 
     sheets = read_sheets(file) if typed is None else {"": frame_cells(typed.frame)}
     if len(sheets) > 1:
         raise InputError(f"sheets {quoted(sheets)} could each hold spectra. Save one on its own.")
-    return in_raman_shift(read_cells(*sheets.values(), choices), choices)
+    [cells] = sheets.values()
+    return in_raman_shift(read_cells(cells, choices), choices)

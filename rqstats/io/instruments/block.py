@@ -22,9 +22,7 @@ class Block:
         """NaN where a cell is blank or NA. Anything else that is no number is refused."""
         at = self.cells.positions(rows[:, None], columns)
         numbers = self.values[at]
-        self._refuse(
-            rows, at, self.is_word[at] | np.isinf(numbers), "is no finite number. Correct it"
-        )
+        self._refuse(rows, at, self.is_word[at] | np.isinf(numbers), "is no number. Correct it")
         doubts = doubtful(self.cells.text.gather(at.ravel())).to_numpy().reshape(at.shape)
         self._refuse(rows, at, doubts, AMBIGUOUS)
         return numbers

@@ -127,7 +127,8 @@ def _roles(block: Block, table: Columns, axis: Floats) -> tuple[list[int], list[
     twins = [one for one in headings if axis_rank(one) == axis_rank(headings[table.axis])]
     if len(twins) > 1 and axis_rank(twins[0]) is not None:
         raise InputError(f"columns {quoted(twins)} are each an axis. Save a file for each axis.")
-    keys, candidates = [], []
+    keys: list[int] = []
+    candidates: list[int] = []
     is_long = len(np.unique(axis)) <= 0.75 * np.count_nonzero(~np.isnan(axis))
     named = [at for at, one in enumerate(headings) if means(vocabulary.INTENSITY, one)][-1:]
     for at, heading in enumerate(headings):
@@ -147,7 +148,8 @@ def _roles(block: Block, table: Columns, axis: Floats) -> tuple[list[int], list[
             candidates.append(at)
         elif words:
             raise InputError(
-                f"{table.title(at)!r} holds text that changes along the axis. Delete it."
+                f"{table.title(at)!r} holds text that changes along the axis. Delete it, or if "
+                "these are numbers, save the file with tabs or semicolons between them."
             )
     return keys, candidates
 

@@ -1,5 +1,6 @@
 """What a reader finds in a file, and its axis as a Raman shift."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -21,8 +22,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class Found:
-    axes: list[Floats]
-    intensities: list[Floats]
+    axes: Sequence[Floats]
+    intensities: Sequence[Floats]
     unit: str | None  # "cm-1", "nm", "pixel" or another name; None if the file does not say
     how: str
     names: list[str] | None = None

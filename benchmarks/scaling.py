@@ -1,0 +1,81 @@
+"""Time and memory at ten times the size, on synthetic data; the largest is Bacteria-ID's size."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from simulation import Simulated, as_table
+from timing import Cost, command
+
+_STUDY = """\
+protocols = ["fixed"]
+
+[[task]]
+name = "stand-in"
+kind = "classification"
+spectra = "spectra.parquet"
+target = "isolate"
+role = "role"
+"""
+
+
+def infer(clusters: int, folder: Path) -> tuple[Cost, float]:
+    simulated = Simulated("heavy-tailed", clusters, np.random.default_rng(0))
+    names = ["mse", *(f"m{number}" for number in range(12))]
+    table = as_table(
+        simulated.y, {name: simulated.measure(at / 12) for at, name in enumerate(names)}
+    )
+    table.write_parquet(folder / "harms.parquet")
+    return command(
+        "infer", folder / "harms.parquet", "-o", folder / "out"
+    ), table.estimated_size() / 1e6
+
+
+def run(size: int, folder: Path) -> tuple[Cost, float]:
+    """Thirty classes of 1,000 points; one spectrum in 22 is tested, as in Bacteria-ID."""
+    rng, axis = np.random.default_rng(0), np.linspace(382, 1792, 1000, dtype=np.float32)
+    bands = np.exp(-(((axis - rng.uniform(400, 1780, (40, 1))) / 9) ** 2)).astype(np.float32)
+    heights = rng.uniform(0.2, 0.8, 40) + rng.normal(0, 0.05, (30, 40))
+    isolate, turn = np.arange(size) % 30, np.arange(size) // 30
+    intensity = (heights[isolate] + rng.normal(0, 0.05, (size, 40))).astype(np.float32) @ bands
+    intensity += 0.05 * rng.standard_normal(intensity.shape, np.float32)
+    table = pl.DataFrame(
+        {
+            "spectrum_id": [f"s{number:06d}" for number in range(size)],
+            "wavenumber": pl.Series(np.tile(axis, (size, 1))).arr.to_list(),
+            "intensity": pl.Series(intensity).arr.to_list(),
+            "isolate": isolate,
+            "role": np.select([turn % 22 == 0, turn % 220 == 1], ["test", "validation"], "train"),
+        }
+    )
+    table.write_parquet(folder / "spectra.parquet")
+    (folder / "study.toml").write_text(_STUDY)
+    return command(
+        "run", folder / "study.toml", "-o", folder / "out", "--no-cache"
+    ), table.estimated_size() / 1e6
+
+
+if __name__ == "__main__":
+    print(
+        "| Work | Input in memory | Time | Peak memory | Time, memory against a tenth |",
+        "|---|---|---|---|---|",
+        sep="\n",
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for work, size, unit in ((infer, 500, "clusters"), (run, 6_600, "spectra")):
+            before = None
+            for scaled in (size, 10 * size):
+                cost, megabytes = work(scaled, Path(scratch))
+                ratios = (
+                    ""
+                    if before is None
+                    else ", ".join(f"{a / b:.1f}x" for a, b in zip(cost, before, strict=True))
+                )
+                name = f"`{work.__name__}`, {scaled:,} {unit}"
+                print(
+                    f"| {name} | {megabytes:,.0f} MB | {cost.seconds:.1f} s | {cost.megabytes:,.0f} MB | {ratios} |",
+                    flush=True,
+                )
+                before = cost
