@@ -1,9 +1,8 @@
 """Run pieces of work through joblib, on local cores or on a Dask cluster."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pickle import PicklingError
@@ -12,10 +11,10 @@ from typing import Any, TypeVar
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from rqstats.errors import InputError, MissingDependencyError, RqstatsError, blame
+from rqstats.cluster import Cluster, connect
+from rqstats.errors import InputError, RqstatsError
 
 Result = TypeVar("Result")
-_CONNECT_SECONDS = 5
 
 
 def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any]:
@@ -27,7 +26,7 @@ def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any
 @dataclass(frozen=True)
 class Workers:
     jobs: int
-    on_cluster: bool = False
+    cluster: Cluster | None = None
 
     def run(
         self, pieces: Sequence[partial[Result]], *, threads: bool = False
@@ -37,11 +36,11 @@ class Workers:
         `threads` suits pieces that spend their time in compiled code.
         """
         config: dict[str, Any] = {"backend": "loky", "inner_max_num_threads": 1}
-        if self.on_cluster:
-            config = {"backend": "dask"}
+        if self.cluster:
+            config = {"backend": self.cluster}
         elif threads:
             config = {"backend": "threading"}
-        jobs = self.jobs if self.on_cluster or len(pieces) > 1 else 1
+        jobs = self.jobs if self.cluster or len(pieces) > 1 else 1
         # Arrays go as plain arguments, which joblib shares between pieces.
         calls = (
             delayed(_numbered)(number, partial(piece.func, **piece.keywords), *piece.args)
@@ -64,21 +63,9 @@ class Workers:
 
 @contextmanager
 def start_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
-    with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
+    with threadpool_limits(1):
         if scheduler is None:
             yield Workers(jobs or cpu_count())
-            return
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise MissingDependencyError(
-                "--scheduler needs Dask. Install the extra rqstats[dask]: in a clone of rqstats, "
-                'run pip install ".[dask]".'
-            ) from error
-        logging.getLogger("distributed.client").setLevel(logging.ERROR)
-        with blame(f"Cannot reach a Dask scheduler at {scheduler}. Check that it is running"):
-            client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
-        with blame(f"The Dask scheduler at {scheduler} has no workers. Start some"):
-            client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
-        yield Workers(max(2, sum(client.nthreads().values())), on_cluster=True)
+        else:
+            with connect(scheduler) as cluster:
+                yield Workers(cluster.effective_n_jobs(), cluster)
