@@ -60,9 +60,8 @@ def one_table(harm: str, clusters: int, seed: int, truth: Floats) -> Floats:
 if __name__ == "__main__":
     truths = {harm: population(harm) for harm in HARMS}
     for harm, truth in truths.items():
-        print(
-            f"Population AG, {harm}: alike {truth[:2, 0].round(4)}, tied pair {truth[2:, 0].round(4)}"
-        )
+        ag = truth[:, 0].round(4)
+        print(f"Population AG, {harm}: alike {ag[:2]}, tied pair {ag[2:]}")
     names = ["AG", "Corrected AG", "OC"]
     headings = (
         [f"Alike: {n}" for n in names]

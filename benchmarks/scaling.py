@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from simulation import Simulated, as_table
-from timing import Cost, command
+from timing import Cost, command, print_header, print_row
 
 _STUDY = """\
 protocols = ["fixed"]
@@ -58,11 +58,7 @@ def run(size: int, folder: Path) -> tuple[Cost, float]:
 
 
 if __name__ == "__main__":
-    print(
-        "| Work | Input in memory | Time | Peak memory | Time, memory against a tenth |",
-        "|---|---|---|---|---|",
-        sep="\n",
-    )
+    print_header("Work", "Input in memory", "Time", "Peak memory", "Time, memory against a tenth")
     with tempfile.TemporaryDirectory() as scratch:
         for work, size, unit in ((infer, 500, "clusters"), (run, 6_600, "spectra")):
             before = None
@@ -73,9 +69,11 @@ if __name__ == "__main__":
                     if before is None
                     else ", ".join(f"{a / b:.1f}x" for a, b in zip(cost, before, strict=True))
                 )
-                name = f"`{work.__name__}`, {scaled:,} {unit}"
-                print(
-                    f"| {name} | {megabytes:,.0f} MB | {cost.seconds:.1f} s | {cost.megabytes:,.0f} MB | {ratios} |",
-                    flush=True,
+                print_row(
+                    f"`{work.__name__}`, {scaled:,} {unit}",
+                    f"{megabytes:,.0f} MB",
+                    f"{cost.seconds:.1f} s",
+                    f"{cost.megabytes:,.0f} MB",
+                    ratios,
                 )
                 before = cost

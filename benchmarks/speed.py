@@ -30,7 +30,7 @@ from rqstats.tasks.task import TEST
 
 import baseline
 from simulation import KIND, Simulated
-from timing import Cost, command, timed
+from timing import Cost, command, print_header, print_row, timed
 
 DRAWS, SEED = Options.draws, Options.seed
 SAMPLED_DRAWS, SAMPLED_SPECTRA, SAMPLED_FITS = 40, 6, 2
@@ -38,10 +38,8 @@ SAMPLED_DRAWS, SAMPLED_SPECTRA, SAMPLED_FITS = 40, 6, 2
 
 def report(work: str, plain: float, ours: Cost) -> None:
     memory = f"{ours.megabytes:,.0f} MB" if ours.megabytes else ""
-    print(
-        f"| {work} | {plain:,.1f} s | {ours.seconds:.3g} s | {plain / ours.seconds:.0f}x | {memory} |",
-        flush=True,
-    )
+    ratio = f"{plain / ours.seconds:.0f}x"
+    print_row(work, f"{plain:,.1f} s", f"{ours.seconds:.3g} s", ratio, memory)
 
 
 def our_draws(x: Floats, y: Floats) -> Floats:
@@ -123,17 +121,14 @@ def run(file: Path, folder: Path, plain: float) -> None:
 def hardware() -> str:
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    processor = name[1] if name else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
 if __name__ == "__main__":
     data = Path(sys.argv[1])
-    print(
-        hardware(),
-        "| Work | Baseline (scaled) | rqstats | Ratio | Peak memory |",
-        "|---|---|---|---|---|",
-        sep="\n",
-    )
+    print(hardware())
+    print_header("Work", "Baseline (scaled)", "rqstats", "Ratio", "Peak memory")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         bootstrap()
         if not (data / "paper").is_dir():

@@ -17,6 +17,15 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
+
+
 def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     """The median time, and the last result."""
     times = []

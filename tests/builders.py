@@ -1,5 +1,8 @@
 """Small synthetic inputs."""
 
+import os
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -14,6 +17,18 @@ QUICK = {"draws": 40, "flips": 2000, "jobs": 1, "quiet": True}
 FLAGS = ("--draws", 40, "--flips", 2000, "--jobs", 1)
 CONDITIONS = tuple(product(("baseline", "noise", "shift"), (0.1, 0.3, 0.8)))
 AXIS = np.arange(400.0, 640.0, 2.0)
+
+
+VALUES = pl.DataFrame(
+    [
+        (spectrum, cluster, name, alpha, 50 - size * 10 * alpha, 1 + size * alpha, 1 - alpha / size)
+        for spectrum, cluster, size in (("a", "007", 1), ("b", "007", 2), ("c", "7", 4))
+        for name, alpha in ((None, 0.0), ("noise", 0.5), ("shift", 1.0))
+    ],
+    schema=["spectrum_id", "cluster", "perturbation", "alpha", "psnr", "ratio", "score"],
+    orient="row",
+)
+BETTER = {"score": "higher", "psnr": "higher", "ratio": 2}
 
 
 def harm_table(
@@ -98,3 +113,12 @@ def pick(table, **key):
 
 def warned(results, *words):
     return any(all(word in warning for word in words) for warning in results.manifest["warnings"])
+
+
+def succeed(*arguments, **environment):
+    """Run a program, with this Python's scripts first on the PATH."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path} | environment
+    done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from rqstats.measures import MEASURES
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.tasks.models import MODELS
 
-from builders import QUICK, ROOT
+from builders import QUICK, ROOT, succeed
 
 settings.register_profile(
     "seeded",
@@ -33,16 +34,23 @@ def shared():
     return folder
 
 
-def _program(names, setup):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is missing; {setup}")
-    return found
+@pytest.fixture(scope="session")
+def rscript():
+    if not shutil.which("Rscript"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "R is missing; `make test` brings it"
+        )
 
 
 @pytest.fixture(scope="session")
-def rscript():
-    return _program(["Rscript"], "`make test` installs it")
+def r_environment(rscript, tmp_path_factory):
+    """Variables for an R that has the package installed."""
+    library = tmp_path_factory.mktemp("library")
+    succeed("R", "CMD", "INSTALL", f"--library={library}", ROOT / "r")
+    return {
+        "R_LIBS": str(library),
+        "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+    }
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from rqstats import InputError
 from rqstats.schemas.fields import ROLES
 
 import baseline
-from builders import QUICK, labelled_spectra, study
+from builders import BETTER, QUICK, VALUES, labelled_spectra, study
 
 SPECTRA = labelled_spectra(noise=0.2).with_columns("=" + pl.col("spectrum_id"))
 TOP = {"measures": ["mse", "w1"], "perturbations": ["correlated_noise", "shift"]}
@@ -97,18 +97,6 @@ def test_a_tasks_name_leads_nowhere():
         Path("deep/tables").resolve()
     }
     assert [path.name for path in Path("deep").iterdir()] == ["tables"]
-
-
-VALUES = pl.DataFrame(
-    [
-        (spectrum, cluster, name, alpha, 50 - size * 10 * alpha, 1 + size * alpha, 1 - alpha / size)
-        for spectrum, cluster, size in (("a", "007", 1), ("b", "007", 2), ("c", "7", 4))
-        for name, alpha in ((None, 0.0), ("noise", 0.5), ("shift", 1.0))
-    ],
-    schema=["spectrum_id", "cluster", "perturbation", "alpha", "psnr", "ratio", "score"],
-    orient="row",
-)
-BETTER = {"score": "higher", "psnr": "higher", "ratio": 2}
 
 
 def test_observations_from_values_by_hand():

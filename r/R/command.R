@@ -25,7 +25,9 @@ rq_infer <- function(data, ..., output = tempfile("rqstats")) {
   if (is.data.frame(data)) {
     path <- tempfile("data", fileext = ".parquet")
     on.exit(unlink(path))
-    plain <- lapply(data, function(one) if (is.object(one) || is.character(one)) as_text(one) else one)
+    plain <- lapply(data, function(one) {
+      if (is.object(one) || is.character(one)) as_text(one) else one
+    })
     nanoparquet::write_parquet(data.frame(plain, check.names = FALSE), path)
     data <- path
   }

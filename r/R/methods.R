@@ -18,8 +18,8 @@ main_rows <- function(table) table[table$grid == "native" & table$scope == "all"
 #' `autoplot()` a forest plot of the main analyses' contrasts. See [rq_infer()] for an example.
 #'
 #' @param x,object Results, from [rq_infer()], [rq_run()] or [read_rqstats()].
-#' @param table The table to tidy. Its `term` is the measure, or for protocol effects the
-#'   perturbation.
+#' @param table `"contrasts"`, `"estimates"`, `"interactions"` or `"protocol_effects"`. Its `term`
+#'   is the measure, or for protocol effects the perturbation.
 #' @param statistics The statistics to plot, of `ag`, `oc`, `ag_corrected` and `r2_holdout`.
 #' @param ... Not used.
 #' @return `tidy()` and `glance()` return a tibble, and `autoplot()` a ggplot. `print()` returns
@@ -44,11 +44,11 @@ print.rqstats_results <- function(x, ...) {
 
 #' @rdname rqstats_results
 #' @export
-tidy.rqstats_results <- function(x,
-                                 table = c("contrasts", "estimates", "interactions", "protocol_effects"),
-                                 ...) {
-  rows <- x[[match.arg(table)]]
-  broom <- c(conf_low = "conf.low", conf_high = "conf.high", p_value = "p.value", p_holm = "adj.p.value")
+tidy.rqstats_results <- function(x, table = "contrasts", ...) {
+  rows <- x[[match.arg(table, c("contrasts", "estimates", "interactions", "protocol_effects"))]]
+  broom <- c(
+    conf_low = "conf.low", conf_high = "conf.high", p_value = "p.value", p_holm = "adj.p.value"
+  )
   known <- names(rows) %in% names(broom)
   names(rows)[known] <- broom[names(rows)[known]]
   term <- if ("measure" %in% names(rows)) rows$measure else rows$perturbation

@@ -54,7 +54,9 @@ design_problems <- function(rows) {
   differing <- rownames(rows)[gap > 1e-12 * max(abs(rows$task_harm))]
   c(
     if (length(short)) paste0("cluster ", first_few(short), " lacks a condition or a measure."),
-    if (length(differing)) paste0("task_harm differs between measures in row ", first_few(differing), "."),
+    if (length(differing)) {
+      paste0("task_harm differs between measures in row ", first_few(differing), ".")
+    },
     if (length(clusters) < 2) "at least two clusters are needed.",
     if (levels("perturbation") < 2) "at least two perturbations are needed."
   )

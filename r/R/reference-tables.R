@@ -115,7 +115,8 @@ effect_rows <- function(design, drawn) {
   stack_rows(unique(design$conditions$perturbation), function(perturbation) {
     columns <- which(design$conditions$perturbation == perturbation)
     row_of <- function(values, alpha, family) {
-      row <- data.frame(task = design$task, perturbation, alpha, describe(cluster_mean(values, drawn)))
+      effect <- describe(cluster_mean(values, drawn))
+      row <- data.frame(task = design$task, perturbation, alpha, effect)
       with_test(row, family, list(contributions = values / unit))
     }
     rbind(

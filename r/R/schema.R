@@ -53,7 +53,8 @@ field_problems <- function(values, field) {
 # Returns the schema's columns, in its order.
 checked_table <- function(table, name, source) {
   schema <- read_schema(name)
-  refuse(source, unlist(lapply(schema$fields, function(one) field_problems(table[[one$name]], one))))
+  problems <- lapply(schema$fields, function(one) field_problems(table[[one$name]], one))
+  refuse(source, unlist(problems))
   for (key in schema$uniqueKeys) {
     repeated <- which(duplicated(combination_ids(table[unlist(key)])))
     refuse(source, if (length(repeated)) paste0("row ", first_few(repeated), " is a duplicate."))

@@ -47,23 +47,27 @@ as_observations <- function(values, better) {
 
 checked_values <- function(values, better) {
   is_direction <- function(one) {
-    length(one) == 1 && (one %in% c("lower", "higher") || is.finite(suppressWarnings(as.numeric(one))))
+    target <- suppressWarnings(as.numeric(one))
+    length(one) == 1 && (one %in% c("lower", "higher") || is.finite(target))
   }
-  if (!"score" %in% names(better) || length(better) < 2 || !all(vapply(better, is_direction, TRUE))) {
+  directed <- all(vapply(better, is_direction, TRUE))
+  if (!"score" %in% names(better) || length(better) < 2 || !directed) {
     abort("better needs \"lower\", \"higher\" or a target value for score and for each measure.")
   }
   field <- function(name, type, required = TRUE, ...) {
-    field_problems(values[[name]], list(name = name, type = type, constraints = list(required = required, ...)))
+    rules <- list(required = required, ...)
+    field_problems(values[[name]], list(name = name, type = type, constraints = rules))
   }
   refuse("The values", c(
-    field("spectrum_id", "string"), field("cluster", "string"), field("perturbation", "string", FALSE),
-    field("alpha", "number", minimum = 0),
+    field("spectrum_id", "string"), field("cluster", "string"),
+    field("perturbation", "string", FALSE), field("alpha", "number", minimum = 0),
     unlist(Map(field, names(better), "number", names(better) == "score"))
   ))
   if (is.null(values[["split"]])) values$split <- "0"
   rows <- values[values$alpha > 0, ]
   distinct_within <- function(columns, groups) {
-    stats::ave(combination_ids(rows[columns]), combination_ids(rows[groups]), FUN = function(ids) length(unique(ids)))
+    count <- function(ids) length(unique(ids))
+    stats::ave(combination_ids(rows[columns]), combination_ids(rows[groups]), FUN = count)
   }
   analysis <- c("task", "protocol", "grid")
   pair <- c(analysis, "split", "spectrum_id")

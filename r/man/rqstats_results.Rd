@@ -10,23 +10,19 @@
 \usage{
 \method{print}{rqstats_results}(x, ...)
 
-tidy.rqstats_results(
-  x,
-  table = c("contrasts", "estimates", "interactions", "protocol_effects"),
-  ...
-)
+\method{tidy}{rqstats_results}(x, table = "contrasts", ...)
 
-glance.rqstats_results(x, ...)
+\method{glance}{rqstats_results}(x, ...)
 
-autoplot.rqstats_results(object, statistics = c("ag", "oc"), ...)
+\method{autoplot}{rqstats_results}(object, statistics = c("ag", "oc"), ...)
 }
 \arguments{
 \item{x, object}{Results, from \code{\link[=rq_infer]{rq_infer()}}, \code{\link[=rq_run]{rq_run()}} or \code{\link[=read_rqstats]{read_rqstats()}}.}
 
 \item{...}{Not used.}
 
-\item{table}{The table to tidy. Its \code{term} is the measure, or for protocol effects the
-perturbation.}
+\item{table}{\code{"contrasts"}, \code{"estimates"}, \code{"interactions"} or \code{"protocol_effects"}. Its \code{term}
+is the measure, or for protocol effects the perturbation.}
 
 \item{statistics}{The statistics to plot, of \code{ag}, \code{oc}, \code{ag_corrected} and \code{r2_holdout}.}
 }

@@ -10,9 +10,8 @@ from rpy2 import rinterface as r
 
 import rqstats
 from rqstats.arrays import Bools
+from rqstats.inference.resampling import draw_clusters, negative_signs
 from rqstats.options import Options
-from rqstats.stats.bootstrap import draw_clusters
-from rqstats.stats.flips import negative_signs
 
 _FLIP_ROWS = 2_000  # as many as the reference asks for at a time
 _CALL = """

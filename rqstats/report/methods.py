@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from rqstats.inference.resampling import enumerates
 from rqstats.results import Results
-from rqstats.stats.flips import enumerates
 
 CITATION = (
     "Xiuyi Qin, A Task-Based Framework for Evaluating Raman Spectral Quality Measures, "

@@ -29,8 +29,9 @@ class Block:
 
     def _refuse(self, rows: Ints, at: Ints, faulty: Bools, problem: str) -> None:
         if faulty.any():
+            lines, text = self.cells.lines, self.cells.text
             places = (
-                f"row {self.cells.lines[rows[row]]} ({self.cells.text[int(at[row, column])][:40]!r})"
+                f"row {lines[rows[row]]} ({text[int(at[row, column])][:40]!r})"
                 for row, column in np.argwhere(faulty)
             )
             raise InputError(f"a cell in {some(places, int(faulty.sum()))} {problem}.")

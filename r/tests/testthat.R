@@ -1,0 +1,4 @@
+library(testthat)
+library(rqstats)
+
+test_check("rqstats")

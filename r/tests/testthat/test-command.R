@@ -1,0 +1,40 @@
+test_that("a data frame goes through Python to tidy tables and a plot", {
+  needs_command()
+  folder <- tempfile()
+  data <- harms()
+  names(data)[1] <- "patient"
+  results <- rq_infer(
+    data, draws = 20, flips = 1e5, column = c(cluster = "patient"), quiet = TRUE, output = folder
+  )
+  tidied <- tidy(results)
+  expect_s3_class(tidied, "tbl_df")
+  expect_contains(names(tidied), c("term", "estimate", "conf.low", "conf.high", "p.value"))
+  own <- rq_reference(harms(), draws = 20)$contrasts
+  expect_equal(tidied$estimate, own$estimate)
+  expect_equal(tidied$adj.p.value, own$p_holm)
+  expect_equal(nrow(tidy(results, "protocol_effects")), 0)
+  expect_equal(c(glance(results)$n.clusters, glance(results)$n.better), c(12, 1))
+  expect_equal(sort(ggplot2::layer_data(autoplot(results), 2)$x), sort(own$estimate[1:2]))
+  expect_output(print(results), "better on both: mine")
+
+  results$contrasts$p_holm[2] <- 1.5
+  nanoparquet::write_parquet(results$contrasts, file.path(folder, "contrasts.parquet"))
+  expect_error(read_rqstats(folder), "p_holm is too large in row 2", class = "rqstats_error")
+  writeLines('{"format_version": 2}', file.path(folder, "manifest.json"))
+  expect_error(read_rqstats(folder), "Upgrade")
+})
+
+test_that("the command's errors and warnings become conditions", {
+  needs_command()
+  error <- expect_error(rq_infer(harms()[-1, ]), "cluster '99995', noise", class = "rqstats_error")
+  expect_equal(error$status, 2)
+  expect_error(rq_run("absent.toml"), "^absent.toml: there is no such file")
+  expect_error(rq_infer(harms(), drows = 3), "--draws")
+  expect_warning(rq_infer(harms(1:9), quiet = TRUE), "only 9 clusters", class = "rqstats_warning")
+})
+
+test_that("a missing command is explained", {
+  old <- options(rqstats.command = "no-such-command")
+  on.exit(options(old))
+  expect_error(rq_infer(harms()), "not on the PATH", class = "rqstats_error")
+})

@@ -1,0 +1,168 @@
+"""The cross-check, and the R package."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import rqstats
+
+from builders import BETTER, QUICK, ROOT, VALUES, harm_table, succeed
+
+pytestmark = pytest.mark.usefixtures("rscript")
+BOTH = ("fixed", "adapted")
+NAMES = ("mse", "NA", 'Müller "1"', "`x`; stop()")
+ODD_IDS = {"002": "NA", "003": "Müller", "004": "Zoë", "005": "5", "006": "aB"}
+
+
+def holed(table, measure):
+    hole = (pl.col("measure") == measure) & (pl.col("perturbation") == "shift")
+    return table.with_columns(pl.when(~hole).then("metric_harm"))
+
+
+TABLES = {
+    "heavy ties": harm_table(protocols=BOTH, digits=0),
+    "rounding ties": harm_table(digits=1).with_columns(
+        pl.col("^.*_harm$") * (1 + pl.int_range(pl.len()) // 3 % 5 * 2e-16)
+    ),
+    "an unavailable measure": holed(harm_table(protocols=BOTH), "w1"),
+    "an unavailable reference": holed(harm_table(protocols=BOTH), "mse"),
+    "uneven alphas": harm_table(conditions=[("a", 0.1), ("B", 1 / 3), ("B", 7), ("shift", 0.2)]),
+    "few clusters": harm_table(3, protocols=BOTH).with_columns(
+        pl.col("task_harm") * (pl.col("cluster") == "001")
+    ),
+    "constant harm": harm_table(protocols=BOTH).with_columns(
+        pl.col("task_harm") * (pl.col("protocol") == "fixed")
+    ),
+    "one measure": harm_table(measures=["mse"], protocols=BOTH),
+    "odd names in two tasks": pl.concat(
+        harm_table(size, NAMES).with_columns(pl.col("cluster").replace(ODD_IDS), task=pl.lit(task))
+        for task, size in (("b", 12), ("Ä", 7))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_r_agrees(name):
+    check = rqstats.crosscheck(rqstats.infer(TABLES[name], controls=True, **QUICK))
+    assert check.failures == []
+    assert check.differences["values"].sum() > 100
+
+
+@pytest.mark.parametrize("controls", [False, True])
+def test_r_agrees_on_the_example(example, command, controls):
+    (example if controls else rqstats.infer(example.observations, exact_ties=True, **QUICK)).write(
+        "out"
+    )
+    assert "Checked in full" in command("crosscheck", "out").stdout
+
+
+def test_r_agrees_quickly_on_sugar(sugar):
+    rows = sugar.observations.filter(pl.col("measure").is_in(["mse", "snr"]))
+    check = rqstats.crosscheck(rqstats.infer(rows), quick=True)
+    assert check.failures == []
+    assert "first 50 draws and 2,000 flips" in check.coverage
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "flags"),
+    [
+        ("estimates", "estimate", []),
+        ("estimates", "estimate", ["--quick"]),
+        ("contrasts", "conf_low", []),
+        ("contrasts", "p_holm", []),
+        ("interactions", "conf_high", []),
+        ("protocol_effects", "estimate", []),
+    ],
+)
+def test_an_edited_value_is_caught_and_named(command, table, column, flags):
+    results = rqstats.infer(harm_table(protocols=BOTH), **QUICK)
+    results.write("out")
+    stored = getattr(results, table)
+    stored[1, column] += 1e-6
+    stored.write_parquet(f"out/{table}.parquet")
+    printed = command("crosscheck", "out", *flags, status=1).stdout
+    assert "FAILED in 1 value" in printed
+    assert (
+        f"{'baseline, 0.1' if table == 'protocol_effects' else 'mae, oc'}): {column} is" in printed
+    )
+
+
+def test_a_lost_row_and_a_changed_verdict_are_caught():
+    results = rqstats.infer(harm_table(), **QUICK)
+    results.ag_shares = results.ag_shares[1:]
+    results.verdicts[0, "verdict"] = "unavailable"
+    assert [failure.split()[0] for failure in rqstats.crosscheck(results).failures] == [
+        "verdicts",
+        "ag_shares",
+    ]
+
+
+def test_without_r_the_exit_status_is_3(command, monkeypatch):
+    rqstats.infer(harm_table(), **QUICK).write("out")
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("R_HOME", raising=False)
+    assert "conda install" in command("crosscheck", "out", status=3).stderr
+
+
+def test_r_cmd_check_passes_with_testthat():
+    shutil.copytree(ROOT / "r", "source")
+    succeed("R", "CMD", "build", "source")
+    printed = succeed("R", "CMD", "check", "--no-manual", *Path().glob("*.tar.gz"))
+    assert "WARNING" not in printed, printed
+    assert "FAIL 0 | WARN 0 | SKIP 0" in Path("rqstats.Rcheck/tests/testthat.Rout").read_text()
+
+
+def test_lintr_finds_nothing_and_the_help_is_current(r_environment):
+    shutil.copytree(ROOT / "r", "source")
+    lint = 'roxygen2::roxygenise("source"); found <- lintr::lint_package("source"); print(found)'
+    succeed("Rscript", "-e", f"{lint}; quit(status = min(1, length(found)))", **r_environment)
+    for path in [Path("source/NAMESPACE"), *Path("source/man").iterdir()]:
+        assert path.read_text() == (ROOT / "r" / path.relative_to("source")).read_text(), (
+            "run `make generated`"
+        )
+
+
+def test_r_reads_what_polars_reads(r_environment):
+    results = rqstats.run(ROOT / "tests/fixtures/format-1/study.toml", **QUICK)
+    for name, table in vars(rqstats.infer(TABLES["odd names in two tasks"], **QUICK)).items():
+        if isinstance(table, pl.DataFrame):
+            setattr(results, name, table)
+    results.write("out")
+    script = """
+    results <- rqstats::read_rqstats("out")
+    for (name in names(results)) {
+      by_arrow <- as.data.frame(arrow::read_parquet(file.path("out", paste0(name, ".parquet"))))
+      same <- all.equal(results[[name]], by_arrow, tolerance = 0, check.attributes = FALSE)
+      stopifnot(isTRUE(same))
+      arrow::write_feather(results[[name]], paste0(name, ".feather"))
+    }"""
+    succeed("Rscript", "-e", script, **r_environment)
+    tables = list(Path("out").glob("*.parquet"))
+    assert len(tables) == 13
+    for path in tables:
+        expected = pl.read_parquet(path)
+        assert pl.read_ipc(f"{path.stem}.feather").cast(expected.schema).equals(expected)
+
+
+def test_r_builds_and_writes_the_same_observations(r_environment):
+    values = VALUES.with_columns(pl.col("psnr") / 7, pl.col("cluster").replace("7", 'Müller, "NA"'))
+    values.write_parquet("values.parquet")
+    script = """
+    better <- list(score = "higher", psnr = "higher", ratio = 2)
+    table <- rqstats::as_observations(nanoparquet::read_parquet("values.parquet"), better)
+    for (path in c("r.parquet", "r.csv")) rqstats::write_observations(table, path)"""
+    succeed("Rscript", "-e", script, **r_environment)
+    from_parquet, from_csv = (
+        rqstats.infer(path, reference="psnr", **QUICK).observations
+        for path in ("r.parquet", "r.csv")
+    )
+    assert from_csv.equals(from_parquet)
+    assert_frame_equal(
+        from_parquet,
+        rqstats.observations_from_values(values, better=BETTER),
+        rel_tol=1e-14,
+        abs_tol=0,
+    )
