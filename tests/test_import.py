@@ -1,11 +1,15 @@
 """Spectra as instruments and spreadsheets save them."""
 
 import gzip
+import io
+import os
 import re
+import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -25,6 +29,14 @@ def lines(rows, separator=","):
 def read(text, name="in.txt", **options):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return rqstats.read_spectra(name, **options)
+
+
+def workbook(rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
 
 
 def assert_spectra(table, spectra=SPECTRA, axis=AXIS):
@@ -68,6 +80,7 @@ THREE = {
     "named columns": lines([["wavenumber", *"abc"], *DOWN]),
     "numbered columns": lines([["Raman shift", 1, 2, 3], *DOWN]),
     "columns by concentration": lines([["", 0.1, 0.2, 0.5], *DOWN]),
+    "units without a name": lines([["wavenumber", *"abc"], ["-"] * 4, *DOWN]),
     "rows": lines([AXIS, *SPECTRA]),
     "named rows": lines([["id", *AXIS], *NAMED]),
     "rows under a title": "My spectra\n\n"
@@ -93,9 +106,24 @@ def test_layouts(layout):
     assert_spectra(read((ONE | THREE)[layout]), SPECTRA[:1] if layout in ONE else SPECTRA)
 
 
+@pytest.mark.parametrize("marks", [",.", ".,", "\u00a0,", "\u202f."])
+def test_thousands_that_cannot_be_misread(marks):
+    swap = str.maketrans(",.", marks)
+    rows = [[f"{x:,.2f}".translate(swap), f"{y * 5000:,.3f}".translate(swap)] for x, y in PAIRS]
+    assert_spectra(read(workbook(rows), "in.xlsx"), SPECTRA[:1] * 5000)
+    unclear = ["1,300.5".translate(swap), "1,250" if marks[1] == "." else "1.250"]
+    with pytest.raises(InputError, match=r"row 13 .* ambiguous"):
+        read(workbook([*rows, unclear]), "in.xlsx")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux stores any bytes as a name")
+def test_a_file_name_that_is_not_utf_8_is_spelled_out():
+    assert read(ONE["bare"], os.fsdecode(b"Zo\xeb.txt"))["spectrum_id"].to_list() == ["Zo\\xeb"]
+
+
 def test_ids_and_label_columns():
     assert read(THREE["columns"])["spectrum_id"].to_list() == ["in_1", "in_2", "in_3"]
-    for layout in ("named columns", "named rows", "R's names", "long"):
+    for layout in ("named columns", "units without a name", "named rows", "R's names", "long"):
         assert read(THREE[layout])["spectrum_id"].to_list() == ["a", "b", "c"]
     rows = [
         ["patient", "dose", *AXIS],
@@ -161,6 +189,10 @@ def test_a_table_that_reads_both_ways_needs_a_choice():
         (lines([("Wavenumber", "I"), *((x + 12000, y) for x, y in PAIRS)]), "absolute wavenumbers"),
         (lines([*PAIRS[:5], (216.75, "#DIV/0!"), *PAIRS[6:]]), "row 6 ('#DIV/0!')"),
         (lines([(200, "oops"), *PAIRS]), "row 1 ('oops')"),
+        (lines([("shift", "I"), ("#REF!", 7), *PAIRS]), "row 2 ('#REF!')"),
+        (lines([["shift", *"abc"], ["c. 197", 7, 8, 3], *DOWN]), "row 2 ('c. 197')"),
+        (lines([["id", "#REF!", *AXIS[1:]], *NAMED]), "row 1 holds '#REF!'"),
+        (lines([["id", *AXIS[:-1], "236.25?"], *NAMED]), "row 1 holds '236.25?'"),
         (lines([*PAIRS, (300, "inf")]), "row 13 ('inf')"),
         (lines([*PAIRS, PAIRS[-1]]), "repeated axis values"),
         (lines([*PAIRS, ("second spectrum",), *PAIRS]), "row 13"),

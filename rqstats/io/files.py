@@ -53,11 +53,17 @@ def is_litter(name: PurePosixPath | Path) -> bool:
     return bool(_LITTER.search(name.as_posix()))
 
 
+def path_text(path: str) -> str:
+    """A path as tables can hold it: bytes that are not UTF-8 are spelled out."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def on_disk(path: Path, name: str | None = None) -> File:
     if not path.is_file():
         problem = "this is a folder, not a file" if path.is_dir() else "there is no such file"
         raise InputError(f"{path}: {problem}. Check the path.")
-    return File(PurePosixPath(name or path.name), str(path), path.stat().st_size, path.read_bytes)
+    shown = PurePosixPath(path_text(name or path.name))
+    return File(shown, str(path), path.stat().st_size, path.read_bytes)
 
 
 def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:

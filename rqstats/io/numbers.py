@@ -6,11 +6,23 @@ _COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?$"
 _POINT = r"^[+-]?\d*\.\d"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _MISSING = r"(?i)^(|na|-?nan|#?n/a|<na>|null)$"
+# Thousands that cannot be misread: before the other mark, or set off by a no-break space.
+_GROUPED = r"^[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|(\.\d{3})+,\d+|([\u00a0\u202f]\d{3})+([.,]\d+)?)$"
+
+
+def _plain(text: pl.Series) -> pl.Series:
+    text = text.str.replace("\u2212", "-", literal=True)
+    grouped = text.str.contains(_GROUPED).arg_true()
+    if grouped.is_empty():
+        return text
+    # The last point or comma is the decimal mark; every other separator goes.
+    digits = text.gather(grouped).str.replace_all(r"([.,]\d+$)|[.,\u00a0\u202f]", "$1")
+    return text.scatter(grouped, digits)
 
 
 def to_numbers(text: pl.Series) -> pl.Series:
     """Null where a cell is no number."""
-    plain = text.str.replace(",", ".", literal=True).str.replace("\u2212", "-", literal=True)
+    plain = _plain(text).str.replace(",", ".", literal=True)
     return plain.cast(pl.Float64, strict=False).fill_nan(None)
 
 
@@ -20,6 +32,7 @@ def is_missing(text: pl.Series) -> pl.Series:
 
 def doubtful(text: pl.Series) -> pl.Series:
     """The cells, among all of a table's numbers, whose mark might separate thousands."""
+    text = _plain(text)
     comma = text.str.contains(_COMMA).fill_null(False)
     if not comma.any():
         return comma

@@ -1,8 +1,10 @@
 """Files and folders that appear whole or not at all."""
 
 import json
+import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -137,7 +139,8 @@ def safe_names(names: Sequence[str]) -> dict[str, str]:
     """A distinct file name for each of users' names, which cannot lead to another folder."""
     safe: dict[str, str] = {}
     for name in names:
-        stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", name)[:60] or "_"
+        storable = os.fsdecode(name.encode(sys.getfilesystemencoding(), "replace"))
+        stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", storable)[:60] or "_"
         taken = {one.casefold() for one in safe.values()}
         options = chain([stem], (f"{stem}_{number}" for number in count(2)))
         safe[name] = next(one for one in options if one.casefold() not in taken)

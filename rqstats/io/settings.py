@@ -1,5 +1,6 @@
 """Study and batch files: TOML, checked against a model of their keys."""
 
+import io
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
@@ -75,7 +76,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     file = on_disk(path)
     with within(path):
         try:
-            return tomllib.loads(decode(file.read()))
+            return tomllib.loads(io.StringIO(decode(file.read()), newline=None).read())
         except tomllib.TOMLDecodeError as error:
             raise InputError(
                 f"this is not valid TOML: {error}. Use plain spaces and straight quotation marks, "

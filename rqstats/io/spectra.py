@@ -12,7 +12,7 @@ import polars as pl
 
 from rqstats.console import Reporter
 from rqstats.errors import InputError, count, quoted, refuse, some, within
-from rqstats.io.files import File, walk
+from rqstats.io.files import File, path_text, walk
 from rqstats.io.instruments import SUFFIXES, read_instrument_file
 from rqstats.io.instruments.found import Choices, Found
 from rqstats.io.labels import join_labels, name_columns, typed
@@ -130,7 +130,7 @@ def _as_table(file: File, found: Found) -> UserTable:
 def _combined(files: list[File], frames: list[pl.DataFrame]) -> pl.DataFrame:
     """Where files share an id or a name, as much of the path is added as tells them apart."""
     shared = Counter(file.name for file in files)
-    names = [file.place if shared[file.name] > 1 else str(file.name) for file in files]
+    names = [path_text(file.place) if shared[file.name] > 1 else str(file.name) for file in files]
     times = Counter(one for frame in frames for one in frame["spectrum_id"])
     parts = []
     for file, name, frame in zip(files, names, frames, strict=True):

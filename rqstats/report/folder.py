@@ -37,4 +37,5 @@ def add_report(folder: Path) -> None:
 def _write_report(results: Results, folder: Path) -> None:
     from rqstats.report.page import render  # matplotlib is slow to import
 
-    (folder / REPORT).write_text(render(results, folder / "figures"), encoding="utf-8")
+    page = render(results, folder / "figures")
+    (folder / REPORT).write_text(page, encoding="utf-8", errors="backslashreplace")

@@ -12,6 +12,7 @@ from rqstats.io.instruments import vocabulary
 from rqstats.io.instruments.block import Block
 from rqstats.io.instruments.found import Choices, Found, counts_up, own_names
 from rqstats.io.instruments.vocabulary import axis_rank, means
+from rqstats.io.numbers import to_numbers
 from rqstats.io.table import check_distinct, is_row_names, normal
 
 
@@ -37,6 +38,8 @@ def find_columns(block: Block) -> Columns:
         or counts_up(block.values[first])
     ):  # numbers as headings
         top, rows = top + 1, rows[1:]
+    if _is_damaged_data(block, top - 1, width):
+        top, rows = top - 1, np.r_[top - 1, rows]
     headings = _headings(block, top - 1, width)
     units = [""] * len(headings)
     if any(means(vocabulary.UNIT, one) for one in headings) and any(
@@ -49,6 +52,17 @@ def find_columns(block: Block) -> Columns:
         headings[axis]
     )
     return Columns(rows, headings, axis, unit or vocabulary.stated_unit(block.header_lines()))
+
+
+def _is_damaged_data(block: Block, row: int, width: int) -> bool:
+    """A row with numbers under the axis's heading is data, however much it looks like headings."""
+    above, own = (_headings(block, at, width) for at in (row - 1, row))
+    return (
+        any(axis_rank(one) is not None for one in above)
+        and all(axis_rank(one) is None for one in own)
+        and to_numbers(pl.Series(above)).is_null().all()
+        and to_numbers(pl.Series(own)).is_not_null().any()
+    )
 
 
 def _headings(block: Block, row: int, width: int) -> list[str]:

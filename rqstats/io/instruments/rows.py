@@ -1,5 +1,7 @@
 """Tables with the axis in a row, and a spectrum in each later row."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,7 +61,8 @@ def read_rows(block: Block, header: AxisRow) -> Found:
             f"row {some(cells.lines[long])} has more cells than the axis in row {line}. "
             "Give every row the same columns."
         )
-    if gaps := sorted(set(range(header.columns[0], header.columns[-1])) - set(header.columns)):
+    inside = set(range(header.columns[0], header.columns[-1])) - set(header.columns)
+    if gaps := sorted({*inside, *_damaged_ends(header)}):
         raise InputError(
             f"the axis in row {line} holds {quoted(headings[at] for at in gaps)}. "
             "Correct that, or move the label columns to one side."
@@ -86,11 +89,22 @@ def read_rows(block: Block, header: AxisRow) -> Found:
         axes=[header.axis[kept] for kept in present],
         intensities=[row[kept] for row, kept in zip(values, present, strict=True)],
         unit=unit or vocabulary.stated_unit(block.header_lines()),
-        how=f"a spectrum a row, axis in row {line}",
+        how=f"a spectrum a row, axis in row {line}"
+        + (f", labels {quoted(one.name for one in labels)}" if labels else ""),
         names=own_names(labels),
         labels=labels,
         left_out=left_out,
     )
+
+
+def _damaged_ends(header: AxisRow) -> Iterator[int]:
+    """Headings beside the axis that are no labels: error values, or a point with stray text."""
+    for end, inner, at in ((0, 1, header.columns[0] - 1), (-1, -2, header.columns[-1] + 1)):
+        heading = header.headings[at] if 0 <= at < len(header.headings) else ""
+        number, step = re.search(r"\d{3,}", heading), abs(header.axis[end] - header.axis[inner])
+        continues = number and abs(float(number[0]) - header.axis[end]) <= 1 + 2 * step
+        if continues or vocabulary.means(vocabulary.NO_VALUE, heading):
+            yield at
 
 
 def _label(at: int, heading: str, column: pl.Series) -> pl.Series:

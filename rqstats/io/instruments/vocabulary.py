@@ -29,7 +29,8 @@ QUANTITY = (
 )
 ID = r"spectrum[ _.]?(id|name)?|id|name"
 SUMMARY = r"(grand )?totals?:?|sum|mean|average"
-UNIT = rf"[(\[]?({_CM}|nm|pixels?|m?ev)[)\]]?"
+UNIT = rf"[(\[]?({_CM}|nm|pixels?|m?ev|a\.u\.?|arb\.? ?units?|-)[)\]]?"
+NO_VALUE = r"nan|-?inf|n/a|(div/0|value|ref|num|name)[!?]"
 _STATED_UNIT = re.compile(r"(?:x.?axis.?(?:unit|mode)|axisunit\[1\]|\bx.?units?)\W+(.+)", re.I)
 
 
