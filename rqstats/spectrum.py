@@ -24,13 +24,6 @@ class Spectrum:
         self.wavenumber.setflags(write=False)
         self.intensity.setflags(write=False)
 
-    def on_grid(self, grid: Floats) -> "Spectrum":
-        """As tasks see it: interpolated, and rounded to float32."""
-        return Spectrum(self.id, grid, self.features(grid).astype(np.float64))
-
-    def features(self, grid: Floats) -> Floats:
-        return np.interp(grid, self.wavenumber, self.intensity).astype(np.float32)
-
 
 @dataclass(frozen=True, eq=False)
 class SpectrumSet:
@@ -101,10 +94,3 @@ def per_array(size: int) -> Callable[[Callable[..., Result]], Callable[..., Resu
         return call
 
     return decorate
-
-
-def median(values: Floats) -> float:
-    """NumPy's median without its checks, which cost more than it does at a spectrum's length."""
-    half = len(values) // 2
-    parted = np.partition(values, half)
-    return float(parted[half] if len(values) % 2 else (parted[:half].max() + parted[half]) / 2)

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 import rqstats
 from rqstats import InputError, names
+from rqstats.interpolation import features
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.measures import MEASURES
 from rqstats.measures.detector import find_peaks
 from rqstats.measures.evaluate import evaluate
+from rqstats.measures.median import median
 from rqstats.measures.peaks import count_matches, widths_in_points
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.perturbations.conditions import Conditions
@@ -152,3 +154,19 @@ def test_a_faulty_measure_is_named_with_the_spectrum(function, words):
 def test_faulty_registrations(name, better, words):
     with pytest.raises(InputError, match=words):
         rqstats.register_measure(name, better=better)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.floats(-1e9, 1e9) | st.sampled_from([0.0, 1.0]), min_size=1, max_size=60))
+def test_the_median_against_numpy(values):
+    assert median(np.array(values)) == np.median(values)
+    assert isinstance(median(np.array([*values, np.nan, np.inf, np.nan])), float)  # and it ends
+
+
+@given(st.integers(0, 99), st.integers(3, 50))
+def test_interpolation_against_numpy(seed, size):
+    rng = np.random.default_rng(seed)
+    axis, intensity = np.cumsum(rng.uniform(0.1, 5, size)), rng.normal(0, 1e3, size)
+    grid = np.unique([*rng.uniform(axis[0], axis[-1], 40), *axis[::3], axis[-1]])
+    expected = np.interp(grid, axis, intensity).astype(np.float32)
+    np.testing.assert_array_equal(features(Spectrum("a", axis, intensity), grid), expected)

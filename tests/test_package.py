@@ -25,6 +25,7 @@ LAYERS = [
         "arrays",
         "cluster",
         "console",
+        "interpolation",
         "limits",
         "names",
         "options",

@@ -143,6 +143,13 @@ def test_two_classes_by_patient_beside_a_calibration(capsys):
             ("regression", SPECTRA.with_columns(source_file=(ROW // 2).cast(str))),
             "one source_file fall on both sides",
         ),
+        (
+            (
+                "classification",
+                SPECTRA.with_columns(pl.col("label").replace("class 2", "Class 1 ")),
+            ),
+            "'Class 1 ', 'class 1' differ only",
+        ),
     ],
 )
 def test_warnings(arguments, words):

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from rqstats.arrays import Floats, compiled
-from rqstats.spectrum import Spectrum, median, per_array
+from rqstats.measures.median import median
+from rqstats.spectrum import Spectrum, per_array
 
 _MAD_OF_NORMAL = 0.6744897501960817
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rqstats.arrays import Floats
 from rqstats.errors import InputError, explain
+from rqstats.interpolation import on_grid
 from rqstats.perturbations.conditions import Conditions
 from rqstats.registry import Named, Registry
 from rqstats.spectrum import Spectrum, SpectrumSet
@@ -60,7 +61,7 @@ def evaluate(
         for row, native in enumerate(spectra):
             seen = [native, *conditions.apply(native)]
             if grid is not None:
-                seen = [spectrum.on_grid(grid) for spectrum in seen]
+                seen = [on_grid(spectrum, grid) for spectrum in seen]
             values[:, row] = np.transpose(
                 [
                     _values(measures, seen[0], perturbed, label)

@@ -7,7 +7,8 @@ import numpy as np
 
 from rqstats.arrays import Floats, compiled
 from rqstats.measures.detector import find_peaks
-from rqstats.spectrum import Spectrum, median, per_array
+from rqstats.measures.median import median
+from rqstats.spectrum import Spectrum, per_array
 
 _WIDTHS_CM = (1, 2, 4, 8)
 _TOLERANCE_CM = 2.0

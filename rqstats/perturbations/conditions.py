@@ -10,6 +10,7 @@ import numpy as np
 
 from rqstats.arrays import Floats, Ints
 from rqstats.errors import InputError, explain
+from rqstats.interpolation import features
 from rqstats.names import PAPER_PERTURBATIONS
 from rqstats.registry import Named, Registry
 from rqstats.spectrum import Spectrum, SpectrumSet
@@ -75,11 +76,11 @@ class Conditions:
 
     def features(self, spectra: SpectrumSet, rows: Ints, grid: Floats) -> Floats:
         """Those spectra on the task grid, of shape (conditions, rows, points)."""
-        features = np.empty((len(self), len(rows), len(grid)), np.float32)
+        values = np.empty((len(self), len(rows), len(grid)), np.float32)
         for row, at in enumerate(rows):
             for condition, perturbed in enumerate(self.apply(spectra[at])):
-                features[condition, row] = perturbed.features(grid)
-        return features
+                values[condition, row] = features(perturbed, grid)
+        return values
 
     def in_groups(self, size: int) -> Iterator["Conditions"]:
         """Each perturbation, with `size` of its alphas at a time."""

@@ -1,5 +1,6 @@
 """A task's targets, clusters and splits, from the label columns of its spectra."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,6 +52,8 @@ def label(task: TaskFile, labels: pl.DataFrame, reporter: Reporter) -> Labelling
         )
     clusters = _texts(labels, cluster)
     _check_roles(task, roles, targets, clusters, reporter)
+    for names in (list(targets.classes or ()), clusters.unique().to_list(), group_names):
+        _warn_of_lookalikes(task, names, reporter)
     if "source_file" in labels:
         file_names, files = _levels(as_text(labels["source_file"]).fill_null(""))
         if shared := [file_names[at] for at in splits.on_two_sides(roles, files) if file_names[at]]:
@@ -61,6 +64,17 @@ def label(task: TaskFile, labels: pl.DataFrame, reporter: Reporter) -> Labelling
     used = np.flatnonzero((roles != UNUSED).any(axis=0))
     targets = Targets(targets.columns, targets.values[used], targets.classes, targets.loss_scale)
     return Labelling(rows[used], targets, clusters.gather(used).to_list(), roles[:, used])
+
+
+def _warn_of_lookalikes(task: TaskFile, names: list[str], reporter: Reporter) -> None:
+    spellings = defaultdict(list)
+    for name in sorted(names):
+        spellings[name.strip().casefold()].append(name)
+    if alike := [name for own in spellings.values() if len(own) > 1 for name in own]:
+        reporter.warn(
+            f"Task {task.name!r}: the labels {quoted(alike)} differ only in letter case or spaces, "
+            "and are kept apart. If they mean the same, spell them alike."
+        )
 
 
 def _name(labels: pl.DataFrame, name: str) -> str:

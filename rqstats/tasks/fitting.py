@@ -35,7 +35,8 @@ def fit(task: Task, split: int, features: Floats, condition: str) -> Fit:
             raise InputError("there are no validation spectra to choose by. Give one candidate.")
         x = features[train]
         for step in steps:
-            x = Pipeline([("step", step)]).fit_transform(_for(step, x), y)
+            x = _for(step, x)  # on a line of its own, so that the float32 rows are freed
+            x = Pipeline([("step", step)]).fit_transform(x, y)
         checks = _transform(steps, features[validation]) if len(validation) else None
         fits = []
         for setting, candidate in candidates.items():

@@ -9,7 +9,7 @@ from rqstats.arrays import Floats
 from rqstats.errors import InputError, some
 from rqstats.limits import check_limit
 from rqstats.perturbations.conditions import Conditions
-from rqstats.spectrum import SpectrumSet, median
+from rqstats.spectrum import SpectrumSet
 
 
 def task_grid(
@@ -29,8 +29,8 @@ def task_grid(
     elif len(spectra.axes) == 1:
         grid = spectra.axes[0][(spectra.axes[0] >= low) & (spectra.axes[0] <= high)]
     else:
-        steps = np.array([median(np.diff(axis)) for axis in spectra.axes])
-        grid = _even(low, high, median(steps[spectra.axis_of]))
+        steps = np.array([np.median(np.diff(axis)) for axis in spectra.axes])
+        grid = _even(low, high, float(np.median(steps[spectra.axis_of])))
     if len(grid) < 3:
         raise InputError(
             "the task grid has under three points: in some condition "

@@ -62,7 +62,10 @@ def _pca_logistic(
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    pca = PCA(min(_PCA_COMPONENTS, most[seed]), svd_solver="randomized", random_state=seed)
+    # Each step is given a copy of its own already.
+    pca = PCA(
+        min(_PCA_COMPONENTS, most[seed]), svd_solver="randomized", random_state=seed, copy=False
+    )
     return {
         f"C={c:.12g}": make_pipeline(pca, LogisticRegression(C=c, max_iter=1000)) for c in settings
     }

@@ -48,7 +48,7 @@ class PlsScores(BaseEstimator):  # type: ignore[misc]
         return scores.T
 
     def transform(self, x: Floats) -> Floats:
-        blocks = np.array_split(x, -(-len(x) // 32))  # small enough to stay in the cache
+        blocks = np.array_split(x, -(-len(x) // 96))  # small enough to stay in the cache
         return np.concatenate([(block - self.mean_) @ self.rotations_ for block in blocks])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rqstats.arrays import Floats, Ints
+from rqstats.interpolation import features
 from rqstats.spectrum import SpectrumSet
 from rqstats.tasks.models import Model
 
@@ -69,10 +70,10 @@ class Task:
         return np.arange(len(self.spectra)) if "adapted" in protocols else self.tested
 
     def clean_features(self) -> Floats:
-        features = np.empty((len(self.spectra), len(self.grid)), np.float32)
+        values = np.empty((len(self.spectra), len(self.grid)), np.float32)
         for row, spectrum in enumerate(self.spectra):
-            features[row] = spectrum.features(self.grid)
-        return features
+            values[row] = features(spectrum, self.grid)
+        return values
 
 
 def scored(
