@@ -14,6 +14,7 @@ from rqstats.arrays import Bools, Floats, Ints, compiled
 _MIN_SNR = 2.0
 _NOISE_QUANTILE = 0.1
 _NEAR_TIE = 1e-12
+_TAPS = 10  # of a wavelet, applied in one pass
 
 
 def find_peaks(intensity: Floats, widths: tuple[int, ...]) -> Ints:
@@ -31,7 +32,7 @@ def find_peaks(intensity: Floats, widths: tuple[int, ...]) -> Ints:
 def _wavelets(widths: tuple[int, ...], size: int) -> tuple[Floats, Ints, Ints]:
     """Ricker wavelets, one a row, with their lengths and widths."""
     lengths = np.minimum(10 * np.array(widths), size)
-    wavelets = np.zeros((len(widths), lengths.max()))
+    wavelets = np.zeros((len(widths), lengths.max() + _TAPS))
     for wavelet, width, length in zip(wavelets, widths, lengths, strict=True):
         squares = (np.arange(length) - (length - 1.0) / 2) ** 2
         height = 2 / (np.sqrt(3 * width) * np.pi**0.25)
@@ -52,12 +53,13 @@ def _transform(intensity: Floats, wavelets: Floats, lengths: Ints) -> tuple[Floa
     transform = np.zeros((len(lengths), size))
     for row, length in enumerate(lengths):
         out, centre = transform[row], margin + (length - 1) // 2
-        for tap in range((length + 1) // 2):  # the wavelet is symmetric: two taps at once
-            mirror = length - 1 - tap
-            weight = wavelets[row, tap] / (2 if tap == mirror else 1)
-            right, left = padded[centre - tap :], padded[centre - mirror :]
+        for tap in range(0, length, _TAPS):
+            weights, near = wavelets[row, tap:], padded[centre - tap - _TAPS + 1 :]
             for i in range(size):
-                out[i] += weight * (right[i] + left[i])
+                total = out[i]
+                for k in range(_TAPS):
+                    total += weights[k] * near[i + _TAPS - 1 - k]
+                out[i] = total
         following = out[1:]
         for i in range(size - 1):
             near_tie |= abs(following[i] - out[i]) <= gap

@@ -38,6 +38,8 @@ def pearson(clean: Spectrum, perturbed: Spectrum) -> float:
 
 
 def w1(clean: Spectrum, perturbed: Spectrum) -> float:
+    if perturbed.wavenumber is clean.wavenumber:
+        return _area_on_one_axis(clean.wavenumber, _cdf(clean), _cdf(perturbed))
     return _area_between(clean.wavenumber, _cdf(clean), perturbed.wavenumber, _cdf(perturbed))
 
 
@@ -117,6 +119,14 @@ def _cumulative_mass(axis: Floats, intensity: Floats) -> Floats:
     return mass / total
 
 
+@compiled(reorder_sums=True)
+def _area_on_one_axis(axis: Floats, u_cdf: Floats, v_cdf: Floats) -> float:
+    area = 0.0
+    for i in range(len(axis) - 1):
+        area += abs(u_cdf[i + 1] - v_cdf[i + 1]) * (axis[i + 1] - axis[i])
+    return area
+
+
 @compiled()
 def _area_between(u: Floats, u_cdf: Floats, v: Floats, v_cdf: Floats) -> float:
     """The area between two step functions, by walking both axes in order."""
@@ -136,8 +146,9 @@ def _area_between(u: Floats, u_cdf: Floats, v: Floats, v_cdf: Floats) -> float:
 
 
 @per_array(32)
+@compiled()
 def _signal_to_noise(intensity: Floats) -> float:
-    steps = intensity[1:] - intensity[:-1]
+    steps = np.diff(intensity)
     noise = median(np.abs(steps - median(steps))) / _MAD_OF_NORMAL / math.sqrt(2)
     signal = math.sqrt(_centred_sums(intensity, intensity)[0] / len(intensity))
     return signal / noise if signal and noise else math.nan
