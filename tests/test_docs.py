@@ -1,0 +1,80 @@
+"""Run the manual's examples, page by page.
+
+A block that opens with a comment naming a file is saved as that file. Other `sh`, `python` and
+`r` blocks are run; `shell` blocks need an installation, a download or files of the reader's own.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import rqstats
+from rqstats import limits
+from rqstats.cli import main
+from rqstats.study.batch import Job
+from rqstats.study.file import StudyFile, TaskFile
+
+from builders import ROOT, succeed
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "".join(page.read_text() for page in PAGES)
+BLOCK = re.compile(r"^```(sh|python|r|toml)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+RUNNERS = {"sh": ("bash", "-e"), "python": (sys.executable,), "r": ("Rscript",)}
+
+
+def run_page(page, request):
+    printed = []
+    for language, code in BLOCK.findall(page.read_text()):
+        if named := re.match(r"# ([\w/-]+\.\w+)\n", code):
+            Path(named[1]).write_text(code)
+        elif language in RUNNERS:
+            Path("block").write_text(code)
+            environment = request.getfixturevalue("r_environment") if page.stem == "r" else {}
+            printed.append(succeed(*RUNNERS[language], "block", **environment))
+    return "".join(printed)
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("README.md", ["Report beside mse: w1"]),
+        ("docs/harm-table.md", ["against mse", "against psnr"]),
+        ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted"]),
+        ("docs/results.md", ["better_on_oc"]),
+        ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
+        ("docs/ci.md", ["ok      from-spectra"]),
+        ("docs/extending.md", ["derivative_mse", "components="]),
+    ],
+)
+def test_the_examples_run(page, expected, request):
+    printed = run_page(ROOT / page, request)
+    assert [words for words in expected if words not in printed] == []
+    if "extending" in page:
+        results = rqstats.read_results("out")
+        assert results.estimates.filter(status="ok")["measure"].n_unique() == 14
+        spikes = results.responses.filter(perturbation="spikes", measure="mse", protocol="fixed")
+        assert spikes["estimate"].diff().min() > 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_option_key_and_limit_is_in_the_manual():
+    flags = {
+        one.opts[-1]
+        for command in main.commands.values()
+        for one in command.params
+        if one.opts[-1].startswith("--")
+    }
+    keys = {*StudyFile.model_fields, *TaskFile.model_fields, *Job.model_fields}
+    sizes = {
+        f"{size // 2**30} GiB" if name.endswith("BYTES") else f"{size:,}"
+        for name, size in vars(limits).items()
+        if name.isupper()
+    }
+    assert [word for word in {*flags, *keys, *sizes} if word not in MANUAL] == []
