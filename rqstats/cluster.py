@@ -27,12 +27,14 @@ class Cluster(ParallelBackendBase):  # type: ignore[misc]
     def __init__(self, client: Any) -> None:
         super().__init__(nesting_level=0)
         self.client = client
+        self.jobs = max(2, int(sum(client.nthreads().values())))  # joblib takes 1 to mean "here"
 
-    def effective_n_jobs(self, n_jobs: int | None = None) -> int:
-        return max(2, int(sum(self.client.nthreads().values())))
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return self.jobs
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
-        future = self.client.submit(func, pure=False)
+        with blame("Work cannot be sent to the cluster. Check its scheduler, and your plug-ins"):
+            future = self.client.submit(func, pure=False)
         future.add_done_callback(callback)
         return future
 

@@ -68,4 +68,4 @@ def start_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
             yield Workers(jobs or cpu_count())
         else:
             with connect(scheduler) as cluster:
-                yield Workers(cluster.effective_n_jobs(), cluster)
+                yield Workers(cluster.jobs, cluster)

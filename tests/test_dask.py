@@ -79,6 +79,8 @@ def test_a_lone_worker_does_the_work_and_a_deadly_piece_is_an_error():
         assert dict(workers.run([partial(os.getpid)]))[0] != os.getpid()
         with pytest.raises(rqstats.RqstatsError, match="workers kept dying"):
             list(workers.run([partial(os._exit, 1)]))
+    with pytest.raises(rqstats.InputError, match="cannot be sent to the cluster"):
+        list(workers.run([partial(os.getpid)]))
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(command):
