@@ -11,8 +11,9 @@ import pytest
 from distributed import LocalCluster
 
 import rqstats
-from rqstats.parallel import start_workers
-from rqstats.results import INFERENCE_TABLES
+from rqstats.core.options import Options
+from rqstats.core.parallel import start_workers
+from rqstats.results.tables import INFERENCE_TABLES
 
 from builders import FLAGS, assert_same_tables, labelled_spectra, write_study
 
@@ -74,7 +75,7 @@ def test_a_lone_worker_does_the_work_and_a_deadly_piece_is_an_error():
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         cluster_of(1) as cluster,
-        start_workers(None, cluster.scheduler_address) as workers,
+        start_workers(Options(scheduler=cluster.scheduler_address)) as workers,
     ):
         assert dict(workers.run([partial(os.getpid)]))[0] != os.getpid()
         with pytest.raises(rqstats.RqstatsError, match="workers kept dying"):

@@ -1,18 +1,22 @@
-"""Run pieces of work through joblib, on local cores or on a Dask cluster."""
+"""Run pieces of work on local cores, through joblib, or on a Dask cluster."""
 
+import gc
+import secrets
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from pickle import PicklingError
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from rqstats.cluster import Cluster, connect
-from rqstats.errors import InputError, RqstatsError
+from rqstats.core.cluster import connect, submit_all
+from rqstats.core.errors import InputError, RqstatsError
+from rqstats.core.options import Options
 
 Result = TypeVar("Result")
 
@@ -23,10 +27,21 @@ def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any
         return number, piece(*args)
 
 
+def _begin(run_id: str, *modules: str) -> None:
+    """With its own id, a run gets fresh processes: those of the last one hold that one's code."""
+    gc.disable()  # collections would add a third to the large imports
+    for name in modules:
+        import_module(name)
+    gc.freeze()
+    gc.enable()
+
+
 @dataclass(frozen=True)
 class Workers:
     jobs: int
-    cluster: Cluster | None = None
+    client: Any = None  # Dask's
+    jobs_given: bool = True
+    run_id: str = field(default_factory=secrets.token_hex)
 
     def run(
         self, pieces: Sequence[partial[Result]], *, threads: bool = False
@@ -35,12 +50,15 @@ class Workers:
 
         `threads` suits pieces that spend their time in compiled code.
         """
-        config: dict[str, Any] = {"backend": "loky", "inner_max_num_threads": 1}
-        if self.cluster:
-            config = {"backend": self.cluster}
-        elif threads:
-            config = {"backend": "threading"}
-        jobs = self.jobs if self.cluster or len(pieces) > 1 else 1
+        if self.client:
+            yield from submit_all(
+                self.client, [partial(_numbered, *one) for one in enumerate(pieces)]
+            )
+            return
+        begin = self.run_id, *{piece.func.__module__ for piece in pieces}
+        fresh = {"inner_max_num_threads": 1, "initializer": _begin, "initargs": begin}
+        config = {"backend": "threading"} if threads else {"backend": "loky", **fresh}
+        jobs = self.jobs if len(pieces) > 1 else 1
         # Arrays go as plain arguments, which joblib shares between pieces.
         calls = (
             delayed(_numbered)(number, partial(piece.func, **piece.keywords), *piece.args)
@@ -62,10 +80,10 @@ class Workers:
 
 
 @contextmanager
-def start_workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+def start_workers(options: Options) -> Iterator[Workers]:
     with threadpool_limits(1):
-        if scheduler is None:
-            yield Workers(jobs or cpu_count())
+        if options.scheduler is None:
+            yield Workers(options.jobs or cpu_count(), jobs_given=bool(options.jobs))
         else:
-            with connect(scheduler) as cluster:
-                yield Workers(cluster.jobs, cluster)
+            with connect(options.scheduler) as client:
+                yield Workers(max(1, sum(client.nthreads().values())), client)

@@ -64,7 +64,7 @@ def within(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from error.__cause__
+        raise type(error)(f"{source}: {error}") from error.__cause__
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rqstats.errors import RqstatsWarning
+from rqstats.core.errors import RqstatsWarning
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LINES = 10

@@ -1,6 +1,6 @@
 """Sizes beyond which input is refused before memory is spent on it. docs/tables.md lists them."""
 
-from rqstats.errors import InputError
+from rqstats.core.errors import InputError
 
 ROWS = 50_000_000
 POINTS = 1_000_000
@@ -12,6 +12,7 @@ FILE_BYTES = 2 * 2**30
 ARCHIVE_BYTES = 16 * 2**30
 ARCHIVE_MEMBERS = 1_000_000
 WORKBOOK_BYTES = 2**30
+CACHE_BYTES = 2 * 2**30  # here the oldest pieces go instead
 WORKBOOK_CELLS = 50_000_000
 
 

@@ -1,7 +1,8 @@
 """The names of the built-in measures and perturbations, and what the paper calls them."""
 
 PEAK_MEASURES = ("peak_precision", "peak_recall", "peak_f1", "artifact_ratio", "missing_ratio")
-MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr", *PEAK_MEASURES)
+DEFAULT_MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr", *PEAK_MEASURES)
+TUNED, TUNED_UNSEEN = "tuned", "tuned_unseen"  # the second is a check, and no measure to use
 AXIS_PERTURBATIONS = ("shift", "warp")
 
 PAPER_PERTURBATIONS = {

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, spectra, options, limits, registries and workers."""

@@ -1,0 +1,122 @@
+"""The options. Python's keywords, the flags, batch keys and the manifest all come from here."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from rqstats.core import limits
+from rqstats.core.errors import InputError
+
+PAPER_SEED = 20260817
+LEVEL = 0.05  # significant means an adjusted p below this
+
+Keywords = ParamSpec("Keywords")
+Model = TypeVar("Model")
+Source = TypeVar("Source")
+Result = TypeVar("Result")
+
+
+def _option(default: Any, help: str, recorded: bool = True, whole: Any = None) -> Any:
+    """The manifest has the options that are `recorded`. `whole` bounds a whole number."""
+    return field(default=default, metadata={"help": help, "recorded": recorded, "whole": whole})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    reference: str = _option("mse", "The measure to compare with.")
+    draws: int = _option(2_000, "Bootstrap draws.", whole=(1, limits.DRAWS))
+    flips: int = _option(100_000, "Sign flips.", whole=(1, limits.FLIPS))
+    seed: int = _option(PAPER_SEED, "Seed of the draws and signs.", whole=(0, 2**63 - 1))
+    exact_ties: bool = _option(False, "Do not tie harms that differ only by rounding.")
+    controls: bool = _option(False, "Also run the common-grid and intensity-only controls.")
+    focus: str = _option("w1", "The measure with its own control family.")
+    jobs: int | None = _option(None, "Cores; by default all.", recorded=False, whole=(1, 1024))
+    scheduler: str | None = _option(None, "The address of a Dask cluster.", recorded=False)
+    quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
+
+    def __post_init__(self) -> None:
+        for one in options_of(self).values():
+            value = getattr(self, one.name)
+            if one.metadata["whole"] and value is not one.default:
+                low, high = one.metadata["whole"]
+                if not isinstance(value, Integral) or not low <= int(value) <= high:
+                    raise InputError(
+                        f"{one.name} must be a whole number from {low} to the limit of {high:,}, "
+                        f"not {value!r}."
+                    )
+                object.__setattr__(self, one.name, int(value))
+
+    def settings(self) -> dict[str, Any]:
+        """The options that results depend on."""
+        return {
+            f.name: getattr(self, f.name) for f in fields(self) if f.metadata.get("recorded", 1)
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class InferOptions(Options):
+    columns: Mapping[str, str] | None = _option(None, "Your names, as {'cluster': 'patient'}.")
+    drop_incomplete: bool = _option(False, "Drop clusters that lack a condition.", recorded=False)
+    keep_incomplete: bool = _option(False, "Use the cells that are present, where some are not.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Options):
+    cache: str | PathLike[str] | None = _option(None, "Keep finished pieces here.", recorded=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(StudyOptions):
+    keep_perturbed: bool = _option(False, "Also give the perturbed spectra.", recorded=False)
+    tune: bool = _option(False, "Also make a measure that is tuned to the task.")
+    tolerance: float = _option(0.1, "The share of performance that may be lost.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        share: Any = self.tolerance
+        if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
+            raise InputError(
+                f"tolerance must be a share above 0 and up to 1, as 0.1 for 10%, not {share!r}."
+            )
+        object.__setattr__(self, "tolerance", float(share))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(StudyOptions):
+    """Measures see only the task grid, so there are no controls."""
+
+    controls: bool = field(default=False, init=False)
+    focus: str = field(default=Options.focus, init=False)
+
+
+def options_of(model: Any) -> dict[str, Any]:
+    """The fields that a user may set, by name."""
+    return {one.name: one for one in fields(model) if one.init}
+
+
+def takes(
+    model: Callable[Keywords, Model],
+) -> Callable[[Callable[[Source, Model], Result]], Callable[Concatenate[Source, Keywords], Result]]:
+    """Turn `f(source, options)` into `f(source, **keywords)`, with their signature and help."""
+
+    def decorate(function: Callable[[Source, Model], Result]) -> Any:
+        own = inspect.signature(function)
+        first = next(iter(own.parameters.values()))
+        signature = own.replace(parameters=[first, *inspect.signature(model).parameters.values()])
+
+        @wraps(function)
+        def call(*arguments: Any, **keywords: Any) -> Result:
+            given = signature.bind(*arguments, **keywords).arguments
+            make: Callable[..., Model] = model
+            return function(given.pop(first.name), make(**given))
+
+        helps = (f"{name} : {one.metadata['help']}" for name, one in options_of(model).items())
+        call.__doc__ = "\n".join([inspect.getdoc(function) or "", *helps])
+        vars(call)["__signature__"] = signature
+        return call
+
+    return decorate

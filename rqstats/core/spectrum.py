@@ -1,0 +1,113 @@
+"""Spectra as arrays: what perturbations, measures and tasks work on."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError, some
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Spectrum:
+    """Two read-only float64 arrays of one length. The axis ascends, in cm-1."""
+
+    id: str
+    wavenumber: Floats
+    intensity: Floats
+
+    def __post_init__(self) -> None:
+        self.wavenumber.setflags(write=False)
+        self.intensity.setflags(write=False)
+
+    @classmethod
+    def of(cls, intensity: ArrayLike, step: float = 1.0) -> "Spectrum":
+        """A spectrum on an even axis from 0, for examples."""
+        values = np.array(intensity, np.float64)
+        return cls("example", step * np.arange(len(values), dtype=np.float64), values)
+
+
+@dataclass(frozen=True, eq=False)
+class SpectrumSet:
+    """Each distinct axis is held once, and intensities in their stored type until they are used."""
+
+    ids: list[str]
+    axes: list[Floats]
+    axis_of: Ints
+    values: Floats
+    starts: Ints
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Spectrum]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, at: int) -> Spectrum:
+        intensity = np.array(self.stored(at), np.float64)
+        return Spectrum(self.ids[at], self.axes[self.axis_of[at]], intensity)
+
+    def stored(self, at: int) -> Floats:
+        return self.values[self.starts[at] : self.starts[at + 1]]
+
+    def take(self, rows: Ints) -> "SpectrumSet":
+        if np.array_equal(rows, np.arange(len(self))):
+            return self
+        axes, axis_of = np.unique(self.axis_of[rows], return_inverse=True)
+        return SpectrumSet(
+            [self.ids[at] for at in rows],
+            [self.axes[at] for at in axes],
+            axis_of,
+            np.concatenate([self.stored(at) for at in rows]),
+            np.r_[0, np.cumsum(np.diff(self.starts)[rows])],
+        )
+
+    def cropped(self, low: float, high: float) -> "SpectrumSet":
+        kept = [slice(one.searchsorted(low), one.searchsorted(high, "right")) for one in self.axes]
+        parts = [self.stored(at)[kept[axis]] for at, axis in enumerate(self.axis_of)]
+        if short := [at for at, part in enumerate(parts) if len(part) < 3]:
+            spans = (
+                "{!r} ({:g} to {:g})".format(self.ids[at], *self[at].wavenumber[[0, -1]])
+                for at in short
+            )
+            raise InputError(
+                f"the crop, {low:g} to {high:g} cm-1, leaves under three points of "
+                f"{some(spans, len(short))}. Crop within their axes."
+            )
+        # Axes that differed only outside the crop are now one.
+        distinct: dict[bytes, int] = {}
+        axes = (axis[part].tobytes() for axis, part in zip(self.axes, kept, strict=True))
+        axis_of = np.array([distinct.setdefault(one, len(distinct)) for one in axes])[self.axis_of]
+        starts = np.r_[0, np.cumsum(list(map(len, parts)))]
+        return SpectrumSet(
+            self.ids, list(map(np.frombuffer, distinct)), axis_of, np.concatenate(parts), starts
+        )
+
+
+def per_array(size: int) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Remember the last results of a function whose first argument is a read-only array.
+
+    Spectra share an axis, and axis perturbations share intensities, so much work repeats.
+    """
+
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
+        held: OrderedDict[Any, tuple[Floats, Result]] = OrderedDict()
+
+        @wraps(function)
+        def call(array: Floats, *args: Any) -> Result:
+            key = id(array), args  # holding the array keeps its id from being used again
+            held[key] = found = held.pop(key, None) or (array, function(array, *args))
+            if len(held) > size:
+                held.popitem(last=False)
+            return found[1]
+
+        return call
+
+    return decorate
