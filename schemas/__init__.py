@@ -1,5 +1,7 @@
 """Pandera models of every table that rqstats reads or writes."""
 
+from rqstats.schemas.answers import Clusters, Performance, TestPredictions, Tolerances, TunedWeights
+from rqstats.schemas.methods import Choices, MethodScores, Rankings
 from rqstats.schemas.stages import (
     Conditions,
     ExampleSpectra,
@@ -25,21 +27,29 @@ from rqstats.schemas.statistics import (
 
 __all__ = [
     "AgShares",
+    "Choices",
+    "Clusters",
     "Conditions",
     "Contrasts",
     "Estimates",
     "ExampleSpectra",
     "Fits",
     "Interactions",
+    "MethodScores",
     "Metrics",
     "Observations",
     "OcPairs",
     "Outcomes",
+    "Performance",
     "Perturbed",
     "Predictions",
     "ProtocolEffects",
+    "Rankings",
     "Responses",
     "Spectra",
     "Splits",
+    "TestPredictions",
+    "Tolerances",
+    "TunedWeights",
     "Verdicts",
 ]

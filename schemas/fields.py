@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandera.polars as pa
+import polars as pl
 
 PROTOCOLS = ("fixed", "adapted")
 GRIDS = ("native", "common")
@@ -23,6 +24,7 @@ VERDICTS = (
     "unresolved",
     "unavailable",
 )
+ADVICE = ("no_conclusion", "not_tracking", "mixed", "better", "worse", "unresolved", "check")
 LARGEST = sys.float_info.max
 
 
@@ -39,6 +41,17 @@ def optional() -> Any:
     return pa.Field(nullable=True)
 
 
+def keyed_by(*columns: str) -> Any:
+    return {"key": columns}
+
+
 class Table(pa.DataFrameModel):
     class Config:
         strict = True
+
+    @classmethod
+    def validate(cls, check_obj: Any, *args: Any, **keywords: Any) -> Any:
+        """Pandera checks only the types of a LazyFrame, so it is collected first."""
+        if isinstance(check_obj, pl.LazyFrame):
+            return cls.validate(check_obj.collect(), *args, **keywords).lazy()
+        return super().validate(check_obj, *args, **keywords)

@@ -1,4 +1,4 @@
-"""Frictionless Table Schemas, generated from the Pandera models. `make schemas` saves them."""
+"""Frictionless Table Schemas, generated from the Pandera models."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from rqstats.schemas.fields import LARGEST
-from rqstats.schemas.tables import MODELS
+from rqstats.schemas.tables import SCHEMAS, primary_key
 
 _TYPES = {
     pl.String: "string",
@@ -22,7 +22,7 @@ _CONSTRAINTS = {"allowed_values": "enum", "min_value": "minimum", "max_value": "
 
 def table_schema(name: str) -> str:
     """The named table's schema as JSON."""
-    model = MODELS[name]
+    model = SCHEMAS[name]
     schema = model.to_schema()
     fields = []
     for key, column in schema.columns.items():
@@ -42,6 +42,7 @@ def table_schema(name: str) -> str:
         "fieldsMatch": "equal" if schema.strict else "subset",
         "missingValues": [""],
     }
+    document["primaryKey"] = primary_key(name)
     if schema.unique:
         document["uniqueKeys"] = [list(schema.unique)]
     return json.dumps(document, indent=2) + "\n"
@@ -49,5 +50,5 @@ def table_schema(name: str) -> str:
 
 if __name__ == "__main__":
     for folder in sys.argv[1:]:
-        for table in MODELS:
-            Path(folder, f"{table}.json").write_text(table_schema(table), encoding="utf-8")
+        for table in SCHEMAS:
+            Path(folder, f"{table}.json").write_text(table_schema(table), "utf-8", newline="\n")

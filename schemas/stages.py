@@ -3,7 +3,7 @@
 import pandera.polars as pa
 import polars as pl
 
-from rqstats.schemas.fields import GRIDS, PROTOCOLS, ROLES, Table, number, optional, word
+from rqstats.schemas.fields import GRIDS, PROTOCOLS, ROLES, Table, keyed_by, number, optional, word
 
 
 def _well_formed(data: pa.PolarsData) -> pl.LazyFrame:
@@ -23,6 +23,7 @@ class Spectra(Table):
     intensity: pl.List
 
     class Config:
+        metadata = keyed_by("spectrum_id")
         strict = False
 
     @pa.dataframe_check
@@ -40,6 +41,9 @@ class Perturbed(Table):
     wavenumber: pl.List
     intensity: pl.List
 
+    class Config:
+        metadata = keyed_by("spectrum_id", "perturbation", "alpha")
+
     @pa.dataframe_check
     @classmethod
     def finite_lists_of_equal_length(cls, data: pa.PolarsData) -> pl.LazyFrame:
@@ -47,7 +51,7 @@ class Perturbed(Table):
 
 
 class ExampleSpectra(Table):
-    """One spectrum of each task, unperturbed and under each perturbation, a point a row."""
+    """One spectrum of each task, under each perturbation or after some methods, a point a row."""
 
     task: str
     spectrum_id: str
@@ -55,6 +59,10 @@ class ExampleSpectra(Table):
     alpha: float = number(0)
     wavenumber: float = number()
     intensity: float = number()
+    method: str | None = optional()
+
+    class Config:
+        metadata = keyed_by("task", "spectrum_id", "method", "perturbation", "alpha", "wavenumber")
 
 
 class Splits(Table):
@@ -65,6 +73,9 @@ class Splits(Table):
     spectrum_id: str
     role: str = word(ROLES)
 
+    class Config:
+        metadata = keyed_by("task", "split", "spectrum_id")
+
 
 class Conditions(Table):
     """The file of each condition's spectra; the perturbation is null for the clean ones."""
@@ -73,6 +84,9 @@ class Conditions(Table):
     perturbation: str = optional()
     alpha: float = number(0)
     file: str
+
+    class Config:
+        metadata = keyed_by("task", "perturbation", "alpha")
 
 
 class Predictions(Table):
@@ -85,6 +99,7 @@ class Predictions(Table):
     alpha: float = number(0)
 
     class Config:
+        metadata = keyed_by("protocol", "split", "spectrum_id", "perturbation", "alpha")
         strict = False
 
 
@@ -100,6 +115,9 @@ class Metrics(Table):
     value: float = number(nullable=True)
     metric_harm: float = number(nullable=True)
 
+    class Config:
+        metadata = keyed_by("task", "grid", "spectrum_id", "perturbation", "alpha", "measure")
+
 
 class Outcomes(Table):
     """The task's score of each tested spectrum in each split and condition."""
@@ -113,6 +131,9 @@ class Outcomes(Table):
     score: float = number(0)
     task_harm: float = number()
 
+    class Config:
+        metadata = keyed_by("task", "protocol", "split", "spectrum_id", "perturbation", "alpha")
+
 
 class Fits(Table):
     """The candidate chosen in each fit; the perturbation is null for the unperturbed fit."""
@@ -125,6 +146,9 @@ class Fits(Table):
     setting: str
     validation_score: float = number(0, nullable=True)
     test_score: float = number(0)
+
+    class Config:
+        metadata = keyed_by("task", "protocol", "split", "perturbation", "alpha")
 
 
 class Observations(Table):

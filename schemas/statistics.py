@@ -3,6 +3,7 @@
 import pandera.polars as pa
 
 from rqstats.schemas.fields import (
+    ADVICE,
     GRIDS,
     PROTOCOLS,
     SCOPES,
@@ -26,13 +27,13 @@ class _OfMeasure(Table):
     measure: str
 
 
-class _Interval(Table):
+class Interval(Table):
     estimate: float = number(nullable=True)
     conf_low: float = number(nullable=True)
     conf_high: float = number(nullable=True)
 
 
-class _Test(_Interval):
+class Test(Interval):
     p_value: float = number(0, 1, nullable=True)
     p_holm: float = number(0, 1, nullable=True)
     holm_family: str = optional()
@@ -77,7 +78,7 @@ class _ResponseKey(Table):
     measure: str = optional()
 
 
-class Estimates(_Interval, _EstimateKey):
+class Estimates(Interval, _EstimateKey):
     """Each statistic of each measure, with its 95% interval."""
 
     in_best_set: bool = optional()
@@ -87,7 +88,7 @@ class Estimates(_Interval, _EstimateKey):
         unique = (*KEY, "measure", "statistic")
 
 
-class Contrasts(_Status, _Test, _ContrastKey):
+class Contrasts(_Status, Test, _ContrastKey):
     """Each candidate against the reference; positive favours the candidate."""
 
     class Config:
@@ -95,23 +96,24 @@ class Contrasts(_Status, _Test, _ContrastKey):
 
 
 class Verdicts(_OfMeasure):
-    """What the adjusted tests of AG and OC say of each candidate."""
+    """The paper's verdict on each candidate, and our advice, which format 1 does not have."""
 
     verdict: str = word(VERDICTS)
     caution: str = optional()
+    advice: str | None = word(ADVICE)
 
     class Config:
         unique = (*KEY, "measure")
 
 
-class ProtocolEffects(_Test, _EffectKey):
+class ProtocolEffects(Test, _EffectKey):
     """G_p, fixed minus adapted task harm; alpha is null for the mean over all alphas."""
 
     class Config:
         unique = ("task", "perturbation", "alpha")
 
 
-class Interactions(_Status, _Test, _InteractionKey):
+class Interactions(_Status, Test, _InteractionKey):
     """The adapted contrast minus the fixed contrast."""
 
     class Config:
@@ -142,7 +144,7 @@ class OcPairs(_OfMeasure):
         unique = (*KEY, "measure", "perturbation_1", "perturbation_2")
 
 
-class Responses(_Interval, _ResponseKey):
+class Responses(Interval, _ResponseKey):
     """Mean harm in each condition; the measure is null for task harm."""
 
     class Config:

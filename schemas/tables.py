@@ -8,17 +8,27 @@ import polars as pl
 from pandera.errors import SchemaErrors
 
 from rqstats import schemas
-from rqstats.errors import refuse, some
+from rqstats.core.errors import refuse, some
 from rqstats.schemas.fields import Table
 
-MODELS: dict[str, type[Table]] = {
+SCHEMAS: dict[str, type[Table]] = {
     re.sub("(?<=.)([A-Z])", r"_\1", name).lower(): getattr(schemas, name)
     for name in schemas.__all__
 }
 
 
 def dtypes(name: str) -> dict[str, Any]:
-    return {key: column.dtype.type for key, column in MODELS[name].to_schema().columns.items()}
+    return {key: column.dtype.type for key, column in SCHEMAS[name].to_schema().columns.items()}
+
+
+def primary_key(name: str) -> list[str]:
+    """Large tables only declare theirs, since checking it would cost more than making them."""
+    config: Any = SCHEMAS[name].__config__
+    return list(config.unique or config.metadata["key"])
+
+
+def required(name: str) -> set[str]:
+    return {key for key, column in SCHEMAS[name].to_schema().columns.items() if column.required}
 
 
 def from_rows(name: str, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
@@ -39,12 +49,12 @@ def checked(
             if key in table
             else f"column {key!r} is missing."
             for key, dtype in dtypes(name).items()
-            if table.schema.get(key) != dtype
+            if table.schema.get(key) != dtype and (key in table or key in required(name))
         ],
     )
     try:
         if values:
-            MODELS[name].validate(table, lazy=True)
+            SCHEMAS[name].validate(table, lazy=True)
     except SchemaErrors as errors:
         groups = errors.failure_cases.group_by("column", "check", maintain_order=True)
         refuse(source, [_describe(table, key[0], key[1], cases) for key, cases in groups])

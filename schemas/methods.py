@@ -1,0 +1,58 @@
+"""The tables of a comparison of preprocessing methods."""
+
+import pandera.polars as pa
+
+from rqstats.schemas.answers import OfProtocol
+from rqstats.schemas.fields import STATUSES, number, optional, word
+
+
+class Rankings(OfProtocol):
+    """Each candidate's error, and its improvement on `none`, which the interval and test are of."""
+
+    method: str
+    steps: str = optional()
+    restores: bool
+    error: float = number(0, nullable=True)
+    error_low: float = number(0, nullable=True)
+    error_high: float = number(0, nullable=True)
+    improvement: float = number(nullable=True)
+    conf_low: float = number(nullable=True)
+    conf_high: float = number(nullable=True)
+    p_value: float = number(0, 1, nullable=True)
+    p_holm: float = number(0, 1, nullable=True)
+    holm_family: str = optional()
+    holm_size: int = pa.Field(ge=1, nullable=True)
+    in_best_set: bool = optional()
+    recommended: bool
+    status: str = word(STATUSES)
+
+    class Config:
+        unique = ("task", "protocol", "method")
+
+
+class Choices(OfProtocol):
+    """The error of picking a candidate in each split, and its regret against the task's picks."""
+
+    chooser: str
+    among: str = word(("all", "restoring"))
+    error: float = number(0, nullable=True)
+    error_low: float = number(0, nullable=True)
+    error_high: float = number(0, nullable=True)
+    regret: float = number(nullable=True)
+    conf_low: float = number(nullable=True)
+    conf_high: float = number(nullable=True)
+    picks: str = optional()
+
+    class Config:
+        unique = ("task", "protocol", "chooser", "among")
+
+
+class MethodScores(OfProtocol):
+    """Each available candidate's mean score in each cluster."""
+
+    method: str
+    cluster: str
+    score: float = number(0)
+
+    class Config:
+        unique = ("task", "protocol", "method", "cluster")
