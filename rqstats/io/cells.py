@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.arrays import Ints
-from rqstats.errors import InputError, blame
+from rqstats.core import limits
+from rqstats.core.arrays import Ints
+from rqstats.core.errors import InputError, blame
+from rqstats.core.limits import check_limit
 from rqstats.io.files import File, unpacked_size
-from rqstats.limits import check_limit
 
 # Tables hold too few letters to tell one legacy code page from another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -33,6 +33,7 @@ class Cells:
     text: pl.Series
     starts: Ints
     lines: Ints
+    separator: str = ""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -58,16 +59,18 @@ def read_sheets(file: File) -> dict[str, Cells]:
     if file.suffix in _WORKBOOKS:
         sheets = _worksheets(file.read())
     else:
-        sheets = {"": _gather(_split(decode(file.read())))}
+        text = decode(file.read())
+        separator = _separator(text)
+        sheets = {"": replace(_gather(_split(text, separator)), separator=separator)}
     sheets = {name: cells for name, cells in sheets.items() if len(cells)}
     if not sheets:
         raise InputError("the file is empty. Save or export it again.")
     return sheets
 
 
-def frame_cells(frame: pl.DataFrame) -> Cells:
+def frame_cells(frame: pl.DataFrame, headings: bool = True) -> Cells:
     rows = frame.cast(pl.String).fill_null("").iter_rows()
-    return _gather(chain([(0, frame.columns)], enumerate(rows, 1)))
+    return _gather(chain([(0, frame.columns)] * headings, enumerate(rows, 1)))
 
 
 def decode(data: bytes) -> str:
@@ -81,7 +84,7 @@ def decode(data: bytes) -> str:
         return data.decode(found)
 
 
-def _split(text: str) -> Iterator[tuple[int, Sequence[str]]]:
+def _separator(text: str) -> str:
     from clevercsv import Sniffer
 
     # Titles and instrument headers do not show the separator; the rows with most digits do.
@@ -90,7 +93,10 @@ def _split(text: str) -> Iterator[tuple[int, Sequence[str]]]:
     sample = "\n".join(line[:2000].rstrip("\n") for line in lines[:20] if re.search(r"\w", line))
     with blame("the separator cannot be made out. Save the table as comma-separated text"):
         dialect = Sniffer().sniff(sample, delimiters=list(",;\t |")) if sample else None
-    separator = dialect.delimiter if dialect and dialect.delimiter else ","
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _split(text: str, separator: str) -> Iterator[tuple[int, Sequence[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     line = 1
     try:

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from rqstats import limits
-from rqstats.errors import InputError, blame
-from rqstats.limits import check_limit
+from rqstats.core import limits
+from rqstats.core.errors import InputError, blame
+from rqstats.core.limits import check_limit
 
 # What Windows, macOS and Excel leave beside people's files.
 _LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
@@ -72,7 +72,7 @@ def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:
     A zip's total size is limited only if the caller `reads_all` of it.
     """
     if path.is_dir():
-        for inner in sorted(path.rglob("*")):
+        for inner in sorted(path.rglob("*"), key=lambda one: one.parts):  # Windows folds case
             name = inner.relative_to(path)
             if inner.is_file() and not is_litter(name):
                 yield from _unzipped(inner, on_disk(inner, name.as_posix()), reads_all)

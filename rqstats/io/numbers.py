@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from rqstats.core.arrays import Ints
+
 _COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?$"
 _POINT = r"^[+-]?\d*\.\d"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -30,15 +32,27 @@ def is_missing(text: pl.Series) -> pl.Series:
     return text.str.contains(_MISSING).fill_null(True)
 
 
-def doubtful(text: pl.Series) -> pl.Series:
-    """The cells, among all of a table's numbers, whose mark might separate thousands."""
+def doubtful(text: pl.Series, series: Ints | None = None) -> pl.Series:
+    """The cells, among all of a table's numbers, whose mark might separate thousands.
+
+    `series` numbers each cell's column or spectrum, if there are several.
+    """
     text = _plain(text)
-    comma = text.str.contains(_COMMA).fill_null(False)
-    if not comma.any():
+    comma, either, point = (
+        text.str.contains(one).fill_null(False) for one in (_COMMA, _MAYBE_THOUSANDS, _POINT)
+    )
+    if comma.any():
+        return either & (point.any() or not (comma & ~either).any())
+    if (point & ~either).any() or not either.any():
         return comma
-    either = text.str.contains(_MAYBE_THOUSANDS).fill_null(False)
-    settled = (comma & ~either).any() and not text.str.contains(_POINT).any()
-    return either & (not settled)
+    # 960, 970, 1.050: within a series, only numbers that would be the small ones have a point.
+    size = text.cast(pl.Float64, strict=False).abs()
+    cells = pl.DataFrame(
+        {"size": size, "either": either, "series": 0 if series is None else series}
+    )
+    whole, marked = (pl.col("size").filter(pl.col("either") == one) for one in (False, True))
+    grouped = (whole.max() < 1000) & (marked.median() < whole.median() / 2)
+    return either & cells.select(grouped.over("series").fill_null(False)).to_series()
 
 
 AMBIGUOUS = (

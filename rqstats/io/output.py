@@ -3,10 +3,10 @@
 import json
 import os
 import re
+import secrets
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
@@ -14,13 +14,19 @@ from typing import Any
 
 import polars as pl
 
-from rqstats.errors import InputError, quoted
-from rqstats.io.files import file_digest
+from rqstats.core.errors import InputError
+from rqstats.io.replacing import (
+    MANIFEST,
+    check_not_read,
+    check_replaceable,
+    check_spectra_replaceable,
+    digests,
+    spectra_mark,
+)
 
-MANIFEST = "manifest.json"
 FORMATS = ("parquet", "csv")
-_DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
 _FORMULA = r"^('*(?:\s*[=+@-]|[\t\r]))"
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|$)", re.IGNORECASE)  # on Windows
 _NUMBER = r"^[+-]?\d*\.?\d+([eE][+-]?\d+)?$"
 
 
@@ -30,11 +36,14 @@ def _workspace(target: Path) -> Iterator[Path]:
     work = None
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        work = Path(tempfile.mkdtemp(prefix=".rqstats-writing-", dir=target.parent))
+        # Not mkdtemp: on Windows its files would stay closed to other users after the move.
+        (work := target.parent / f".rqstats-writing-{secrets.token_hex(4)}").mkdir()
         yield work
     except (OSError, pl.exceptions.ComputeError) as error:  # Polars reports a full disk as either
+        locked = isinstance(error, PermissionError)  # as on Windows, while a file is open
+        fix = "Close any program that has it open," if locked else "Free some space"
         raise InputError(
-            f"{target} cannot be written ({error}). Free some space or choose another place; "
+            f"{target} cannot be written ({error}). {fix} or choose another place; "
             "what was there is unchanged."
         ) from error
     finally:
@@ -51,9 +60,9 @@ def whole_file(target: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_folder(target: Path, manifest: dict[str, Any]) -> Iterator[Path]:
+def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path]) -> Iterator[Path]:
     """Yield a folder to fill; with its manifest, it then replaces `target`."""
-    check_replaceable(target, manifest["kind"])
+    check_replaceable(target, manifest["kind"], inputs)
     place = target.resolve()
     with _workspace(place) as work:
         new, old = work / "new", work / "old"
@@ -70,44 +79,15 @@ def whole_folder(target: Path, manifest: dict[str, Any]) -> Iterator[Path]:
                 old.rename(place)
 
 
-def check_replaceable(target: Path, kind: str) -> None:
-    """Refuse a place that holds anything but an earlier folder of the same kind."""
-    if not target.exists():
-        nearest = next(parent for parent in target.absolute().parents if parent.exists())
-        if not nearest.is_dir():
-            raise InputError(
-                f"{target} cannot be made: {nearest} is a file. Choose another with -o."
-            )
-        return
-    if not target.is_dir() or target.resolve() == Path.cwd():
-        what = "the current folder" if target.is_dir() else "a file"
-        raise InputError(f"{target} is {what}. Name a new folder with -o.")
-    try:
-        manifest = json.loads((target / MANIFEST).read_bytes())
-        ours = {MANIFEST, *manifest["files"]} if manifest["kind"] == kind else set()
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
-    if foreign := [name for name in _files(target) if name not in ours]:
-        raise InputError(
-            f"{target} holds files that rqstats did not write as {kind} ({quoted(foreign)}), "
-            "so it is left alone. Move them, or choose another folder with -o."
-        )
-
-
-def _files(folder: Path) -> list[str]:
-    return sorted(
-        path.relative_to(folder).as_posix()
-        for path in folder.rglob("*")
-        if (path.is_symlink() or not path.is_dir()) and path.name not in _DISPOSABLE
-    )
-
-
-def digests(folder: Path) -> dict[str, str]:
-    return {name: file_digest(folder / name) for name in _files(folder)}
+def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -> None:
+    check_not_read(target, inputs)
+    check_spectra_replaceable(target, spectra)
+    with whole_file(target) as path:
+        spectra.write_parquet(path, metadata=spectra_mark(spectra))
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8", newline="\n")
 
 
 def check_format(format: str) -> None:
@@ -140,7 +120,8 @@ def safe_names(names: Sequence[str]) -> dict[str, str]:
     safe: dict[str, str] = {}
     for name in names:
         storable = os.fsdecode(name.encode(sys.getfilesystemencoding(), "replace"))
-        stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", storable)[:60] or "_"
+        stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", storable)[:60].rstrip(".") or "_"
+        stem = "_" + stem if _DEVICE.match(stem) else stem
         taken = {one.casefold() for one in safe.values()}
         options = chain([stem], (f"{stem}_{number}" for number in count(2)))
         safe[name] = next(one for one in options if one.casefold() not in taken)

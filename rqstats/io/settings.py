@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from rqstats.errors import InputError, quoted, refuse, suggest, within
+from rqstats.core.errors import InputError, quoted, refuse, suggest, within
 from rqstats.io.cells import decode
 from rqstats.io.files import on_disk
 from rqstats.io.table import normal

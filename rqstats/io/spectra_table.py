@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.arrays import Floats
-from rqstats.errors import quoted, within
+from rqstats.core import limits
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import quoted, within
+from rqstats.core.limits import check_limit
+from rqstats.core.spectrum import SpectrumSet
 from rqstats.io.table import UserTable
-from rqstats.limits import check_limit
 from rqstats.schemas.tables import checked
-from rqstats.spectrum import SpectrumSet
 
 SPECTRUM_COLUMNS = ("spectrum_id", "wavenumber", "intensity")
 _LARGEST = 1e36  # tasks round to float32

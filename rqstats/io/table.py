@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.arrays import Ints
-from rqstats.errors import InputError, blame, quoted, refuse, some, suggest, within
+from rqstats.core import limits
+from rqstats.core.arrays import Ints
+from rqstats.core.errors import InputError, blame, quoted, refuse, some, suggest, within
+from rqstats.core.limits import check_limit
+from rqstats.core.names import round_alpha
 from rqstats.io.cells import Cells, read_sheets
 from rqstats.io.files import File, on_disk
 from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
-from rqstats.limits import check_limit
-from rqstats.names import round_alpha
 
 _ARROW = {".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow"}
 TYPED_SUFFIXES = (*_ARROW, ".rds")
@@ -90,6 +90,12 @@ class UserTable:
         self.flag(meant.is_null() & text.is_not_null(), f"{column} is unknown", fix, text)
         return meant
 
+    def absent(self, column: str) -> pl.Series:
+        cells = self.frame[column]
+        if cells.dtype.is_numeric():
+            return cells.cast(pl.Float64).fill_nan(None).is_null()
+        return is_missing(as_text(cells).str.strip_chars())
+
     def numbers(
         self, columns: Iterable[str], optional: Collection[str] = (), infinite: bool = False
     ) -> dict[str, pl.Series]:
@@ -100,17 +106,15 @@ class UserTable:
             for column, cells in given.items()
             if not cells.dtype.is_numeric()
         }
-        doubts = doubtful(pl.concat([pl.Series(dtype=pl.String), *text.values()]))
+        series = np.repeat(range(len(text)), self.frame.height)
+        doubts = doubtful(pl.concat([pl.Series(dtype=pl.String), *text.values()]), series)
         for at, (column, cells) in enumerate(text.items()):
             here = doubts.slice(at * len(cells), len(cells))
             self.flag(here, f"{column} has a number", f"Each {AMBIGUOUS}.", cells)
         numbers = {}
         for column, cells in given.items():
-            if column in text:
-                values, absent = to_numbers(text[column]), is_missing(text[column])
-            else:
-                values = cells.cast(pl.Float64).fill_nan(None)
-                absent = values.is_null()
+            values = to_numbers(text[column]) if column in text else cells.cast(pl.Float64)
+            values, absent = values.fill_nan(None), self.absent(column)
             usable = (values.is_not_null() if infinite else values.is_finite()).fill_null(False)
             self.flag(~usable & ~absent, f"{column} is not a finite number", "Correct it.", cells)
             if column not in optional:
@@ -138,12 +142,12 @@ def read_table(table: Any, expected: Collection[str], label: str = "The table") 
     """Read a path, or a Polars or pandas frame. `expected` names show where the header is."""
     if isinstance(table, str | PathLike):
         return read_file(on_disk(Path(table)), expected)
-    return _from_frame(label, table)
+    return from_frame(label, table)
 
 
 def read_file(file: File, expected: Collection[str]) -> UserTable:
     if file.suffix in TYPED_SUFFIXES:
-        return _from_frame(file.place, read_typed(file))
+        return from_frame(file.place, read_typed(file))
     with within(file.place):
         if file.suffix in (".xls", ".ods", ".rdata", ".rda"):
             raise InputError(f"{file.suffix} files cannot be read. Save it as xlsx, CSV or RDS.")
@@ -158,7 +162,8 @@ def read_typed(file: File) -> Any:
             import rdata
 
             warnings.simplefilter("ignore")  # rdata remarks on classes such as tibble's
-            return rdata.read_rds(data, default_encoding="utf-8")
+            classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "integer64": _integer64}
+            return rdata.read_rds(data, default_encoding="utf-8", constructor_dict=classes)
         try:
             scan = pl.scan_parquet if _ARROW[file.suffix] == "Parquet" else pl.scan_ipc
             lazy = scan(data)
@@ -168,7 +173,15 @@ def read_typed(file: File) -> Any:
             raise InputError(f"{advice}.") from panic
 
 
-def _from_frame(source: str, frame: Any) -> UserTable:
+def _integer64(doubles: Any, attributes: object) -> Any:
+    """bit64 keeps each integer's bits in a double, and the smallest integer for NA."""
+    import pandas as pd
+
+    whole = np.array(doubles, np.float64).view(np.int64)
+    return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
+
+
+def from_frame(source: str, frame: Any) -> UserTable:
     with within(source):
         if isinstance(frame, pl.LazyFrame):
             frame = frame.collect()

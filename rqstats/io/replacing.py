@@ -1,0 +1,93 @@
+"""What may be replaced: only what rqstats wrote, as it wrote it, and is not reading."""
+
+import io
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from rqstats.core.errors import InputError, quoted
+from rqstats.io.files import file_digest, frame_digest
+
+MANIFEST = "manifest.json"
+_DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+def check_not_read(target: Path, inputs: Iterable[Path], flag: str = "-o") -> None:
+    for path in inputs if target.exists() else ():
+        real = path.resolve()
+        if any(one.exists() and one.samefile(target) for one in (real, *real.parents)):
+            raise InputError(
+                f"{path} is an input, and writing {target} would destroy it. Choose another place "
+                f"with {flag}."
+            )
+
+
+def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a place that holds anything but an earlier, unchanged folder of the same kind."""
+    if not target.exists():
+        nearest = next(parent for parent in target.absolute().parents if parent.exists())
+        if not nearest.is_dir():
+            raise InputError(
+                f"{target} cannot be made: {nearest} is a file. Choose another with -o."
+            )
+        return
+    if not target.is_dir() or target.resolve() == Path.cwd():
+        what = "the current folder" if target.is_dir() else "a file"
+        raise InputError(f"{target} is {what}. Name a new folder with -o.")
+    check_not_read(target, inputs)
+    try:
+        manifest = json.loads((target / MANIFEST).read_bytes())
+        ours = {MANIFEST: "", **manifest["files"]} if manifest["kind"] == kind else {}
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = {}
+    if foreign := [name for name in _files(target) if name not in ours]:
+        raise InputError(
+            f"{target} holds files that rqstats did not write as {kind} ({quoted(foreign)}), "
+            "so it is left alone. Move them, or choose another folder with -o."
+        )
+    if changed := edited(target, {name: own for name, own in ours.items() if own}):
+        raise InputError(
+            f"{target} holds files that have changed since rqstats wrote them ({quoted(changed)}), "
+            "so it is left alone. Move or delete them, or choose another folder with -o."
+        )
+
+
+def edited(folder: Path, known: dict[str, str]) -> list[str]:
+    present = (name for name in _files(folder) if name in known)
+    return [name for name in present if file_digest(folder / name) != known[name]]
+
+
+def _files(folder: Path) -> list[str]:
+    return sorted(
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if (path.is_symlink() or not path.is_dir()) and path.name not in _DISPOSABLE
+    )
+
+
+def digests(folder: Path) -> dict[str, str]:
+    return {name: file_digest(folder / name) for name in _files(folder)}
+
+
+def spectra_mark(spectra: pl.DataFrame) -> dict[str, str]:
+    """Parquet metadata that shows a spectra table to be ours, with the labels that we gave it."""
+    labels = spectra.select(name for name, dtype in spectra.schema.items() if not dtype.is_nested())
+    return {"rqstats": frame_digest(labels.select(pl.all().exclude(pl.Binary, pl.Duration)))}
+
+
+def check_spectra_replaceable(target: Path, spectra: pl.DataFrame) -> None:
+    if not target.exists():
+        return
+    try:
+        data = io.BytesIO(target.read_bytes() if target.is_file() else b"")
+        mark, old = pl.read_parquet_metadata(data).get("rqstats"), pl.read_parquet(data)
+        ours = mark == spectra_mark(old)["rqstats"] or old.equals(spectra)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        ours = target.is_file() and not target.stat().st_size
+    if not ours:
+        raise InputError(
+            f"{target} is not a table as rqstats wrote it, so it is left alone. Delete it, or "
+            "choose another name with -o."
+        )
