@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rqstats
-from rqstats.results import STATISTIC_TABLES
+from rqstats.core.parallel import Workers
+from rqstats.results.tables import STATISTIC_TABLES
 from rqstats.stats import ties
-from rqstats.stats.alignment import TaskHarm, alignment
+from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
 from rqstats.stats.bootstrap import draw_weights
+from rqstats.stats.flips import flip_p_values
+from rqstats.stats.ordering import ordering_concordance
 
 import baseline
 import oracles
@@ -80,35 +83,45 @@ def test_held_out_statistics_against_a_refit_for_each_cluster(case):
         gain, total = oracles.r2_parts(x, y)
         r2[measure] = gain / total.sum()
         in_sample = baseline.ag_shares(x, y, kind).sum(axis=1)
-        corrected[measure] = (in_sample + oracles.held_out_shares(x, y, kind)) / 2
-    squares = ((y - y.mean()) ** 2).sum(axis=1)
-    for statistic, parts, weights, sign in (
-        ("r2_holdout", r2, total, 1),
-        ("ag_corrected", corrected, squares, -1),
+        corrected[measure] = np.array([in_sample, oracles.held_out_shares(x, y, kind)])
+
+    def of_r2(parts, _):
+        return parts, oracles.student_interval(parts, total)
+
+    def of_corrected(shares, single):
+        return [1, 2] @ shares / 3, oracles.corrected_interval(*shares, y, single)
+
+    for statistic, describe, own, change in (
+        ("r2_holdout", of_r2, r2["w1"], r2["w1"] - r2["mse"]),
+        ("ag_corrected", of_corrected, corrected["w1"], corrected["mse"] - corrected["w1"]),
     ):
         key = {"protocol": "fixed", "measure": "w1", "statistic": statistic}
-        ends = oracles.student_interval(parts["w1"], weights)
-        assert_row(pick(results.estimates, **key), parts["w1"].sum(), ends)
-        row, change = pick(results.contrasts, **key), sign * (parts["w1"] - parts["mse"])
-        assert_row(row, change.sum(), oracles.student_interval(change, weights))
-        assert row["p_value"] == pytest.approx(oracles.flip_p(change, QUICK["flips"], SEED))
+        parts, ends = describe(own, True)
+        assert_row(pick(results.estimates, **key), parts.sum(), ends)
+        row, (parts, ends) = pick(results.contrasts, **key), describe(change, False)
+        assert_row(row, parts.sum(), ends)
+        assert row["p_value"] == pytest.approx(oracles.flip_p(parts, QUICK["flips"], SEED))
 
 
 @pytest.mark.parametrize("statistic", ["oc", "r2_holdout"])
 def test_best_sets(case, statistic):
-    table, results, draws = case
-    estimates, z = {}, {}
+    table, results, _ = case
+    parts = {}
     for measure in ("mae", "mse", "w1"):
         x, y, kind = oracles.matrices(table, measure)
-        above, below = oracles.r2_parts(x, y)
-        if statistic == "oc":
-            above, below = oracles.cluster_oc(x, y, kind), np.ones(len(x))
-        estimates[measure] = above.sum() / below.sum()
-        z[measure] = above[draws].sum(axis=1) / below[draws].sum(axis=1) - estimates[measure]
-    for measure, own in estimates.items():
-        margin = np.quantile(np.max([other - z[measure] for other in z.values()], axis=0), 0.95)
+        parts[measure] = (
+            oracles.cluster_oc(x, y, kind) if statistic == "oc" else oracles.r2_parts(x, y)[0]
+        )
+    for measure, own in parts.items():
         row = pick(results.estimates, protocol="fixed", measure=measure, statistic=statistic)
-        assert row["in_best_set"] == (max(estimates.values()) - own <= margin + 1e-12)
+        assert row["in_best_set"] == oracles.in_best_set(own, parts.values(), QUICK["flips"], SEED)
+
+
+def test_the_plain_functions_give_the_tables_estimates(case):
+    table, results, _ = case
+    for statistic, function in (("ag", alignment_gap), ("oc", ordering_concordance)):
+        row = pick(results.estimates, protocol="fixed", measure="w1", statistic=statistic)
+        assert function(*oracles.matrices(table, "w1")) == pytest.approx(row["estimate"], abs=1e-12)
 
 
 def test_decompositions(case):
@@ -212,3 +225,16 @@ def test_shares_sum_to_ag_and_a_copy_differs_by_nothing(table):
         "estimate", "conf_low", "conf_high", "p_value"
     )
     assert rows.unique().rows() == [(0, 0, 0, 1)]
+
+
+@pytest.mark.parametrize("clusters", [14, 300])
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_workers_share_out_the_flips_of_the_method(clusters, jobs):
+    parts = np.random.default_rng(0).normal(size=(clusters, 50))
+    if clusters == 14:
+        signs = 1 - 2 * (np.arange(2**14)[:, None] >> np.arange(14) & 1)
+    else:
+        signs = np.where(np.random.default_rng([7, 1]).random((20_000, clusters)) < 0.5, -1, 1)
+    reached, drawn = (abs(signs @ parts) >= abs(parts.sum(0)) - 1e-11).sum(0), clusters > 14
+    found = flip_p_values(parts, 20_000, 7, Workers(jobs))
+    np.testing.assert_array_equal(found, (reached + drawn) / (len(signs) + drawn))

@@ -7,7 +7,7 @@ together from the few stretches that lie between that cluster's points.
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints, compiled
+from rqstats.core.arrays import Floats, Ints, compiled
 from rqstats.stats.isotonic import Curve, level_totals, push
 
 
@@ -15,19 +15,28 @@ def held_out(curve: Curve, clusters: int) -> Floats:
     """Predict each of the curve's observations from the other clusters."""
     counts, totals = level_totals(curve)
     before = np.r_[0.0, np.cumsum(counts)]
-    ends, block_sums = _fit_stretches(before, totals, len(counts).bit_length())
-    members = np.argsort(curve.cluster, kind="stable").reshape(clusters, -1)
-    return _predict(members, curve.level, curve.y, before, ends, block_sums)
+    shape = len(counts).bit_length(), len(counts)
+    stretches = before, np.empty(shape, np.int32), np.empty(shape)
+    stack = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(counts) + 1, np.int64)
+    _fit_stretches(totals, *stretches, *stack)
+    members, predicted = np.argsort(curve.cluster, kind="stable"), np.empty(len(curve.y))
+    edges = np.r_[0, np.cumsum(np.bincount(curve.cluster, minlength=clusters))]
+    _predict(members, edges, curve.level, curve.y, *stretches, *stack, predicted)
+    return predicted
 
 
 @compiled()
-def _fit_stretches(before: Floats, totals: Floats, depths: int) -> tuple[Ints, Floats]:
+def _fit_stretches(
+    totals: Floats,
+    before: Floats,
+    ends: Ints,
+    block_sums: Floats,
+    weights: Floats,
+    sums: Floats,
+    starts: Ints,
+) -> None:
     """For aligned stretches of 2**depth levels: each block's end and sum, at its first level."""
-    levels = len(totals)
-    ends = np.empty((depths, levels), np.int32)
-    block_sums = np.empty((depths, levels))
-    weights, sums = np.empty(levels), np.empty(levels)
-    starts = np.empty(levels + 1, np.int64)
+    depths, levels = ends.shape
     for level in range(levels):
         ends[0, level], block_sums[0, level] = level + 1, totals[level]
     for depth in range(1, depths):
@@ -44,18 +53,25 @@ def _fit_stretches(before: Floats, totals: Floats, depths: int) -> tuple[Ints, F
             for block in range(size):
                 ends[depth, starts[block]] = starts[block + 1]
                 block_sums[depth, starts[block]] = sums[block]
-    return ends, block_sums
 
 
 @compiled()
 def _predict(
-    members: Ints, level: Ints, y: Floats, before: Floats, ends: Ints, block_sums: Floats
-) -> Floats:
+    members: Ints,
+    edges: Ints,
+    level: Ints,
+    y: Floats,
+    before: Floats,
+    ends: Ints,
+    block_sums: Floats,
+    weights: Floats,
+    sums: Floats,
+    starts: Ints,
+    predicted: Floats,
+) -> None:
     levels = len(before) - 1
-    weights, sums = np.empty(levels), np.empty(levels)
-    starts = np.empty(levels + 1, np.int64)
-    predicted = np.empty(len(y))
-    for points in members:
+    for cluster in range(len(edges) - 1):
+        points = members[edges[cluster] : edges[cluster + 1]]
         size = at = member = 0
         while at < levels:
             stop = level[points[member]] if member < len(points) else levels
@@ -84,4 +100,3 @@ def _predict(
             while block + 1 < size and starts[block + 1] <= level[point]:
                 block += 1
             predicted[point] = sums[block] / weights[block]
-    return predicted

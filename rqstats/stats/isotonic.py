@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints, compiled
+from rqstats.core.arrays import Floats, Ints, compiled
 
 
 class Curve(NamedTuple):
@@ -19,7 +19,7 @@ class Curve(NamedTuple):
 def sort_curves(ranks: Ints, y: Floats, kind: Ints) -> tuple[Curve, list[Curve]]:
     """The pooled curve and each perturbation's separate one, from a single sort."""
     order = np.argsort(ranks, axis=None, kind="stable")
-    conditions = len(kind)
+    order, conditions = order[~np.isnan(y.ravel()[order])], len(kind)
 
     def curve(cell: Ints) -> Curve:
         level = np.r_[0, np.cumsum(np.diff(ranks.ravel()[cell]) > 0)]
@@ -31,7 +31,9 @@ def sort_curves(ranks: Ints, y: Floats, kind: Ints) -> tuple[Curve, list[Curve]]
 
 def fit(curve: Curve) -> Floats:
     """The fitted value of each of the curve's observations."""
-    return _fit_levels(*level_totals(curve))[curve.level]
+    weights, sums = level_totals(curve)
+    blocks = _pool(weights, sums)
+    return np.repeat(sums[:blocks] / weights[:blocks], weights[:blocks].astype(np.int64))
 
 
 def level_totals(curve: Curve) -> tuple[Floats, Floats]:
@@ -43,26 +45,20 @@ def level_totals(curve: Curve) -> tuple[Floats, Floats]:
 @compiled(inline=True)
 def push(weights: Floats, sums: Floats, size: int, weight: float, total: float) -> int:
     """Add a block to a stack of `size` blocks with rising means, and return the new size."""
-    while size > 0 and sums[size - 1] * weight >= total * weights[size - 1]:
-        size -= 1
-        weight += weights[size]
-        total += sums[size]
-    weights[size] = weight
-    sums[size] = total
-    return size + 1
+    top, one = np.uint64(size), np.uint64(1)  # unsigned, which spares numba a test of the sign
+    while top > 0 and sums[top - one] * weight >= total * weights[top - one]:
+        top -= one
+        weight += weights[top]
+        total += sums[top]
+    weights[top] = weight
+    sums[top] = total
+    return np.int64(top + one)  # type: ignore[return-value]
 
 
 @compiled()
-def _fit_levels(counts: Floats, totals: Floats) -> Floats:
-    levels = len(counts)
-    weights, sums = np.empty(levels), np.empty(levels)
-    starts = np.empty(levels + 1, np.int64)
+def _pool(weights: Floats, sums: Floats) -> int:
+    """Pool levels into blocks, in place, and count the blocks."""
     size = 0
-    for level in range(levels):
-        starts[size] = level
-        size = push(weights, sums, size, counts[level], totals[level])
-    starts[size] = levels
-    fitted = np.empty(levels)
-    for block in range(size):
-        fitted[starts[block] : starts[block + 1]] = sums[block] / weights[block]
-    return fitted
+    for level in range(len(weights)):
+        size = push(weights, sums, size, weights[level], sums[level])
+    return size

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints
+from rqstats.core.arrays import Floats, Ints
 
 RELATIVE_GAP = 1e-9
 TASK_HARM_GAP = 1e-12
@@ -14,14 +14,14 @@ def tie_metric_harm(x: Floats) -> Floats:
 
 
 def tie_task_harm(y: Floats) -> Floats:
-    return _chain(y, TASK_HARM_GAP * float(np.abs(y).max()))
+    return _chain(y, TASK_HARM_GAP * float(np.nanmax(np.abs(y))))
 
 
 def _chain(values: Floats, absolute_gap: float) -> Floats:
-    """Give each chain of near neighbours its smallest value."""
+    """Give each chain of near neighbours its smallest value. NaN stays."""
     levels, level = np.unique(values, return_inverse=True)
     larger = np.maximum(np.abs(levels[1:]), np.abs(levels[:-1]))
-    starts = np.r_[True, np.diff(levels) > np.maximum(RELATIVE_GAP * larger, absolute_gap)]
+    starts = np.r_[True, ~(np.diff(levels) <= np.maximum(RELATIVE_GAP * larger, absolute_gap))]
     tied: Floats = levels[starts][np.cumsum(starts) - 1][level]
     return tied
 
