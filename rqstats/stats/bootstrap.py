@@ -1,8 +1,8 @@
-"""The paired cluster bootstrap: its draws, and the intervals and best sets that they give."""
+"""The paired cluster bootstrap: its draws, and the intervals that they give."""
 
 import numpy as np
 
-from rqstats.arrays import Bools, Floats, Ints
+from rqstats.core.arrays import Floats, Ints
 
 _BLOCK_CELLS = 2**20
 
@@ -26,33 +26,30 @@ def drawn_sums(weights: Floats, values: Floats) -> Floats:
     return np.concatenate([weights[at : at + step] @ values for at in range(0, len(weights), step)])
 
 
-def drawn_ratio(weights: Floats, numerator: Floats, denominator: Floats) -> Floats:
-    """Per draw, a ratio of sums over clusters; NaN where the denominator is 0."""
-    above, below = drawn_sums(weights, np.column_stack([numerator, denominator])).T
-    ratio: Floats = above / np.where(below > 0, below, np.nan)
-    return ratio
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """NaN where the denominator is 0."""
+    quotient: Floats = numerator / np.where(denominator > 0, denominator, np.nan)
+    return quotient
 
 
-def percentile_interval(draws: Floats) -> tuple[float, float]:
-    """The 95% interval of the draws in which the statistic is defined."""
-    defined = draws[~np.isnan(draws)]
-    if not len(defined):
-        return np.nan, np.nan
-    low, high = np.quantile(defined, [0.025, 0.975])
-    return float(low), float(high)
+def drawn_means(weights: Floats, values: Floats) -> Floats:
+    """Per draw, the mean of `values` (clusters first) over the drawn clusters that have one."""
+    present = ~np.isnan(values)
+    counted = np.ones((len(values), *[1] * (values.ndim - 1))) if present.all() else present + 0.0
+    return ratio(drawn_sums(weights, np.where(present, values, 0)), drawn_sums(weights, counted))
+
+
+def percentile_intervals(draws: Floats) -> Floats:
+    """The 2.5% and 97.5% quantiles along the first axis, of the draws that are not NaN."""
+    ordered = np.sort(draws, axis=0)
+    last = np.maximum(np.sum(~np.isnan(draws), axis=0) - 1, 0)
+    place = np.multiply.outer([0.025, 0.975], last)
+    below = place.astype(np.int64)
+    low, high = (np.take_along_axis(ordered, at, 0) for at in (below, np.minimum(below + 1, last)))
+    return np.asarray(low + (high - low) * (place - below))
 
 
 def mean_intervals(weights: Floats, values: Floats) -> Floats:
     """Rows of (mean over clusters, low, high), one for each column of `values`."""
-    ends = np.quantile(drawn_sums(weights, values) / len(values), [0.025, 0.975], axis=0)
-    return np.column_stack([values.mean(axis=0), *ends])
-
-
-def best_set(estimates: Floats, draws: Floats) -> Bools:
-    """Which measures cannot be told from the best. `draws` has shape (measures, draws)."""
-    z = draws[:, ~np.isnan(draws).any(axis=0)] - estimates[:, None]
-    if not z.size:
-        return np.ones(len(estimates), bool)
-    margin = np.quantile(z.max(axis=0) - z, 0.95, axis=1)
-    kept: Bools = estimates.max() - estimates <= margin + 1e-12
-    return kept
+    ends = percentile_intervals(drawn_means(weights, values))
+    return np.column_stack([np.nanmean(values, axis=0), *ends])

@@ -12,125 +12,141 @@ The result is exact. benchmarks/baseline.py has the plain version, on really res
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints, compiled
+from rqstats.core.arrays import Bools, Floats, Ints, compiled
+from rqstats.core.vectors import use_widest_vectors
 from rqstats.stats.isotonic import Curve, fit, push
 
 LANES = 64
 WEIGHT, SUM, DIP = 0, 1, 2
 
 
-def in_lanes(weights: Floats) -> Floats:
-    """Rearrange (draws, clusters) weights as (batches, clusters, LANES)."""
-    padded = np.pad(weights, ((0, -len(weights) % LANES), (0, 0)), mode="edge")
-    return np.ascontiguousarray(padded.reshape(-1, LANES, weights.shape[1]).transpose(0, 2, 1))
+def in_lanes(weights: Floats) -> list[tuple[Floats, Floats]]:
+    """(draws, clusters) weights in batches, each also with its clusters first."""
+    batches = np.split(np.ascontiguousarray(weights), range(LANES, len(weights), LANES))
+    return [(one, one.T.copy()) for one in batches]
 
 
-def explained_squares(curve: Curve, lanes: Floats, means: Floats) -> Floats:
+def explained_squares(curve: Curve, batches: list[tuple[Floats, Floats]], means: Floats) -> Floats:
     """Per draw, the weighted sum of (fitted value - the draw's mean) squared."""
-    ends_level = np.r_[np.diff(curve.level) > 0, True]
-    # Longer runs make step 2 cheaper and step 3 dearer; the cube root balances them.
-    edges = _cut_runs(np.flatnonzero(ends_level) + 1, max(4, round(len(curve.y) ** (1 / 3))))
+    corners = _possible_corners(curve)
+    # Longer runs make step 2 cheaper and step 3 dearer; this length balances them.
+    edges = _cut_runs(np.flatnonzero(corners) + 1, max(4, round(1.3 * len(curve.y) ** (1 / 3))))
     guesses = fit(curve)[(edges[:-1] + edges[1:]) // 2]
-    cluster = curve.cluster.astype(np.uint32)
-    return _refit(cluster, curve.y, curve.level, edges, guesses, lanes, means)
+    parted = np.add.reduceat(corners, edges[:-1], dtype=np.int64) > 1
+    points = curve.cluster.astype(np.uint32), curve.y, edges.astype(np.uint32), guesses
+    runs, explained = np.empty((LANES, len(guesses), 3)), np.empty(len(means))
+    stacks, starts = np.empty((6, len(curve.y) + LANES)), np.empty(len(edges), np.int64)
+    for at, (draws, lanes) in zip(range(0, len(means), LANES), batches, strict=True):
+        own = slice(at, at + LANES)
+        _sum_runs(*points, lanes, stacks, runs)
+        _refit(*points, corners, parted, draws, runs, stacks, starts, means[own], explained[own])
+    return explained
 
 
-@compiled()
-def _cut_runs(level_ends: Ints, length: int) -> Ints:
-    """Edges of runs of about `length` points. No level is split, and a long one stands alone."""
-    edges = np.zeros(len(level_ends) + 1, np.int64)
-    runs = previous = 0
-    for end in level_ends:
-        if end - previous >= length and previous > edges[runs]:
-            runs += 1
-            edges[runs] = previous
-        if end - edges[runs] >= length or end == level_ends[-1]:
-            runs += 1
-            edges[runs] = end
-        previous = end
-    return edges[: runs + 1]
+def _possible_corners(curve: Curve) -> Bools:
+    """The points that a block may end with. Whatever the weights, y must be able to rise there."""
+    starts = np.flatnonzero(np.r_[True, np.diff(curve.level) > 0])
+    rises = np.minimum.reduceat(curve.y, starts)[:-1] < np.maximum.reduceat(curve.y, starts)[1:]
+    corners = np.zeros(len(curve.y), bool)
+    corners[starts[1:][rises] - 1] = corners[-1] = True
+    return corners
 
 
-@compiled()
+def _cut_runs(corners: Ints, length: int) -> Ints:
+    """Edges of runs of about `length` points. A long stretch without a corner stands alone."""
+    edges = np.r_[0, corners]
+    alone = np.diff(edges) >= length
+    cut = np.r_[True, np.diff(edges // length) > 0] | np.r_[alone, True]
+    return np.asarray(edges[cut])
+
+
+@compiled(reorder_sums=True)
 def _sum_runs(
-    cluster: Ints, y: Floats, edges: Ints, guesses: Floats, lanes: Floats, runs: Floats
-) -> None:
-    """Per lane and run: its weight, its sum, and how far it dips below the slope guessed for it."""
-    width = lanes.shape[1]
-    weight, excess, dip = np.empty(width), np.empty(width), np.empty(width)
-    for run in range(len(guesses)):
-        for lane in range(width):
-            weight[lane] = excess[lane] = dip[lane] = 0.0
-        for point in range(edges[run], edges[run + 1]):
-            residual, row = y[point] - guesses[run], cluster[point]
-            for lane in range(width):
-                drawn = np.float64(lanes[row, lane])
-                running = excess[lane] + drawn * residual
-                weight[lane] += drawn
-                excess[lane] = running
-                dip[lane] = running if running < dip[lane] else dip[lane]
-        for lane in range(width):
-            runs[lane, run, WEIGHT] = weight[lane]
-            runs[lane, run, SUM] = excess[lane] + guesses[run] * weight[lane]
-            runs[lane, run, DIP] = dip[lane]
-
-
-@compiled()
-def _refit(
     cluster: Ints,
     y: Floats,
-    level: Ints,
     edges: Ints,
     guesses: Floats,
     lanes: Floats,
+    room: Floats,
+    runs: Floats,
+) -> None:
+    """Per run and lane: its weight, its sum, and how far it dips below the slope guessed for it."""
+    use_widest_vectors()
+    weight, excess, dip = room[0, : lanes.shape[1]], room[1], room[2]
+    for run in range(len(guesses)):
+        guess, stop = guesses[run], edges[run + 1]
+        for lane in range(len(weight)):
+            weight[lane] = excess[lane] = dip[lane] = 0.0
+        for point in range(edges[run], stop, 2):
+            second = point + (point + 1 < stop)  # two at a time halves the loads and stores
+            a, b, counts = lanes[cluster[point]], lanes[cluster[second]], np.float32(second - point)
+            first_step, second_step = y[point] - guess, (y[second] - guess) * counts
+            for lane in range(len(weight)):
+                middle = excess[lane] + a[lane] * first_step
+                excess[lane] = running = middle + b[lane] * second_step
+                weight[lane] += a[lane] + counts * b[lane]
+                lowest = running if running < middle else middle
+                dip[lane] = lowest if lowest < dip[lane] else dip[lane]
+        for lane in range(len(weight)):
+            runs[lane, run, WEIGHT], runs[lane, run, DIP] = weight[lane], dip[lane]
+            runs[lane, run, SUM] = excess[lane] + guess * weight[lane]
+
+
+@compiled(reorder_sums=True)
+def _refit(
+    cluster: Ints,
+    y: Floats,
+    edges: Ints,
+    guesses: Floats,
+    corners: Bools,
+    parted: Bools,
+    draws: Floats,
+    draw_runs: Floats,
+    stacks: Floats,
+    starts: Ints,
     means: Floats,
-) -> Floats:
-    run_count = len(guesses)
-    lane_runs = np.empty((LANES, run_count, 3))
-    coarse_weights, coarse_sums = np.empty(run_count), np.empty(run_count)
-    starts = np.empty(run_count + 1, np.int64)
-    weights, sums = np.empty(len(y)), np.empty(len(y))
-    explained = np.zeros(len(means))
+    explained: Floats,
+) -> None:
+    coarse_weights, coarse_sums, weights, sums = stacks[0], stacks[1], stacks[2], stacks[3]
+    places, depths = stacks[4], stacks[5]
     for draw in range(len(means)):
-        batch, lane = divmod(draw, LANES)
-        if lane == 0:
-            _sum_runs(cluster, y, edges, guesses, lanes[batch], lane_runs)
-        runs, drawn = lane_runs[lane], lanes[batch, :, lane]
+        runs, drawn = draw_runs[draw], draws[draw]
 
         blocks = 0
-        for run in range(run_count):
+        for run in range(len(guesses)):
             if runs[run, WEIGHT] > 0:
                 starts[blocks] = run
                 blocks = push(
                     coarse_weights, coarse_sums, blocks, runs[run, WEIGHT], runs[run, SUM]
                 )
-        starts[blocks] = run_count
+        starts[blocks] = len(guesses)
 
         size = 0
         for block in range(blocks):
             slope = coarse_sums[block] / coarse_weights[block]
-            weight = total = 0.0  # since the block began
-            pushed_weight = pushed_total = 0.0
-            for run in range(starts[block], starts[block + 1]):
-                first, last = edges[run], edges[run + 1] - 1
-                lowest = runs[run, DIP] - max(slope - guesses[run], 0.0) * runs[run, WEIGHT]
-                if total - slope * weight + lowest < 0 and level[first] != level[last]:
-                    inner_weight, inner_total = weight, total
-                    for point in range(first, last):
-                        inner_weight += drawn[cluster[point]]
-                        inner_total += drawn[cluster[point]] * y[point]
-                        if (
-                            (inner_total < slope * inner_weight)
-                            & (level[point] != level[point + 1])
-                            & (pushed_weight < inner_weight < coarse_weights[block])
-                        ):
-                            step = inner_weight - pushed_weight
-                            size = push(weights, sums, size, step, inner_total - pushed_total)
-                            pushed_weight, pushed_total = inner_weight, inner_total
+            weight = height = 0.0  # since the block began, and above its line
+            below = np.uint64(0)
+            for run in range(np.uint32(starts[block]), np.uint32(starts[block + 1])):
+                steeper = slope - guesses[run] if slope > guesses[run] else 0.0
+                if (height + runs[run, DIP] < steeper * runs[run, WEIGHT]) & parted[run]:
+                    place, depth = weight, height
+                    for point in range(edges[run], edges[run + 1]):
+                        place += drawn[cluster[point]]
+                        depth += drawn[cluster[point]] * (y[point] - slope)
+                        places[below], depths[below] = place, depth
+                        below += np.uint64((depth < 0) & corners[point])
                 weight += runs[run, WEIGHT]
-                total += runs[run, SUM]
-            size = push(weights, sums, size, weight - pushed_weight, total - pushed_total)
+                height += runs[run, SUM] - slope * runs[run, WEIGHT]
+            place = depth = 0.0
+            for at in range(below):
+                if place < places[at] < weight:
+                    step = places[at] - place
+                    size = push(weights, sums, size, step, depths[at] - depth + slope * step)
+                    place, depth = places[at], depths[at]
+            size = push(weights, sums, size, weight - place, slope * (weight - place) - depth)
 
+        squares = 0.0
         for block in range(size):
-            explained[draw] += weights[block] * (sums[block] / weights[block] - means[draw]) ** 2
-    return explained
+            off = sums[block] / weights[block] - means[draw]
+            squares += weights[block] * off * off
+        explained[draw] = squares
