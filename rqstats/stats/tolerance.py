@@ -1,0 +1,53 @@
+"""How much damage a task can take. A row of an array is one curve, with a value for each alpha."""
+
+import numpy as np
+
+from rqstats.core.arrays import Floats
+from rqstats.stats.bootstrap import ratio
+
+
+def worsening(errors: Floats, regression: bool) -> Floats:
+    """The share by which RMSE has risen, or accuracy has fallen, from the clean error in column 0.
+
+    >>> worsening(np.array([[0.2, 0.4, 0.6]]), regression=False).round(9)
+    array([[0.25, 0.5 ]])
+    """
+    clean = errors[:, :1]
+    return ratio(errors[:, 1:] - clean, clean if regression else 1 - clean)
+
+
+def first_crossing(alphas: Floats, curves: Floats, level: float) -> Floats:
+    """The alpha at which each curve, joined linearly from (0, 0), first reaches `level`.
+
+    It is infinite if the curve never does, and NaN if the curve is.
+
+    >>> first_crossing(np.array([1, 2]), np.array([[0.2, 0], [0, 0.4], [0, 0]]), 0.1)
+    array([0.5 , 1.25,  inf])
+    """
+    x, y = np.r_[0, alphas], np.pad(curves, ((0, 0), (1, 0)))
+    reached = y >= level * (1 - 1e-12)  # accuracies often fall by exactly the level
+    rows, at = np.arange(len(y)), np.maximum(reached.argmax(axis=1), 1)
+    part = np.minimum(ratio(level - y[rows, at - 1], y[rows, at] - y[rows, at - 1]), 1)
+    crossing = np.where(reached.any(axis=1), x[at - 1] * (1 - part) + x[at] * part, np.inf)
+    return np.where(np.isnan(curves[:, 0]), np.nan, crossing)
+
+
+def read_at(alphas: Floats, curves: Floats, where: Floats) -> Floats:
+    """Each curve, joined linearly from (0, 0), at its own alpha; not finite where that is not.
+
+    >>> read_at(np.array([1, 2]), np.array([[4, 6], [4, 6]]), np.array([1.5, np.inf]))
+    array([ 5., inf])
+    """
+    x, y = np.r_[0, alphas], np.pad(curves, ((0, 0), (1, 0)))
+    inside = np.where(np.isfinite(where), where, 0)
+    rows, at = np.arange(len(y)), np.clip(x.searchsorted(inside), 1, len(alphas))
+    part = (inside - x[at - 1]) / (x[at] - x[at - 1])
+    return np.where(np.isfinite(where), y[rows, at - 1] * (1 - part) + y[rows, at] * part, where)
+
+
+def with_interval(values: Floats) -> Floats:
+    """The first value, and the quantiles of the draws that follow it; NaN if not finite."""
+    draws = values[1:][~np.isnan(values[1:])]
+    ends = np.quantile(draws, [0.025, 0.975], method="inverted_cdf") if len(draws) else [np.nan] * 2
+    found = np.r_[values[0], ends]
+    return np.where(np.isfinite(found) & ~np.isnan(values[0]), found, np.nan)

@@ -1,0 +1,43 @@
+"""Weights that make a weighted sum of band energies predict task harm."""
+
+import numpy as np
+
+from rqstats.core.arrays import Bools, Floats, Ints
+
+FOLDS = 5
+
+
+def fit_weights(energies: Floats, y: Floats) -> Floats:
+    """Minimise the sum of ((A w - b) / (|b| + 0.1 mean |b|))^2 over w >= 0; NaN if b is all 0.
+
+    A and b are the means over clusters of `energies` (clusters, conditions, bands) and of `y`.
+
+    >>> fit_weights(np.array([[[1.0, 0, 0], [0, 4, 0]]]), np.array([[3.0, 2]])).round(9)
+    array([3. , 0.5, 0. ])
+    """
+    from scipy.optimize import nnls
+
+    a, b = energies.mean(axis=0), y.mean(axis=0)
+    if np.isnan(a).any() or np.abs(b).max() <= 1e-12 * np.abs(y).max():
+        return np.full(a.shape[1], np.nan)
+    size, largest = np.abs(b) + 0.1 * np.abs(b).mean(), np.where(a.any(axis=0), a.max(axis=0), 1)
+    unit = size.mean()  # keeps the solver's tolerances free of the unit of y
+    found = nnls(a / largest * (unit / size)[:, None], b / size, maxiter=100 * a.shape[1])[0]
+    return np.asarray(found * unit / largest)
+
+
+def held_out(energies: Floats, y: Floats, kind: Ints) -> tuple[Floats, Floats]:
+    """`tuned`, from weights fitted on the other folds of clusters, which are dealt in turn; and
+    `tuned_unseen`, whose weights have not seen the perturbation either."""
+    tuned, unseen = np.empty((2, *y.shape))
+
+    def fitted(clusters: Bools, conditions: Bools) -> Floats:
+        return fit_weights(energies[clusters][:, conditions], y[clusters][:, conditions])
+
+    for fold in range(FOLDS):
+        own = np.arange(len(y)) % FOLDS == fold
+        tuned[own] = energies[own] @ fitted(~own, np.ones(len(kind), bool))
+        for one in np.unique(kind):
+            cells = np.ix_(own, kind == one)
+            unseen[cells] = energies[cells] @ fitted(~own, kind != one)
+    return tuned, unseen
