@@ -1,154 +1,167 @@
-"""The measures that need no peaks."""
+"""The measures that need no peaks. With s the clean intensities, d is the perturbed minus s."""
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.arrays import Floats, compiled
-from rqstats.measures.median import median
-from rqstats.spectrum import Spectrum, per_array
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError
+from rqstats.core.spectrum import Spectrum, per_array
+from rqstats.measures import kernels
+from rqstats.measures.registry import MEASURES, Pairs, paper_measure, register_measure
 
 _MAD_OF_NORMAL = 0.6744897501960817
+_ZERO = "a spectrum is zero throughout"
+_NO_NOISE = "a spectrum has no noise: most of its first differences are equal"
 
 
-def mse(clean: Spectrum, perturbed: Spectrum) -> float:
-    return _compare(clean, perturbed)[0] / len(clean.intensity)
+@paper_measure(better="lower")
+def mse(pairs: Pairs) -> Floats:
+    """The mean of d^2, index by index, whatever the axes are.
+
+    >>> mse(Spectrum.of([1, 2, 3]), Spectrum.of([1, 2, 6]))
+    3.0
+    """
+    return _sums(pairs).d_squared / len(pairs.clean.intensity)
 
 
-def rmse(clean: Spectrum, perturbed: Spectrum) -> float:
-    return math.sqrt(mse(clean, perturbed))
+@paper_measure(better="lower")
+def rmse(pairs: Pairs) -> Floats:
+    """The root of the mean of d^2.
+
+    >>> rmse(Spectrum.of([1, 2, 3]), Spectrum.of([3, 0, 5]))
+    2.0
+    """
+    return np.sqrt(_sums(pairs).d_squared / len(pairs.clean.intensity))
 
 
-def mae(clean: Spectrum, perturbed: Spectrum) -> float:
-    return _compare(clean, perturbed)[1] / len(clean.intensity)
+@paper_measure(better="lower")
+def mae(pairs: Pairs) -> Floats:
+    """The mean of |d|.
+
+    >>> mae(Spectrum.of([1, 2, 3]), Spectrum.of([0, 2, 5]))
+    1.0
+    """
+    return _sums(pairs).d_absolute / len(pairs.clean.intensity)
 
 
-def nmse(clean: Spectrum, perturbed: Spectrum) -> float:
-    squares, _, norm = _compare(clean, perturbed)
-    return squares / norm if norm else math.nan
+@paper_measure(better="lower", undefined_when=_ZERO)
+def nmse(pairs: Pairs) -> Floats:
+    """The sum of d^2 over the sum of s^2; NaN if that is 0.
+
+    >>> nmse(Spectrum.of([0, 3, 4]), Spectrum.of([1, 3, 4]))
+    0.04
+    """
+    return _ratio(_sums(pairs).d_squared, _sums(pairs).s_squared)
 
 
-def sam(clean: Spectrum, perturbed: Spectrum) -> float:
-    return _angle(clean.intensity, perturbed.intensity)
+@paper_measure(better="lower", undefined_when=_ZERO)
+def sam(pairs: Pairs) -> Floats:
+    """The angle between the two vectors, in radians; exactly 0 for equal ones.
+
+    >>> round(math.degrees(sam(Spectrum.of([1, 0, 0]), Spectrum.of([2, 2, 0]))))
+    45
+    """
+    return _sums(pairs).angle
 
 
-def pearson(clean: Spectrum, perturbed: Spectrum) -> float:
-    return _correlation(clean.intensity, perturbed.intensity)
+@paper_measure(better="higher", undefined_when="a spectrum is constant")
+def pearson(pairs: Pairs) -> Floats:
+    """The correlation of the two vectors; NaN if one is constant.
+
+    >>> round(pearson(Spectrum.of([1, 2, 3]), Spectrum.of([1, 3, 2])), 9)
+    0.5
+    """
+    ss, tt, st = _sums(pairs)[-3:]
+    return _ratio(st, np.sqrt(ss) * np.sqrt(tt))
 
 
-def w1(clean: Spectrum, perturbed: Spectrum) -> float:
-    if perturbed.wavenumber is clean.wavenumber:
-        return _area_on_one_axis(clean.wavenumber, _cdf(clean), _cdf(perturbed))
-    return _area_between(clean.wavenumber, _cdf(clean), perturbed.wavenumber, _cdf(perturbed))
+@MEASURES.opt_in
+@register_measure("derivative_pearson", better="higher", undefined_when="a spectrum is constant")
+def derivative_pearson(clean: Spectrum, perturbed: Spectrum) -> float:
+    """The correlation of the first derivatives, by `gaussian_filter1d(sigma=2, order=1)`.
 
-
-def snr(clean: Spectrum, perturbed: Spectrum) -> float:
-    return _signal_to_noise(perturbed.intensity)
-
-
-@lru_cache(2)
-def _compare(clean: Spectrum, perturbed: Spectrum) -> tuple[float, float, float]:
-    return _difference_sums(clean.intensity, perturbed.intensity)
-
-
-@compiled(reorder_sums=True)
-def _difference_sums(s: Floats, t: Floats) -> tuple[float, float, float]:
-    """The sums of d^2, abs d and s^2."""
-    squares = absolute = norm = 0.0
-    for i in range(len(s)):
-        squares += (t[i] - s[i]) ** 2
-        absolute += abs(t[i] - s[i])
-        norm += s[i] ** 2
-    return squares, absolute, norm
-
-
-@compiled(reorder_sums=True)
-def _angle(s: Floats, t: Floats) -> float:
-    """From the parts of t along s and across it; an arc cosine loses small angles."""
-    along = norm = other_norm = across = 0.0
-    for i in range(len(s)):
-        along += s[i] * (t[i] - s[i])
-        norm += s[i] ** 2
-        other_norm += t[i] ** 2
-    if norm == 0 or other_norm == 0:
-        return math.nan
-    along /= norm
-    for i in range(len(s)):
-        across += (t[i] - s[i] - along * s[i]) ** 2
-    return math.atan2(math.sqrt(across / norm), 1 + along)
-
-
-@compiled(reorder_sums=True)
-def _centred_sums(s: Floats, t: Floats) -> tuple[float, float, float]:
-    """The sums of s^2, t^2 and s t about their means; exactly 0 for a constant vector."""
-    s_mean = t_mean = ss = tt = st = 0.0
-    for i in range(len(s)):
-        s_mean += s[i]
-        t_mean += t[i]
-    s_mean, t_mean = s_mean / len(s), t_mean / len(t)
-    s_varies = t_varies = False
-    for i in range(len(s)):
-        ss += (s[i] - s_mean) ** 2
-        tt += (t[i] - t_mean) ** 2
-        st += (s[i] - s_mean) * (t[i] - t_mean)
-        s_varies |= s[i] != s[0]
-        t_varies |= t[i] != t[0]
-    return ss * s_varies, tt * t_varies, st
-
-
-def _correlation(s: Floats, t: Floats) -> float:
-    ss, tt, st = _centred_sums(s, t)
+    >>> round(derivative_pearson(Spectrum.of([0, 1, 5, 2]), Spectrum.of([7, 9, 17, 11])), 9)
+    1.0
+    """
+    both = _derivative(clean.intensity), _derivative(perturbed.intensity)
+    *_, ss, tt, st = kernels.pair_sums(*both)
     return st / (math.sqrt(ss) * math.sqrt(tt)) if ss and tt else math.nan
 
 
-@lru_cache(2)
-def _cdf(spectrum: Spectrum) -> Floats:
-    return _cumulative_mass(spectrum.wavenumber, spectrum.intensity)
+@per_array(2)
+def _derivative(intensity: Floats) -> Floats:
+    from scipy.ndimage import gaussian_filter1d
+
+    return np.asarray(gaussian_filter1d(intensity, sigma=2, order=1))
 
 
-@compiled()
-def _cumulative_mass(axis: Floats, intensity: Floats) -> Floats:
-    """The share of the mass that lies before each point, and then 1; NaN without mass."""
-    last = len(axis) - 1
-    mass = np.zeros(last + 2)
-    total = 0.0
-    for i in range(last + 1):
-        total += max(intensity[i], 0.0) * (axis[min(i + 1, last)] - axis[max(i - 1, 0)])
-        mass[i + 1] = total
-    return mass / total
+@paper_measure(better="lower", undefined_when="a spectrum has no positive intensity")
+def w1(pairs: Pairs) -> Floats:
+    """The Wasserstein-1 distance in cm-1, each spectrum on its own axis.
+
+    A point's mass is max(intensity, 0) times its trapezoid width, and the masses sum to 1.
+
+    >>> w1(Spectrum.of([0, 1, 0, 0], step=5), Spectrum.of([0, 0, 7, 0], step=5))
+    5.0
+    """
+    u, distances = pairs.clean.wavenumber, []
+    before, after = np.empty(
+        (2, 1 + max(len(one.wavenumber) for one in (pairs.clean, *pairs.others)))
+    )
+    kernels.cumulative_mass(u, pairs.clean.intensity, before)
+    for one in pairs.others:
+        v = one.wavenumber
+        kernels.cumulative_mass(v, one.intensity, after)
+        distances.append(
+            kernels.area_on_one_axis(u, before, after)
+            if v is u
+            else kernels.area_between(u, before, v, after)
+        )
+    return np.array(distances)
 
 
-@compiled(reorder_sums=True)
-def _area_on_one_axis(axis: Floats, u_cdf: Floats, v_cdf: Floats) -> float:
-    area = 0.0
-    for i in range(len(axis) - 1):
-        area += abs(u_cdf[i + 1] - v_cdf[i + 1]) * (axis[i + 1] - axis[i])
-    return area
+@paper_measure(better="higher", undefined_when=_NO_NOISE)
+def snr(pairs: Pairs) -> Floats:
+    """Of the perturbed spectrum alone: its centred RMS over its noise; NaN if either is 0.
+
+    The noise is MAD(first differences) / 0.67449 / sqrt(2).
+
+    >>> zigzag = Spectrum.of([0, 1, 0, 1, 0])
+    >>> round(snr(zigzag, zigzag), 4)
+    0.4673
+    """
+    rows, row_of = pairs.intensities
+    signal = np.sqrt(_sums(pairs).centred_tt / len(rows[0]))
+    return _ratio(np.where(signal > 0, signal, np.nan), noise_of(np.array(rows))[row_of])
 
 
-@compiled()
-def _area_between(u: Floats, u_cdf: Floats, v: Floats, v_cdf: Floats) -> float:
-    """The area between two step functions, by walking both axes in order."""
-    i = j = 0
-    area, position = 0.0, min(u[0], v[0])
-    while i < len(u) or j < len(v):
-        next_u = u[i] if i < len(u) else math.inf
-        next_v = v[j] if j < len(v) else math.inf
-        following = min(next_u, next_v)
-        area += abs(u_cdf[i] - v_cdf[j]) * (following - position)
-        position = following
-        if next_u <= next_v:
-            i += 1
-        if next_v <= next_u:
-            j += 1
-    return area
+def noise_of(intensities: Floats) -> Floats:
+    """Along the last axis."""
+    steps = intensities[..., 1:] - intensities[..., :-1]
+    steps -= kernels.median(steps)[..., None]
+    return kernels.median(np.abs(steps, out=steps)) / (_MAD_OF_NORMAL * math.sqrt(2))
 
 
-@per_array(32)
-@compiled()
-def _signal_to_noise(intensity: Floats) -> float:
-    steps = np.diff(intensity)
-    noise = median(np.abs(steps - median(steps))) / _MAD_OF_NORMAL / math.sqrt(2)
-    signal = math.sqrt(_centred_sums(intensity, intensity)[0] / len(intensity))
-    return signal / noise if signal and noise else math.nan
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    return np.where(denominator > 0, numerator / denominator, np.nan)
+
+
+class _Sums(NamedTuple):
+    d_squared: Floats
+    d_absolute: Floats
+    s_squared: Floats
+    angle: Floats
+    centred_ss: Floats
+    centred_tt: Floats
+    centred_st: Floats
+
+
+@lru_cache(1)
+def _sums(pairs: Pairs) -> _Sums:
+    rows, row_of = pairs.intensities
+    if len(rows[0]) != len(pairs.clean.intensity):
+        raise InputError("The two spectra must have the same number of points.")
+    return _Sums(*np.array([kernels.pair_sums(pairs.clean.intensity, t) for t in rows])[row_of].T)
