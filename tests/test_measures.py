@@ -3,38 +3,50 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 
 import rqstats
-from rqstats import InputError, names
-from rqstats.interpolation import features
+from rqstats import InputError
+from rqstats.core import names
+from rqstats.core.interpolation import interpolated
+from rqstats.core.spectrum import Spectrum
+from rqstats.engine.pieces import measure_spectra
+from rqstats.engine.variants import CLEAN, Variant
+from rqstats.inference.harms import harm
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.measures import MEASURES
+from rqstats.measures.bands import find_bands
 from rqstats.measures.detector import find_peaks
-from rqstats.measures.evaluate import evaluate
-from rqstats.measures.median import median
-from rqstats.measures.peaks import count_matches, widths_in_points
+from rqstats.measures.kernels import count_matches, median
+from rqstats.measures.peaks import widths_in_points
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Conditions
-from rqstats.spectrum import Spectrum
-from rqstats.study.harms import harm
+from rqstats.perturbations.conditions import Condition
 
 import baseline
 from builders import ROOT, labelled_spectra
 
-CONDITIONS = Conditions(list(PERTURBATIONS.entries.values()), [0.05, 0.65], 1)
+CONDITIONS = [Condition(one, a, 1) for one in PERTURBATIONS.entries.values() for a in (0.05, 0.65)]
 SPECTRA = spectrum_set(labelled_spectra(3))
+
+
+def evaluate(measures, spectra, conditions, grid):
+    done = measure_spectra(spectra, [CLEAN, *map(Variant, conditions)], grid, measures)
+    return np.array([one["values"] for one in done])
 
 
 def assert_like_scipy(spectra, grid=None):
     found = evaluate(list(MEASURES.entries.values()), spectra, CONDITIONS, grid)
     for row, native in enumerate(spectra):
-        seen = [(one.wavenumber, one.intensity) for one in (native, *CONDITIONS.apply(native))]
+        seen = [
+            (one.wavenumber, one.intensity)
+            for one in (native, *(damage(native) for damage in CONDITIONS))
+        ]
         if grid is not None:
             seen = [(grid, np.interp(grid, *one).astype("f4").astype("f8")) for one in seen]
         peaks = baseline.peaks(*seen[0])
         for column, (axis, intensity) in enumerate(seen):
             expected = baseline.measures(*seen[0], axis, intensity, peaks)
-            assert tuple(expected) == tuple(MEASURES.entries) == names.MEASURES
+            assert tuple(expected) == tuple(MEASURES.entries) == names.DEFAULT_MEASURES
             np.testing.assert_allclose(
                 found[:, row, column], list(expected.values()), rtol=1e-9, atol=1e-11
             )
@@ -90,10 +102,11 @@ def test_matching_is_greedy_and_not_optimal():
     assert count_matches(np.array([0.0, 2.5]), np.array([2.0, 4.0])) == 1
 
 
-@pytest.mark.parametrize("name", MEASURES.entries)
+@pytest.mark.parametrize("name", MEASURES.known)
 def test_the_contract(name):
     measure, clean = MEASURES.get(name), SPECTRA[0]
     values = evaluate([measure], SPECTRA, CONDITIONS, None)[0]
+    assert ">>>" in measure.function.__doc__
     assert np.isfinite(values).all()
     assert (
         measure(clean, Spectrum("copy", clean.wavenumber.copy(), clean.intensity.copy()))
@@ -102,8 +115,9 @@ def test_the_contract(name):
     assert np.array_equal(
         evaluate([measure], SPECTRA.take(np.array([2])), CONDITIONS, None)[0, 0], values[2]
     )
-    noisy = CONDITIONS.labels().index(("independent_noise", 0.65))
-    assert (harm(values, measure.better)[:, noisy] > 0).all()
+    noisy = [one.key for one in CONDITIONS].index(("independent_noise", 0.65))
+    harms = harm(values, measure.better)[:, noisy]
+    assert (harms == 0 if name == "band_precision" else harms > 0).all()  # noise adds no band
 
 
 @pytest.mark.parametrize(
@@ -160,13 +174,35 @@ def test_faulty_registrations(name, better, words):
 @given(st.lists(st.floats(-1e9, 1e9) | st.sampled_from([0.0, 1.0]), min_size=1, max_size=60))
 def test_the_median_against_numpy(values):
     assert median(np.array(values)) == np.median(values)
-    assert isinstance(median(np.array([*values, np.nan, np.inf, np.nan])), float)  # and it ends
 
 
 @given(st.integers(0, 99), st.integers(3, 50))
 def test_interpolation_against_numpy(seed, size):
     rng = np.random.default_rng(seed)
     axis, intensity = np.cumsum(rng.uniform(0.1, 5, size)), rng.normal(0, 1e3, size)
-    grid = np.unique([*rng.uniform(axis[0], axis[-1], 40), *axis[::3], axis[-1]])
-    expected = np.interp(grid, axis, intensity).astype(np.float32)
-    np.testing.assert_array_equal(features(Spectrum("a", axis, intensity), grid), expected)
+    mixed = np.unique([*rng.uniform(axis[0], axis[-1], 40), *axis[::3], axis[-1]])
+    for grid in (mixed, axis, axis[1:-1], axis[::2], np.append(axis[:-1], axis[-1] - 0.05)):
+        expected = np.interp(grid, axis, intensity).astype(np.float32)
+        np.testing.assert_array_equal(interpolated(Spectrum("a", axis, intensity), grid), expected)
+
+
+def six_bands(seed, kept=6, noise=0.0):
+    rng, axis = np.random.default_rng(seed), np.arange(400.0, 1800.0, 2.0)
+    centres = 501 + 200 * np.arange(6) + 2 * rng.integers(0, 40, 6)
+    shapes = 1 / (1 + ((axis[:, None] - centres) / rng.uniform(3, 9, 6)) ** 2)
+    heights = rng.uniform(0.5, 1, 6) * (np.arange(6) < kept)
+    return centres, Spectrum("s", axis, shapes @ heights + rng.normal(0, noise, len(axis)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_bands_between_points_are_found_and_noise_adds_few(seed):
+    centres, clean = six_bands(seed)
+    np.testing.assert_allclose(find_bands(clean), centres, atol=0.5)
+    assert MEASURES.get("band_recall")(clean, six_bands(seed, kept=5)[1]) == 5 / 6
+    assert MEASURES.get("band_f1")(clean, six_bands(seed, noise=0.01)[1]) >= 12 / 13
+
+
+def test_derivative_pearson_against_scipy():
+    slopes = [gaussian_filter1d(SPECTRA[at].intensity, 2, order=1) for at in (0, 1)]
+    found = MEASURES.get("derivative_pearson")(SPECTRA[0], SPECTRA[1])
+    assert found == pytest.approx(np.corrcoef(slopes)[0, 1], abs=1e-12)

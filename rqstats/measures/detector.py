@@ -6,10 +6,12 @@ ridge line of any length counts. The tests compare it with SciPy.
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from rqstats.arrays import Bools, Floats, Ints, compiled
+from rqstats.core.arrays import Bools, Floats, Ints, compiled
+from rqstats.core.vectors import use_widest_vectors
 
 _MIN_SNR = 2.0
 _NOISE_QUANTILE = 0.1
@@ -18,14 +20,19 @@ _TAPS = 10  # of a wavelet, applied in one pass
 
 
 def find_peaks(intensity: Floats, widths: tuple[int, ...]) -> Ints:
-    wavelets, lengths, points = _wavelets(widths, len(intensity))
-    transform, near_tie = _transform(intensity, wavelets, lengths)
-    if near_tie:  # rounding decides which neighbour is higher, so it must be SciPy's rounding
+    size = len(intensity)
+    wavelets, lengths, points = _wavelets(widths, size)
+    transform, padded = np.empty((len(widths), size)), np.zeros(size + 2 * wavelets.shape[1])
+    if _transform(intensity, wavelets, lengths, padded, transform):
+        # Rounding decides which neighbour is higher, so it must be SciPy's rounding.
         from scipy.signal import convolve
 
         for row, length in enumerate(lengths):
             transform[row] = convolve(intensity, wavelets[row, :length][::-1], mode="same")
-    return _peaks(intensity, transform, points)
+    ends, line_at = np.empty((3, transform.size), np.uint32), np.empty(size + widths[-1], np.uint32)
+    lines, kept = _ridge_ends(transform, points, ends, line_at), np.zeros(size, np.bool_)
+    _keep_peaks(intensity, transform, ends, lines, kept)
+    return kept.nonzero()[0]
 
 
 @lru_cache(16)
@@ -41,106 +48,109 @@ def _wavelets(widths: tuple[int, ...], size: int) -> tuple[Floats, Ints, Ints]:
 
 
 @compiled(reorder_sums=True)
-def _transform(intensity: Floats, wavelets: Floats, lengths: Ints) -> tuple[Floats, bool]:
-    """The wavelet transform, and whether any neighbours in it differ only by rounding."""
+def _transform(
+    intensity: Floats, wavelets: Floats, lengths: Ints, padded: Floats, transform: Floats
+) -> bool:
+    """Fill in the wavelet transform, and say if any neighbours in it differ only by rounding."""
+    use_widest_vectors()
     size, margin = len(intensity), wavelets.shape[1]
-    padded = np.zeros(size + 2 * margin)
-    energy = 0.0
+    inside, energy = padded[margin:], 0.0
     for i in range(size):
-        padded[margin + i] = intensity[i]
-        energy += intensity[i] ** 2
-    gap, near_tie = _NEAR_TIE * math.sqrt(energy), False
-    transform = np.zeros((len(lengths), size))
-    for row, length in enumerate(lengths):
-        out, centre = transform[row], margin + (length - 1) // 2
-        for tap in range(0, length, _TAPS):
-            weights, near = wavelets[row, tap:], padded[centre - tap - _TAPS + 1 :]
+        inside[i] = intensity[i]
+        energy += intensity[i] * intensity[i]
+    gap, near_ties = _NEAR_TIE * math.sqrt(energy), 0
+    for row in range(len(lengths)):
+        out, centre = transform[row], margin + (lengths[row] - 1) // 2
+        for i in range(size):
+            out[i] = 0.0
+        for tap in range(0, lengths[row], _TAPS):
+            w0, w1, w2, w3, w4, w5, w6, w7, w8, w9 = wavelets[row, tap : tap + _TAPS]
+            x = padded[centre - tap - _TAPS + 1 :]
             for i in range(size):
-                total = out[i]
-                for k in range(_TAPS):
-                    total += weights[k] * near[i + _TAPS - 1 - k]
-                out[i] = total
-        following = out[1:]
+                out[i] += (
+                    w9 * x[i] + w8 * x[i + 1] + w7 * x[i + 2] + w6 * x[i + 3] + w5 * x[i + 4]
+                ) + (w4 * x[i + 5] + w3 * x[i + 6] + w2 * x[i + 7] + w1 * x[i + 8] + w0 * x[i + 9])
         for i in range(size - 1):
-            near_tie |= abs(following[i] - out[i]) <= gap
-    return transform, near_tie
+            near_ties += abs(out[i + 1] - out[i]) <= gap
+    return near_ties > 0
 
 
 @compiled()
-def _peaks(intensity: Floats, transform: Floats, widths: Ints) -> Ints:
-    summits = _summits(intensity)
-    kept = np.zeros(len(intensity), np.bool_)
-    rows, columns = _ridge_ends(transform, widths)
-    for row, column in zip(rows, columns):  # noqa: B905 (numba's zip takes no keyword)
-        if summits[column] and not kept[column]:
-            kept[column] = _above_noise(transform[row, column], transform[0], column)
-    return np.flatnonzero(kept)
+def _ridge_ends(transform: Floats, widths: Ints, ends: Ints, line_at: Ints) -> int:
+    """Follow local maxima from the widest wavelet down. Count the ridge lines, and note where
+    each ends. Indices are unsigned, which spares numba a test of their sign."""
+    rows, columns, maxima = ends[0], ends[1], ends[2]
+    none, margin, lines = np.uint32(len(rows)), np.uint32(widths[-1] // 4), np.uint32(0)
+    for row in range(len(widths) - 1, -1, -1):
+        values, found = transform[row], np.uint64(0)
+        for i in range(len(values) - 2):
+            maxima[found] = i + 1
+            found += np.uint64((values[i + 1] > values[i]) & (values[i + 1] > values[i + 2]))
+        for i in range(len(line_at)):
+            line_at[i] = none
+        for back in range(lines):  # of two lines in one place, the older wins
+            line = np.uint32(lines - 1 - back)
+            if rows[line] - row - 1 <= widths[0]:  # a longer gap has ended the line
+                line_at[margin + columns[line]] = line
+        for at in range(found):
+            line, place, distance = none, margin + maxima[at], widths[row] // 4
+            while distance >= 0:
+                left = line_at[np.uint32(place - distance)]
+                right = line_at[np.uint32(place + distance)]
+                near = left if left < right else right
+                line = near if near < none else line
+                distance -= 1
+            line = line if line < lines else lines
+            lines = np.uint32(lines + (line == lines))
+            rows[line], columns[line] = row, maxima[at]
+    return lines  # type: ignore[return-value]
+
+
+@compiled()
+def _keep_peaks(intensity: Floats, transform: Floats, ends: Ints, lines: int, kept: Bools) -> None:
+    """A ridge line must end at a summit, and well above the noise."""
+    narrowest, span = transform[0], (len(intensity) + 19) // 20
+    for line in range(lines):
+        row, column = ends[0, line], np.int64(ends[1, line])
+        if not kept[column] and _is_summit(intensity, column):
+            start = column - span // 2 if column > span // 2 else 0
+            window = narrowest[start : column + span // 2 + span % 2]
+            kept[column] = _above_noise(transform[row, column], window)
 
 
 @compiled(inline=True)
-def _summits(intensity: Floats) -> Bools:
-    """Local maxima; a flat one counts at its middle."""
-    size = len(intensity)
-    summits = np.zeros(size, np.bool_)
-    for i in range(1, size - 1):
-        rises = intensity[i - 1] < intensity[i]
-        summits[i] |= rises & (intensity[i + 1] < intensity[i])
-        if rises & (intensity[i + 1] == intensity[i]):
-            end = i + 1
-            while end < size - 1 and intensity[end] == intensity[i]:
-                end += 1
-            if intensity[end] < intensity[i]:
-                summits[(i + end - 1) // 2] = True
-    return summits
+def _is_summit(intensity: Floats, at: Any) -> bool:
+    """A local maximum; a flat one counts at its middle."""
+    first, last, top = at, at, intensity[at]
+    while first > 1 and intensity[first - 1] == top:
+        first -= 1
+    while last < len(intensity) - 2 and intensity[last + 1] == top:
+        last += 1
+    falls = (intensity[first - 1] < top) & (intensity[last + 1] < top)
+    return falls & (at == (first + last) // 2)  # type: ignore[no-any-return]
 
 
-@compiled()
-def _ridge_ends(transform: Floats, widths: Ints) -> tuple[Ints, Ints]:
-    """Follow local maxima from the widest wavelet down; give each ridge line's last point."""
-    size = transform.shape[1]
-    none = len(widths) * size
-    rows, columns = np.empty(none, np.int64), np.empty(none, np.int64)
-    maxima = np.empty(size, np.int64)
-    margin = widths[-1] // 4
-    line_at = np.empty(size + 2 * margin, np.int64)
-    lines = 0
-    for row in range(len(widths) - 1, -1, -1):
-        values, found = transform[row], 0
-        for i in range(1, size - 1):
-            maxima[found] = i
-            found += (values[i] > values[i - 1]) & (values[i] > values[i + 1])
-        line_at[:] = none
-        for line in range(lines - 1, -1, -1):  # of two lines in one place, the older wins
-            if rows[line] - row - 1 <= widths[0]:  # a longer gap has ended the line
-                line_at[margin + columns[line]] = line
-        for column in maxima[:found]:
-            line = none
-            for distance in range(widths[row] // 4, -1, -1):
-                near = min(line_at[margin + column - distance], line_at[margin + column + distance])
-                line = near if near < none else line
-            line = min(line, lines)
-            lines += line == lines
-            rows[line], columns[line] = row, column
-    return rows[:lines], columns[:lines]
-
-
-@compiled()
-def _above_noise(value: float, narrowest: Floats, column: int) -> bool:
+@compiled(inline=True)
+def _above_noise(value: float, window: Floats) -> bool:
     """Noise is a quantile of the narrowest wavelet's nearby values. Counts mostly settle it."""
-    span = -(-len(narrowest) // 20)
-    window = narrowest[max(column - span // 2, 0) : column + span // 2 + span % 2]
     position = _NOISE_QUANTILE * (len(window) - 1)
     below, bound = int(position), abs(value) / _MIN_SNR
     under = within = 0
     for i in range(len(window)):
         under += window[i] < -bound
-        within += window[i] <= bound
-    if under >= below + 2 or within <= below:
+    if under >= below + 2:
         return False
-    if under <= below and within >= below + 2:
-        return True
-    ordered = np.sort(window)
-    noise = ordered[below]
-    if position > below:
-        noise = noise * (below + 1 - position) + ordered[below + 1] * (position - below)
+    for i in range(len(window)):
+        within += window[i] <= bound
+    if within <= below or (under <= below and within >= below + 2):
+        return within > below
+    # One of the two bounds parts the two values that the quantile lies between.
+    low, high = -math.inf, math.inf
+    for i in range(len(window)):
+        one = window[i]
+        if one < -bound if under > below else one <= bound:
+            low = one if one > low else low
+        else:
+            high = one if one < high else high
+    noise = low * (below + 1 - position) + high * (position - below) if position > below else low
     return not abs(value / noise) < _MIN_SNR

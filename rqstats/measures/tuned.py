@@ -1,0 +1,65 @@
+"""An NMSE that weights each scale of the difference by the harm that it does to a task."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError
+from rqstats.core.interpolation import interpolated
+from rqstats.core.spectrum import Spectrum
+
+
+def band_starts(points: int) -> Ints:
+    """The first coefficient of each octave: 0, 2, 4, 8 and so on."""
+    return np.append(0, 2 ** np.arange(1, (points - 1).bit_length()))
+
+
+def band_energies(clean: Floats, others: Floats) -> Floats:
+    """The squares of the orthonormal DCT-II of each difference, summed by octave, over sum clean^2.
+
+    >>> band_energies(np.full(4, 2.0), np.array([[3.0, 3, 3, 3], [3, 1, 1, 3]])).round(9)
+    array([[0.25, 0.  ],
+           [0.  , 0.25]])
+    """
+    from scipy.fft import dct
+
+    size = float(np.linalg.norm(clean.astype(np.float64))) or np.nan
+    squares = np.square(dct((others - clean) / size, norm="ortho", overwrite_x=True))
+    return np.asarray(np.add.reduceat(squares, band_starts(len(clean)), axis=-1), np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """The weighted sum of the band energies on a grid. It reads as predicted task harm."""
+
+    grid: Floats
+    weights: Floats
+
+    def __call__(self, clean: Any, other: Any) -> float:
+        return float(band_energies(self._on_grid(clean), self._on_grid(other)) @ self.weights)
+
+    def check_covered(self, low: float, high: float, by: str) -> None:
+        rounding = (self.grid[1] - self.grid[0]) / 100
+        if low > self.grid[0] + rounding or high < self.grid[-1] - rounding:
+            raise InputError(
+                f"the measure was tuned on {self.grid[0]:g} to {self.grid[-1]:g} cm-1, but {by} "
+                f"covers only {low:g} to {high:g}. Nothing is extrapolated: tune it again, with "
+                "a `crop` that these spectra cover."
+            )
+
+    def _on_grid(self, one: Any) -> Floats:
+        if hasattr(one, "intensity"):
+            one = one.wavenumber, one.intensity
+        axis, s = (
+            np.array(own, np.float64) for own in (one if len(one) == 2 else (self.grid, one))
+        )
+        if axis.ndim != 1 or axis.shape != s.shape or not np.isfinite([axis, s]).all():
+            raise InputError(
+                "Give each spectrum as (wavenumber, intensity), finite and of one length, or as "
+                f"its {len(self.grid):,} intensities on the tuned grid."
+            )
+        order = np.argsort(axis, kind="stable")
+        self.check_covered(axis[order[0]], axis[order[-1]], "the spectrum")
+        return interpolated(Spectrum("", axis[order], s[order]), self.grid).astype(np.float64)
