@@ -1,12 +1,6 @@
-"""Controlled damage to spectra."""
+"""Controlled damage to spectra. Importing a module registers its perturbations."""
 
-from rqstats.perturbations import axis, intensity
-from rqstats.perturbations.conditions import PERTURBATIONS, register_perturbation
+from rqstats.perturbations import additive, artefacts, axis, response
+from rqstats.perturbations.registry import PERTURBATIONS, register_perturbation
 
-__all__ = ["PERTURBATIONS", "register_perturbation"]
-
-register_perturbation("baseline", moves_axis=False)(intensity.baseline)
-register_perturbation("independent_noise", moves_axis=False)(intensity.independent_noise)
-register_perturbation("correlated_noise", moves_axis=False)(intensity.correlated_noise)
-register_perturbation("shift", moves_axis=True)(axis.shift)
-register_perturbation("warp", moves_axis=True)(axis.warp)
+__all__ = ["PERTURBATIONS", "additive", "artefacts", "axis", "register_perturbation", "response"]

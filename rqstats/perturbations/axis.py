@@ -2,22 +2,43 @@
 
 from numpy.random import Generator
 
-from rqstats.arrays import Floats
-from rqstats.spectrum import Spectrum, per_array
-
-_CM_PER_ALPHA = 4
-
-
-def shift(spectrum: Spectrum, alpha: float, rng: Generator) -> tuple[Floats, Floats]:
-    return _moved(spectrum.wavenumber, alpha, 0), spectrum.intensity
+from rqstats.core.arrays import Floats
+from rqstats.core.spectrum import Spectrum
+from rqstats.perturbations.registry import PERTURBATIONS, Pair, register_perturbation
 
 
-def warp(spectrum: Spectrum, alpha: float, rng: Generator) -> tuple[Floats, Floats]:
-    return _moved(spectrum.wavenumber, alpha, 2), spectrum.intensity
+@register_perturbation("shift", moves_axis=True, factor=4, unit="cm-1", _by_axis=True)
+def shift(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """The axis plus 4 alpha cm-1.
+
+    >>> shift(Spectrum.of([5, 6, 7]), 0.5, None)[0]
+    array([2., 3., 4.])
+    """
+    return spectrum.wavenumber + 4 * alpha, spectrum.intensity
 
 
-@per_array(64)
-def _moved(axis: Floats, alpha: float, power: int) -> Floats:
-    u = (axis - axis[0]) / (axis[-1] - axis[0])
-    moved: Floats = axis + _CM_PER_ALPHA * alpha * u**power
-    return moved
+@register_perturbation("warp", moves_axis=True, factor=4, unit="cm-1", _by_axis=True)
+def warp(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """The axis plus 4 alpha u^2 cm-1, where u runs from 0 to 1 along it.
+
+    >>> warp(Spectrum.of([5, 6, 7]), 0.5, None)[0]
+    array([0. , 1.5, 4. ])
+    """
+    return spectrum.wavenumber + 4 * alpha * along(spectrum.wavenumber) ** 2, spectrum.intensity
+
+
+@PERTURBATIONS.opt_in
+@register_perturbation("stretch", moves_axis=True, unit="%", _by_axis=True)
+def stretch(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """The axis times 1 + alpha / 100, as with a wrong scale factor of calculated spectra.
+
+    >>> stretch(Spectrum.of([5, 6, 7], step=100), 0.5, None)[0].round(9)
+    array([  0. , 100.5, 201. ])
+    """
+    return spectrum.wavenumber * (1 + alpha / 100), spectrum.intensity
+
+
+def along(axis: Floats) -> Floats:
+    """u: the axis mapped to [0, 1]."""
+    u: Floats = (axis - axis[0]) / (axis[-1] - axis[0])
+    return u

@@ -1,112 +1,132 @@
-"""Register perturbations, and apply them with each spectrum's own random stream."""
+"""Apply perturbations, with each spectrum's own random stream."""
 
 import hashlib
+import math
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints
-from rqstats.errors import InputError, explain
-from rqstats.interpolation import features
-from rqstats.names import PAPER_PERTURBATIONS
-from rqstats.registry import Named, Registry
-from rqstats.spectrum import Spectrum, SpectrumSet
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError, explain
+from rqstats.core.names import PAPER_PERTURBATIONS, round_alpha
+from rqstats.core.spectrum import Spectrum, SpectrumSet, per_array
+from rqstats.perturbations.additive import rms
+from rqstats.perturbations.registry import Perturbation, Shape
 
 _PAPER_IDS = {name: paper_id for paper_id, name in PAPER_PERTURBATIONS.items()}
+_CANNOT_OVERFLOW = 1e100
 
 
-@dataclass(frozen=True)
-class Perturbation(Named):
-    moves_axis: bool
-
-
-PERTURBATIONS = Registry("perturbation", Perturbation)
-
-
-def register_perturbation(
-    name: str, *, moves_axis: bool
-) -> Callable[[Callable[..., Any]], Perturbation]:
-    """Decorate a function `(spectrum, alpha, rng)` that returns `(wavenumber, intensity)`.
-
-    `spectrum` has the read-only arrays `wavenumber` and `intensity`. `rng` belongs to this
-    perturbation and spectrum, and starts afresh at each alpha, so that only the strength changes.
-    """
-    return PERTURBATIONS.adder(name, bool(moves_axis))
-
-
-def random_stream(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
+def _generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
     message = b"rpe-perturbation-state-v1\0" + struct.pack("<Q", seed)
     for text in (_PAPER_IDS.get(perturbation, perturbation), spectrum_id):
         message += struct.pack("<Q", len(text.encode())) + text.encode()
-    return np.random.default_rng(struct.unpack("<4I", hashlib.sha256(message).digest()[:16]))
+    return np.random.default_rng(np.frombuffer(hashlib.sha256(message).digest()[:16], "<u4"))
+
+
+@lru_cache(4)
+def _stream(seed: int, perturbation: str, spectrum: Spectrum) -> tuple[np.random.Generator, Any]:
+    """A generator and the state that it starts in, which is quicker to restore than to make."""
+    rng = _generator(seed, perturbation, spectrum.id)
+    return rng, rng.bit_generator.state
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """Every perturbation at every alpha, in that order."""
+class Condition:
+    """One perturbation at one alpha."""
 
-    perturbations: Sequence[Perturbation]
-    alphas: Sequence[float]
+    perturbation: Perturbation
+    alpha: float
     seed: int
 
-    def __len__(self) -> int:
-        return len(self.perturbations) * len(self.alphas)
+    @property
+    def key(self) -> tuple[str, float]:
+        return self.perturbation.name, self.alpha
 
-    def __iter__(self) -> Iterator[tuple[Perturbation, float]]:
-        return ((one, alpha) for one in self.perturbations for alpha in self.alphas)
+    @property
+    def strength(self) -> float:
+        return round_alpha(self.alpha * self.perturbation.factor)
 
-    def labels(self) -> list[tuple[str, float]]:
-        return [(one.name, alpha) for one, alpha in self]
+    def __str__(self) -> str:
+        return "under {} at alpha {:g}".format(*self.key)
 
-    def apply(self, spectrum: Spectrum) -> Iterator[Spectrum]:
-        for one in self.perturbations:
-            rng = random_stream(self.seed, one.name, spectrum.id)
-            start = rng.bit_generator.state
-            for alpha in self.alphas:
-                rng.bit_generator.state = start
-                try:
-                    perturbed = _checked(one, spectrum, one.function(spectrum, alpha, rng))
-                except (Exception, SystemExit) as error:
-                    where = f"on spectrum {spectrum.id!r} at alpha {alpha:g}"
-                    raise explain(f"The perturbation {one.name!r} failed {where}", error) from error
-                yield perturbed
+    def __call__(self, spectrum: Spectrum) -> Spectrum:
+        for one in self.perturbation.parts or (self.perturbation,):
+            try:
+                spectrum = self._apply(one, spectrum)
+            except (Exception, SystemExit) as error:
+                where = f"on spectrum {spectrum.id!r} at alpha {self.alpha:g}"
+                raise explain(f"The perturbation {one.name!r} failed {where}", error) from error
+        return spectrum
 
-    def features(self, spectra: SpectrumSet, rows: Ints, grid: Floats) -> Floats:
-        """Those spectra on the task grid, of shape (conditions, rows, points)."""
-        values = np.empty((len(self), len(rows), len(grid)), np.float32)
-        for row, at in enumerate(rows):
-            for condition, perturbed in enumerate(self.apply(spectra[at])):
-                values[condition, row] = features(perturbed, grid)
-        return values
+    def _apply(self, one: Perturbation, spectrum: Spectrum) -> Spectrum:
+        axis, s = spectrum.wavenumber, spectrum.intensity
+        if one.by_axis:
+            return Spectrum(spectrum.id, _moved(axis, one, self.alpha), s)
+        if one.shape and self.alpha < _CANNOT_OVERFLOW:
+            r, shape = _drawn(self.seed, one.name, one.shape, spectrum)
+            return Spectrum(spectrum.id, axis, s + self.alpha * r * shape)
+        rng, start = _stream(self.seed, one.name, spectrum)
+        rng.bit_generator.state = start
+        return _checked(one, spectrum, one.function(spectrum, self.alpha, rng))
 
-    def in_groups(self, size: int) -> Iterator["Conditions"]:
-        """Each perturbation, with `size` of its alphas at a time."""
-        for one in self.perturbations:
-            for at in range(0, len(self.alphas), size):
-                yield Conditions([one], self.alphas[at : at + size], self.seed)
+
+@per_array(64)
+def _moved(axis: Floats, perturbation: Perturbation, alpha: float) -> Floats:
+    any_one = Spectrum("", axis, axis)
+    return _checked(perturbation, any_one, perturbation.function(any_one, alpha, None)).wavenumber
+
+
+@lru_cache(4)
+def _drawn(seed: int, name: str, draw: Shape, spectrum: Spectrum) -> tuple[float, Floats]:
+    shape = draw(spectrum.wavenumber, _generator(seed, name, spectrum.id))
+    return rms(spectrum.intensity), _kept(shape, spectrum.intensity)
 
 
 def _checked(perturbation: Perturbation, clean: Spectrum, returned: Any) -> Spectrum:
-    if perturbation.is_built_in:
-        return Spectrum(clean.id, *returned)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise InputError("it must return a pair, (wavenumber, intensity).")
-    # Copies, because a plug-in may fill the same buffer again.
-    axis, intensity = (np.array(array, np.float64) for array in returned)
-    if not axis.shape == intensity.shape == clean.intensity.shape:
-        raise InputError(
-            f"it returned the shapes {axis.shape} and {intensity.shape}; "
-            f"both must be {clean.intensity.shape}."
-        )
-    if not (np.isfinite(axis).all() and np.isfinite(intensity).all()):
+    axis, intensity = _kept(returned[0], clean.wavenumber), _kept(returned[1], clean.intensity)
+    if axis is not clean.wavenumber:
+        if not perturbation.moves_axis and not np.array_equal(axis, clean.wavenumber):
+            raise InputError("it moved the axis. Register it with moves_axis=True.")
+        if not (axis[1:] > axis[:-1]).all():
+            raise InputError("it returned an axis that does not ascend.")
+    return Spectrum(clean.id, axis if perturbation.moves_axis else clean.wavenumber, intensity)
+
+
+def _kept(returned: object, clean: Floats) -> Floats:
+    if returned is clean:
+        return clean
+    array: Floats = np.asarray(returned, np.float64)
+    if array.shape != clean.shape:
+        raise InputError(f"it returned the shape {array.shape}, where {clean.shape} is needed.")
+    if not math.isfinite(float(array @ array)):
         raise InputError("it returned values that are not finite.")
-    if np.array_equal(axis, clean.wavenumber):
-        return Spectrum(clean.id, clean.wavenumber, intensity)
-    if not perturbation.moves_axis:
-        raise InputError("it moved the axis. Register it with moves_axis=True.")
-    if not (np.diff(axis) > 0).all():
-        raise InputError("it returned an axis that does not ascend.")
-    return Spectrum(clean.id, axis, intensity)
+    # A plug-in may fill the same buffer again.
+    if array.flags.writeable or array.base is not None:
+        array = array.copy()
+    return array
+
+
+def covered(spectra: SpectrumSet, conditions: Sequence[Condition]) -> tuple[Floats, Floats]:
+    """The range that each spectrum covers in all conditions."""
+    lows, highs = np.array([axis[[0, -1]] for axis in spectra.axes])[spectra.axis_of].T
+    for perturbation, own in groupby(conditions, lambda one: one.perturbation):
+        if perturbation.moves_axis:
+            alike = spectra.axis_of if perturbation.by_axis else np.arange(len(spectra))
+            damages, firsts = list(own), np.unique(alike, return_index=True)[1]
+            ends = np.array(
+                [
+                    [damage(spectrum).wavenumber[[0, -1]] for damage in damages]
+                    for spectrum in map(spectra.__getitem__, firsts)
+                ]
+            )
+            lows = np.maximum(lows, ends[:, :, 0].max(axis=1)[alike])
+            highs = np.minimum(highs, ends[:, :, 1].min(axis=1)[alike])
+    return lows, highs
