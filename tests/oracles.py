@@ -78,3 +78,30 @@ def holm(p_values):
     ordered = sorted(p_values)
     steps = [min(1, (len(ordered) - rank) * p) for rank, p in enumerate(ordered)]
     return [max(steps[: ordered.index(p) + 1]) for p in p_values]
+
+
+def corrected_interval(a, h, y, single):
+    """From each cluster's in-sample and held-out share of AG."""
+    parts, size = (a + 2 * h) / 3, len(y)
+    others = [np.delete(y, cluster, axis=0) for cluster in range(size)]
+    without = (parts.sum() - parts) * y.var() * y.size / [one.var() * one.size for one in others]
+    error = np.sqrt((size - 1) / size * ((without - without.mean()) ** 2).sum())
+    margin = stats.t.ppf(0.975, size - 1) * error
+    centres = (a + h).sum() / 2, (a + 3 * h).sum() / 4
+    extra = min(margin, margin**2 / 4 / a.sum()) if a.sum() > 0 else margin
+    return min(centres) - margin, max(centres) + margin + single * extra
+
+
+def in_best_set(own, rivals, flips, seed):
+    leads = [
+        d / np.linalg.norm(d) for d in (rival - own for rival in rivals) if abs(d).max() > 1e-12
+    ]
+    if not leads:
+        return True
+    exact = 2 ** len(own) <= flips
+    signs = np.where(np.random.default_rng([seed, 1]).random((flips, len(own))) < 0.5, -1, 1)
+    signs = np.array(list(product((1, -1), repeat=len(own)))) if exact else signs
+    reached = np.sum(
+        (signs @ np.transpose(leads)).max(axis=1) >= np.sum(leads, axis=1).max() - 1e-10
+    )
+    return (reached + (not exact)) / (len(signs) + (not exact)) >= 0.05

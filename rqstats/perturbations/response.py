@@ -1,0 +1,49 @@
+"""Another instrument's response: its resolution, gain and tilt. s is the intensities."""
+
+import math
+
+from numpy.random import Generator
+
+from rqstats.core.spectrum import Spectrum
+from rqstats.perturbations.axis import along
+from rqstats.perturbations.registry import PERTURBATIONS, Pair, register_perturbation
+from rqstats.perturbations.smoothing import smoothed
+
+_FWHM_IN_SIGMAS = math.sqrt(8 * math.log(2))
+
+
+@PERTURBATIONS.opt_in
+@register_perturbation("broadening", moves_axis=False, factor=20, unit="cm-1 FWHM")
+def broadening(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """s averaged by distance with Gaussian weights of FWHM 20 alpha cm-1, which sum to 1.
+
+    >>> broadening(Spectrum.of([0, 2, 0]), 0.1, None)[1].round(2)
+    array([0.64, 1.  , 0.64])
+    """
+    axis, s = spectrum.wavenumber, spectrum.intensity
+    return axis, smoothed(axis, s, 20 * alpha / _FWHM_IN_SIGMAS) if alpha else s
+
+
+@PERTURBATIONS.opt_in
+@register_perturbation("gain", moves_axis=False, factor=100, unit="%")
+def gain(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """s (1 + alpha)^z, where z is -1 or 1.
+
+    >>> from numpy.random import default_rng
+    >>> gain(Spectrum.of([2, 4, 6]), 0.5, default_rng(0))[1]
+    array([3., 6., 9.])
+    """
+    return spectrum.wavenumber, spectrum.intensity * (1.0 + alpha) ** rng.choice([-1, 1])
+
+
+@PERTURBATIONS.opt_in
+@register_perturbation("tilt", moves_axis=False, factor=100, unit="%")
+def tilt(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """s (1 + alpha)^(z (2u - 1)), where z is -1 or 1 and u runs from 0 to 1 along the axis.
+
+    >>> from numpy.random import default_rng
+    >>> tilt(Spectrum.of([4, 4, 4]), 1, default_rng(0))[1]
+    array([2., 4., 8.])
+    """
+    power = rng.choice([-1, 1]) * (2 * along(spectrum.wavenumber) - 1)
+    return spectrum.wavenumber, spectrum.intensity * (1 + alpha) ** power
