@@ -1,0 +1,69 @@
+"""`rqstats.pipeline`."""
+
+import tomllib
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError, blame
+from rqstats.preprocessing.settings import check_on, one_combination
+
+
+def pipeline(steps: Sequence[object] | str, wavenumber: ArrayLike) -> Any:
+    """A scikit-learn Pipeline of preprocessing steps, for a matrix with a spectrum in each row.
+
+    Parameters
+    ----------
+    steps : a list, as a task's `preprocess`; or the text in the column `steps` of `rankings`.
+    wavenumber : the axis of the matrix's columns, in cm-1. Windows count its points.
+    """
+    if isinstance(steps, str):
+        with blame("steps is no list in TOML"):
+            steps = tomllib.loads(f"steps = {steps}")["steps"] if "[" in steps else [steps]
+    axis = np.array(wavenumber, np.float64)
+    if axis.ndim != 1 or len(axis) < 3 or abs(np.sign(np.diff(axis)).sum()) != len(axis) - 1:
+        raise InputError("wavenumber must be three numbers or more that ascend or descend.")
+    uses = one_combination(steps)
+    check_on(uses, np.sort(axis))
+    parts: list[tuple[str, Any]] = [
+        (f"{at + 1}_{one.step.name.replace('_', '')}", SpectrumStep(entry, axis))
+        for at, (one, entry) in enumerate(zip(uses, steps, strict=True))
+    ]
+    return Pipeline(parts or [("none", "passthrough")])
+
+
+class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """It holds the step as the user wrote it, so that it can be cloned and pickled."""
+
+    def __init__(self, step: object, wavenumber: Floats) -> None:
+        self.step, self.wavenumber = step, wavenumber
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "transform_") or not one_combination([self.step])[0].learns
+
+    def fit(self, x: ArrayLike, y: Any = None) -> Self:
+        [use] = one_combination([self.step])
+        if use.learns:
+            self.transform_ = use.fit(self._ascending(x), y, np.sort(self.wavenumber))
+        return self
+
+    def transform(self, x: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        [use], rows = one_combination([self.step]), self._ascending(x)
+        own = self.transform_ if use.learns else use.plain(np.sort(self.wavenumber))
+        return self._ascending(use.apply(own, rows, range(len(rows))))
+
+    def _ascending(self, x: ArrayLike) -> Floats:
+        rows, points = np.asarray(x, np.float64), len(self.wavenumber)
+        if rows.shape[1:] != (points,) or not np.isfinite(rows).all():
+            raise InputError(
+                f"Give finite numbers, with a row of {points} for each spectrum; the shape is "
+                f"{rows.shape}."
+            )
+        return rows if self.wavenumber[0] < self.wavenumber[1] else rows[:, ::-1]
