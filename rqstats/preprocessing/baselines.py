@@ -1,0 +1,185 @@
+"""Each spectrum minus the baseline that pybaselines' method of the same name gives.
+
+The common settings of the slow ones are compiled; the others go to pybaselines itself.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError
+from rqstats.preprocessing import kernels, whittaker
+from rqstats.preprocessing.registry import built_in
+from rqstats.preprocessing.scaling import is_constant
+
+
+def polynomials(wavenumber: Floats, order: int) -> Floats:
+    """Orthonormal rows that span the polynomials up to that order."""
+    if order + 1 >= len(wavenumber):
+        raise InputError(f"the order {order} needs more than {order + 1} points. Lower it.")
+    along = np.interp(wavenumber, wavenumber[[0, -1]], [-1, 1])
+    return np.linalg.qr(np.polynomial.legendre.legvander(along, order)).Q.T.copy()
+
+
+def _less(x: Floats, baselines: Floats) -> Floats:
+    """A constant spectrum leaves exactly 0, so that no later step magnifies its rounding."""
+    return np.where(is_constant(x)[:, None], 0, x - baselines)
+
+
+def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> Floats:
+    from pybaselines import Baseline
+
+    fit, baselines = getattr(Baseline(wavenumber), method), x.copy()
+    with warnings.catch_warnings(action="ignore"):  # of an early stop, once for every spectrum
+        for row in np.flatnonzero(~is_constant(x)):
+            baselines[row] = fit(x[row], **settings)[0]
+    return _less(x, baselines)
+
+
+@built_in()
+def arpls(
+    x: Floats,
+    wavenumber: Floats,
+    lam: float = 1e5,
+    diff_order: int = 2,
+    max_iter: int = 50,
+    tol: float = 1e-3,
+) -> Floats:
+    """A Whittaker smoother of stiffness `lam`, whose weights fall off logistically above the noise.
+
+    >>> arpls(np.array([[5.0, 5.1] * 5 + [9] + [5.1, 5] * 5]), np.arange(21))[0, 9:12].round()
+    array([0., 4., 0.])
+    """
+    if diff_order != 2:
+        own = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+        return _by_library("arpls", x, wavenumber, **own)
+    return _less(x, whittaker.arpls(x, lam, max_iter, tol))
+
+
+@built_in()
+def asls(
+    x: Floats,
+    wavenumber: Floats,
+    lam: float = 1e6,
+    p: float = 0.01,
+    diff_order: int = 2,
+    max_iter: int = 50,
+    tol: float = 1e-3,
+) -> Floats:
+    """A Whittaker smoother with the weight `p` for points above it, and 1 - `p` for the others.
+
+    >>> asls(np.array([[5.0] * 10 + [9] + [5] * 10]), np.arange(21))[0, 10].round(1)
+    np.float64(4.0)
+    """
+    if diff_order != 2:
+        own = {"lam": lam, "p": p, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+        return _by_library("asls", x, wavenumber, **own)
+    return _less(x, whittaker.asls(x, lam, p, max_iter, tol))
+
+
+@built_in()
+def airpls(
+    x: Floats,
+    wavenumber: Floats,
+    lam: float = 1e6,
+    diff_order: int = 2,
+    max_iter: int = 50,
+    tol: float = 1e-3,
+    normalize_weights: bool = False,
+) -> Floats:
+    """A Whittaker smoother that weights only the points below it, ever more by their depth.
+
+    >>> airpls(np.array([[5.0] * 10 + [9] + [5] * 10]), np.arange(21))[0, 10].round(1)
+    np.float64(4.0)
+    """
+    own = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+    return _by_library("airpls", x, wavenumber, **own, normalize_weights=normalize_weights)
+
+
+@built_in()
+def snip(
+    x: Floats,
+    wavenumber: Floats,
+    max_half_window: int | None = None,
+    decreasing: bool = False,
+    smooth_half_window: int | None = None,
+    filter_order: int = 2,
+) -> Floats:
+    """Clip each point to the mean of its two neighbours at each distance up to `max_half_window`.
+
+    >>> snip(np.array([[5.0, 5, 5, 9, 5, 5, 5]]), np.arange(7), max_half_window=1)
+    array([[0., 0., 0., 4., 0., 0., 0.]])
+    """
+    if (max_half_window or 0) > (most := (len(wavenumber) - 1) // 2):
+        raise InputError(f"`max_half_window` counts points, and can be {most} at most. Lower it.")
+    if max_half_window and not smooth_half_window and filter_order == 2:
+        return _less(x, kernels.snip(np.ascontiguousarray(x), max_half_window, decreasing))
+    own = {"smooth_half_window": smooth_half_window, "filter_order": filter_order}
+    return _by_library(
+        "snip", x, wavenumber, max_half_window=max_half_window, decreasing=decreasing, **own
+    )
+
+
+@built_in()
+def modpoly(
+    x: Floats,
+    wavenumber: Floats,
+    poly_order: int = 2,
+    tol: float = 1e-3,
+    max_iter: int = 250,
+    use_original: bool = False,
+    mask_initial_peaks: bool = False,
+) -> Floats:
+    """Fit a polynomial, clip the spectrum to it, and repeat until the fit settles.
+
+    >>> modpoly(np.array([[5.0] * 10 + [9] + [5] * 10]), np.arange(21))[0, 10].round(1)
+    np.float64(4.0)
+    """
+    basis = polynomials(wavenumber, poly_order)
+    if use_original or mask_initial_peaks:
+        own = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter}
+        own |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
+        return _by_library("modpoly", x, wavenumber, **own)
+    return _less(x, kernels.modpoly(np.ascontiguousarray(x), basis, float(tol), max_iter))
+
+
+@built_in()
+def imodpoly(
+    x: Floats,
+    wavenumber: Floats,
+    poly_order: int = 2,
+    tol: float = 1e-3,
+    max_iter: int = 250,
+    use_original: bool = False,
+    mask_initial_peaks: bool = True,
+    num_std: float = 1,
+) -> Floats:
+    """As `modpoly`, but clip to `num_std` deviations of the residual above the fit.
+
+    >>> imodpoly(np.array([[5.0, 5.1] * 5 + [9] + [5.1, 5] * 5]), np.arange(21))[0, 10].round()
+    np.float64(4.0)
+    """
+    polynomials(wavenumber, poly_order)
+    own = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter, "num_std": num_std}
+    own |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
+    return _by_library("imodpoly", x, wavenumber, **own)
+
+
+@built_in()
+def rubberband(
+    x: Floats,
+    wavenumber: Floats,
+    segments: int = 1,
+    lam: float | None = None,
+    diff_order: int = 2,
+    smooth_half_window: int | None = None,
+) -> Floats:
+    """The lower convex hull of the points (wavenumber, intensity).
+
+    >>> rubberband(np.array([[0.0, 5, 4]]), np.array([0.0, 1, 4]))
+    array([[0., 4., 0.]])
+    """
+    own = {"segments": segments, "lam": lam, "diff_order": diff_order}
+    return _by_library("rubberband", x, wavenumber, **own, smooth_half_window=smooth_half_window)
