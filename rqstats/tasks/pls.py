@@ -2,21 +2,26 @@
 
 X is never deflated: each component updates only X'Y and costs one pass over X (Dayal and
 MacGregor, J. Chemometrics 11, 73, 1997). A model with k components is the least-squares fit on
-the first k scores.
+the first k scores. Splits share most of their rows, so several fits can share each pass.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from rqstats.arrays import Floats, compiled
+from rqstats.core.arrays import Floats, Ints
+from rqstats.tasks.pls_kernels import moments, project_all, project_one, project_three
 
 _EXHAUSTED = 1e-13  # of the first component's size: what is left is rounding
 
 
 class PlsScores(BaseEstimator):  # type: ignore[misc]
     takes_float32 = True  # and widens as it reads, which halves the memory traffic
+    mean_: Floats
+    rotations_: Floats
 
     def __init__(self, components: int) -> None:
         self.components = components
@@ -26,30 +31,39 @@ class PlsScores(BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, x: Floats, y: Floats) -> Floats:
-        y = y.reshape(len(x), -1)
-        spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0, ddof=1), np.inf)
-        self.mean_, scale, cross = _moments(x, (y - y.mean(axis=0)) / spread)
-        floor = _EXHAUSTED * np.linalg.norm(cross)
-        rotations, loadings = np.zeros((2, self.components, x.shape[1]))
-        scores = np.zeros((self.components, len(x)))
-        for k in range(self.components):
-            usable = np.linalg.norm(cross, axis=1) > floor
-            if not usable.any():
-                break
-            weights = _power_iteration(cross, cross[usable.argmax()])
-            rotation = weights - (loadings[:k] @ weights) @ rotations[:k]
-            score, product = _project(x, self.mean_, rotation / scale)
-            squares = score @ score
-            if squares <= _EXHAUSTED**2 * x.size:
-                break
-            rotations[k], scores[k], loadings[k] = rotation, score, product / scale / squares
-            cross -= np.outer(cross @ rotation, loadings[k])
-        self.rotations_ = (rotations / scale).T
-        return scores.T
+        return self.fit_together([self], x, [np.arange(len(x))], [y])[0]
+
+    @staticmethod
+    def fit_together(
+        steps: Sequence["PlsScores"], x: Floats, rows: Sequence[Ints], ys: Sequence[Floats]
+    ) -> list[Floats]:
+        """`fit_transform` of each step, on its own rows of `x`."""
+        components, passes = max(one.components for one in steps), _passes(rows, len(x))
+        paths = [_Path(x, own, y, components) for own, y in zip(rows, ys, strict=True)]
+        # The last, spare fit stays 0. It makes a pair up to three.
+        directions, offsets = np.zeros((len(paths) + 1, x.shape[1])), np.zeros(len(paths) + 1)
+        scores = np.zeros((len(directions), len(x)))
+        for k in range(components):
+            for at, path in enumerate(paths):
+                directions[at] = path.direction(k)
+                offsets[at] = path.mean @ directions[at]
+            products = np.zeros_like(directions)
+            for fits, own in passes:
+                project = project_one if len(fits) == 1 else project_three
+                project(x, own, fits, directions, offsets, scores, products)
+            for at, path in enumerate(paths):
+                path.add(k, scores[at, rows[at]], products[at])
+            # Going back starts with the rows that this pass left in the processor's cache.
+            passes = [(fits, own[::-1].copy()) for fits, own in passes[::-1]]
+        for step, path in zip(steps, paths, strict=True):
+            step.mean_ = path.mean
+            step.rotations_ = (path.rotations[: step.components] / path.scale).T
+        return [path.scores[: one.components].T for one, path in zip(steps, paths, strict=True)]
 
     def transform(self, x: Floats) -> Floats:
-        blocks = np.array_split(x, -(-len(x) // 96))  # small enough to stay in the cache
-        return np.concatenate([(block - self.mean_) @ self.rotations_ for block in blocks])
+        scores = np.empty((self.components, len(x)))
+        project_all(x, np.arange(len(x)), self.rotations_.T, scores)
+        return np.asarray(scores.T - self.mean_ @ self.rotations_)
 
 
 class LeadingScores(BaseEstimator):  # type: ignore[misc]
@@ -58,65 +72,79 @@ class LeadingScores(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, scores: Floats, y: Floats) -> Self:
         self.mean_ = y.mean(axis=0)
-        self.coefficients_ = np.linalg.lstsq(scores[:, : self.components], y - self.mean_)[0]
+        own = scores[:, : self.components]
+        own = own / (sizes := np.where(own.any(axis=0), np.linalg.norm(own, axis=0), 1))
+        # Scores are orthogonal but for rounding, so the normal equations lose nothing.
+        self.coefficients_ = (np.linalg.lstsq(own.T @ own, own.T @ (y - self.mean_))[0].T / sizes).T
         return self
 
     def predict(self, scores: Floats) -> Floats:
         return np.asarray(scores[:, : self.components] @ self.coefficients_ + self.mean_)
 
 
-def _power_iteration(cross: Floats, start: Floats) -> Floats:
-    """With scikit-learn's start and early stop; exact eigenvectors would predict differently."""
-    weights = start / np.linalg.norm(start)
-    for _ in range(499 if len(cross) > 1 else 0):
-        following = (cross @ weights) @ cross
-        following /= np.sqrt(following @ following)
-        change, weights = following - weights, following
-        if change @ change < 1e-6:
+class _Path:
+    """One fit, between its passes over X. Components beyond what the data hold are 0."""
+
+    def __init__(self, x: Floats, rows: Ints, y: Floats, components: int) -> None:
+        size, y = len(rows), y.reshape(len(rows), -1)
+        spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0, ddof=1), np.inf)
+        sums, cross = np.zeros((2, x.shape[1])), np.zeros((y.shape[1], x.shape[1]))
+        y = (y - y.mean(axis=0)) / spread
+        moments(x, rows, y, sums, cross)
+        # Y sums to 0 but for rounding, which late components would magnify.
+        cross -= np.outer(y.sum(axis=0), sums[0] / size)
+        self.mean, squares = x[rows[0]] + sums[0] / size, sums[1] - sums[0] ** 2 / size
+        self.scale = np.where(squares > 0, np.sqrt(squares / (size - 1)), np.inf)
+        self.cross = cross / self.scale
+        self.floor = _EXHAUSTED * np.linalg.norm(self.cross)
+        self.rotations, self.loadings = np.zeros((2, components, x.shape[1]))
+        self.scores = np.zeros((components, size))
+
+    def direction(self, k: int) -> Floats:
+        gram = self.cross @ self.cross.T
+        if (usable := gram.diagonal() > self.floor**2).any():
+            weights = _power_iteration(gram, int(usable.argmax())) @ self.cross
+            self.rotations[k] = weights - (self.loadings[:k] @ weights) @ self.rotations[:k]
+        return np.asarray(self.rotations[k] / self.scale)
+
+    def add(self, k: int, score: Floats, product: Floats) -> None:
+        """`score` is t, the centred X times the direction, and `product` is X't."""
+        size = score @ score
+        if size <= _EXHAUSTED**2 * len(score) * len(product):
+            self.rotations[k] = 0
+            return
+        self.scores[k] = score
+        self.loadings[k] = (product - score.sum() * self.mean) / (self.scale * size)
+        self.cross -= np.outer(self.cross @ self.rotations[k], self.loadings[k])
+
+
+def _passes(rows: Sequence[Ints], size: int) -> list[tuple[Ints, Ints]]:
+    """One fit or three, each time with rows that they all have."""
+    users = np.zeros(size, np.int64)
+    for at, own in enumerate(rows):
+        users[own] |= 1 << at
+    passes: list[tuple[Ints, Ints]] = []
+    for bits in np.unique(users):
+        fits = np.flatnonzero(bits >> np.arange(len(rows)) & 1)
+        fits = np.r_[fits, len(rows)] if len(fits) % 3 == 2 else fits
+        passes += [
+            (fits[at : at + 3], np.flatnonzero(users == bits)) for at in range(0, len(fits), 3)
+        ]
+    return passes
+
+
+def _power_iteration(gram: Floats, start: int) -> Floats:
+    """The mix of the rows of Y'X that gives the weights, from those rows' inner products.
+
+    It has scikit-learn's start and early stop; exact eigenvectors would predict differently.
+    """
+    mix = np.eye(len(gram))[start] / math.sqrt(gram[start, start])
+    image = gram @ mix
+    for _ in range(499 if len(gram) > 1 else 0):
+        following = gram @ image
+        size = math.sqrt(image @ following)
+        change = 2 - 2 * (image @ image) / size  # squared, between two unit vectors
+        mix, image = image / size, following / size
+        if change < 1e-6:
             break
-    return weights
-
-
-@compiled(reorder_sums=True)
-def _moments(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean and standard deviation (1 if constant), and Y'X of the scaled X."""
-    rows, points = x.shape
-    mean, squares, centred = np.zeros(points), np.zeros(points), np.empty(points)
-    cross = np.zeros((y.shape[1], points))
-    for i in range(rows):
-        for j in range(points):
-            mean[j] += x[i, j]
-    mean /= rows
-    for i in range(rows):
-        for j in range(points):
-            centred[j] = x[i, j] - mean[j]
-            squares[j] += centred[j] ** 2
-        for target in range(y.shape[1]):
-            total, weight = cross[target], y[i, target]
-            for j in range(points):
-                total[j] += weight * centred[j]
-    scale = np.where(squares > 0, np.sqrt(squares / (rows - 1)), 1.0)
-    return mean, scale, cross / scale
-
-
-@compiled(reorder_sums=True)
-def _project(x: Floats, mean: Floats, direction: Floats) -> tuple[Floats, Floats]:
-    """t = X r and X't for the centred X. Four rows at a time keep the memory bus busy."""
-    rows, points = x.shape
-    scores, product, last = np.empty(rows + 3), np.zeros(points), rows - 1
-    for i in range(0, rows, 4):
-        a, b, c, d = x[i], x[min(i + 1, last)], x[min(i + 2, last)], x[min(i + 3, last)]
-        ta = tb = tc = td = 0.0
-        for j in range(points):
-            m, r = mean[j], direction[j]
-            ta += (a[j] - m) * r
-            tb += (b[j] - m) * r
-            tc += (c[j] - m) * r
-            td += (d[j] - m) * r
-        scores[i], scores[i + 1], scores[i + 2], scores[i + 3] = ta, tb, tc, td
-        scores[rows:] = 0  # the last row stands in for those beyond it
-        ta, tb, tc, td = scores[i], scores[i + 1], scores[i + 2], scores[i + 3]
-        for j in range(points):
-            m = mean[j]
-            product[j] += ta * (a[j] - m) + tb * (b[j] - m) + tc * (c[j] - m) + td * (d[j] - m)
-    return scores[:rows], product
+    return np.asarray(mix)
