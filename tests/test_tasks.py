@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import make_pipeline
 
 import rqstats
-from rqstats.console import Reporter
+from rqstats.core.console import Reporter
 from rqstats.study.prepare import prepare
 from rqstats.tasks import splits
 from rqstats.tasks.cosine import CosineLibrary
@@ -18,7 +18,7 @@ from rqstats.tasks.pls import LeadingScores, PlsScores
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
 import baseline
-from builders import AXIS, QUICK, labelled_spectra, pick, study
+from builders import AXIS, QUICK, ROOT, labelled_spectra, pick, study
 
 
 def assert_like_sklearn(x, y, train, counts):
@@ -37,6 +37,27 @@ def test_the_pls_path(targets):
     x[:, 3] = 0.1
     y = x[:, :8] @ rng.normal(size=(8, targets)) + rng.normal(size=(90, targets))
     assert_like_sklearn(x, y.squeeze(), 60, [1, 2, 4, 8, 16, 32])
+
+
+@pytest.mark.parametrize("fits", [2, 3, 4, 5])
+def test_pls_fits_that_share_their_passes(fits):
+    rng = np.random.default_rng(fits)
+    x = rng.normal(100, 1, (83, 40)).astype(np.float32)
+    y = x[:, :8] @ rng.normal(size=(8, 2)) + rng.normal(size=(83, 2))
+    rows = [np.flatnonzero(rng.random(83) < 0.7) for _ in range(fits)]
+    steps = [PlsScores(3 + 2 * at) for at in range(fits)]
+    scores = PlsScores.fit_together(steps, x, rows, [y[own] for own in rows])
+    for step, own, its in zip(steps, rows, scores, strict=True):
+        found = LeadingScores(step.components).fit(its, y[own]).predict(step.transform(x))
+        plain = PLSRegression(step.components).fit(x[own].astype(float), y[own])
+        np.testing.assert_allclose(found, plain.predict(x.astype(float)), rtol=0, atol=1e-9)
+
+
+def test_pls_scores_ignore_an_offset_of_the_targets():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(100, 1, (90, 70)), rng.integers(9, size=(90, 2)).astype(float)
+    near, far = (PlsScores(16).fit_transform(x, y + offset) for offset in (0, 1e7))
+    np.testing.assert_allclose(far, near, rtol=0, atol=1e-11)
 
 
 def test_the_pls_path_on_sugar(shared):
@@ -117,7 +138,7 @@ def test_both_protocols_against_plain_scikit_learn(kind):
 
 def test_a_cluster_is_a_mean_over_split_and_spectrum_pairs(example):
     keys = ["spectrum_id", "perturbation", "alpha"]
-    molecules = pl.read_parquet(rqstats.__path__[0] + "/data_example/spectra.parquet")
+    molecules = pl.read_parquet(ROOT / "data_example/spectra.parquet")
     pairs = example.outcomes.filter(protocol="adapted").join(
         example.metrics.filter(grid="common", measure="w1"), on=keys
     )

@@ -4,18 +4,17 @@ import math
 
 import numpy as np
 
-from rqstats import limits
-from rqstats.arrays import Floats
-from rqstats.errors import InputError, some
-from rqstats.limits import check_limit
-from rqstats.perturbations.conditions import Conditions
-from rqstats.spectrum import SpectrumSet
+from rqstats.core import limits
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError, some
+from rqstats.core.limits import check_limit
+from rqstats.core.spectrum import SpectrumSet
 
 
 def task_grid(
-    spectra: SpectrumSet, conditions: Conditions, given: tuple[float, float, float] | None
+    spectra: SpectrumSet, lows: Floats, highs: Floats, given: tuple[float, float, float] | None
 ) -> Floats:
-    lows, highs = _covered(spectra, conditions)
+    """`lows` and `highs` bound the range that each spectrum covers in all conditions."""
     low, high = float(lows.max()), float(highs.min())
     if given is not None:
         grid = _even(*given)
@@ -45,22 +44,3 @@ def _even(start: float, stop: float, step: float) -> Floats:
     points = math.floor(min((stop - start) / step, 1e18) + 1e-9) + 1
     check_limit(points, limits.POINTS, "points on the task grid")
     return np.minimum(start + step * np.arange(points, dtype=np.float64), stop)
-
-
-def _covered(spectra: SpectrumSet, conditions: Conditions) -> tuple[Floats, Floats]:
-    """The range that each spectrum covers in all conditions."""
-    lows, highs = np.array([axis[[0, -1]] for axis in spectra.axes])[spectra.axis_of].T
-    for perturbation in conditions.perturbations:
-        if perturbation.moves_axis:
-            # The built-in ones move equal axes alike; a user's may differ for each spectrum.
-            alike = spectra.axis_of if perturbation.is_built_in else np.arange(len(spectra))
-            one = Conditions([perturbation], conditions.alphas, conditions.seed)
-            ends = np.array(
-                [
-                    [moved.wavenumber[[0, -1]] for moved in one.apply(spectra[at])]
-                    for at in np.unique(alike, return_index=True)[1]
-                ]
-            )
-            lows = np.maximum(lows, ends[:, :, 0].max(axis=1)[alike])
-            highs = np.minimum(highs, ends[:, :, 1].min(axis=1)[alike])
-    return lows, highs

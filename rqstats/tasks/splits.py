@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.arrays import Ints
-from rqstats.errors import InputError, quoted
+from rqstats.core.arrays import Ints
+from rqstats.core.errors import InputError, quoted
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
 SPLITS = 5
