@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Bools, Floats, Ints
-from rqstats.errors import InputError, some
+from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.errors import InputError, some
+from rqstats.instruments.vocabulary import stated_unit
 from rqstats.io.cells import Cells
 from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
 
@@ -18,13 +19,21 @@ class Block:
     is_word: Bools
     rows: Ints  # from the first row of numbers to the last, without comments
 
-    def numbers(self, rows: Ints, columns: Ints) -> Floats:
-        """NaN where a cell is blank or NA. Anything else that is no number is refused."""
+    def numbers(self, rows: Ints, columns: Ints, axis_row: pl.Series | None = None) -> Floats:
+        """NaN where a cell is blank or NA. Anything else that is no number is refused.
+
+        The series lie in the columns or, under an `axis_row`, in the rows.
+        """
         at = self.cells.positions(rows[:, None], columns)
-        numbers = self.values[at]
+        numbers, text = self.values[at], self.cells.text.gather(at.ravel())
         self._refuse(rows, at, self.is_word[at] | np.isinf(numbers), "is no number. Correct it")
-        doubts = doubtful(self.cells.text.gather(at.ravel())).to_numpy().reshape(at.shape)
-        self._refuse(rows, at, doubts, AMBIGUOUS)
+        if axis_row is None:
+            doubts = doubtful(text, np.tile(columns, len(rows)))
+        else:
+            doubts = doubtful(text.append(axis_row), np.repeat([*rows, -1], len(columns)))
+            if doubts[at.size :].any():
+                raise InputError(f"the axis above row {self.cells.lines[rows[0]]} {AMBIGUOUS}.")
+        self._refuse(rows, at, doubts[: at.size].to_numpy().reshape(at.shape), AMBIGUOUS)
         return numbers
 
     def _refuse(self, rows: Ints, at: Ints, faulty: Bools, problem: str) -> None:
@@ -36,8 +45,13 @@ class Block:
             )
             raise InputError(f"a cell in {some(places, int(faulty.sum()))} {problem}.")
 
-    def header_lines(self) -> list[str]:
-        return [" ".join(self.cells.row(row)[:20]) for row in range(min(self.rows[0], 500))]
+    def remarks(self) -> list[str]:
+        """The lines before and after the numbers."""
+        rows = [*range(self.rows[0])[:500], *range(self.rows[-1] + 1, len(self.cells))[:500]]
+        return [" ".join(self.cells.row(row)[:20]) for row in rows]
+
+    def stated_unit(self, axis: Floats) -> str | None:
+        return stated_unit(self.remarks(), float(np.nanmin(axis)), float(np.nanmax(axis)))
 
     def footer(self) -> list[str]:
         """A note on the rows after the numbers, if there are any but comments."""
@@ -56,7 +70,7 @@ def find_block(cells: Cells) -> Block:
     if not (numbers >= 2).any():
         raise InputError(
             "no row holds two numbers, an axis value and an intensity. Export the spectra as text "
-            "with a comma, semicolon or tab between the values."
+            "with a comma, semicolon or tab between the values, and no spaces inside them."
         )
     # The data have the commonest pattern of numbers and words; neighbouring rows of numbers join.
     patterns, pattern, times = np.unique(
@@ -76,8 +90,3 @@ def find_block(cells: Cells) -> Block:
 
 def _is_comment(first_cells: pl.Series) -> Bools:
     return first_cells.str.starts_with("#").to_numpy()
-
-
-def is_monotonic(values: Floats) -> bool:
-    steps = np.diff(values[~np.isnan(values)])
-    return len(steps) >= 2 and bool(steps.min() > 0 or steps.max() < 0)

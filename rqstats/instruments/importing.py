@@ -1,8 +1,7 @@
 """`rqstats.read_spectra`: instrument files to a spectra table."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, quoted, refuse, some, within
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, quoted, refuse, some, within
+from rqstats.instruments import openspecy
+from rqstats.instruments.formats import FORMATS, format_of, read_format
+from rqstats.instruments.found import Choices, Found, NotSpectra
+from rqstats.instruments.labels import join_labels, name_columns, typed
+from rqstats.instruments.text import read_cells
+from rqstats.instruments.units import in_raman_shift
+from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
-from rqstats.io.instruments import SUFFIXES, read_instrument_file
-from rqstats.io.instruments.found import Choices, Found
-from rqstats.io.labels import join_labels, name_columns, typed
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS, checked_spectra, spectra_frame
-from rqstats.io.table import TYPED_SUFFIXES, UserTable, normal, read_file
+from rqstats.io.table import TYPED_SUFFIXES, UserTable, from_frame, normal, read_typed
 
+_TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", ".rruff", ".xlsx")
+# In a folder, a file of another format gives way to its own export in one of these.
+_EXPORTS = (*_TEXT, *TYPED_SUFFIXES, *(suffix for one in FORMATS[:3] for suffix in one.suffixes))
+_OPUS = b"\n\n\xfe\xfe"
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 
@@ -30,6 +37,7 @@ def read_spectra(
     laser_nm: float | None = None,
     intensity_column: str | None = None,
     spectra_in: str | None = None,
+    axis_unit: str | None = None,
     quiet: bool = False,
 ) -> pl.DataFrame:
     """Read files, folders and zips into a spectra table, and say what was read.
@@ -42,9 +50,10 @@ def read_spectra(
     laser_nm : the laser line, for axes in nm.
     intensity_column : a column's name or number, or a pattern with ``*``.
     spectra_in : "rows" or "columns", for a wide table that could be read either way.
+    axis_unit : "cm-1" or "nm", where a file does not say or says wrongly.
     quiet : do not say what was read. Warnings are always raised.
     """
-    choices = Choices(laser_nm, intensity_column, spectra_in)
+    choices = Choices(laser_nm, intensity_column, spectra_in, axis_unit)
     return import_spectra(paths, Reporter(quiet), choices, labels, from_name)
 
 
@@ -56,18 +65,18 @@ def import_spectra(
     from_name: str | None = None,
     output: Path | None = None,
 ) -> pl.DataFrame:
-    if choices.laser_nm is not None and not 0 < choices.laser_nm < math.inf:
-        raise InputError(f"--laser-nm must be a wavelength above 0, not {choices.laser_nm}.")
-    if choices.spectra_in not in (None, "rows", "columns"):
-        raise InputError(f"spectra_in must be 'rows' or 'columns', not {choices.spectra_in!r}.")
     given = [Path(one) for one in ([paths] if isinstance(paths, str | PathLike) else paths)]
     others = {Path(one).resolve() for one in (labels, output) if isinstance(one, str | PathLike)}
-    files, frames, problems = list(_spectrum_files(given, others, reporter)), [], []
-    for file in files:
+    files, frames, problems = [], [], []
+    for file in _spectrum_files(given, others, reporter):
         try:
             frames.append(_read(file, choices, reporter))
+            files.append(file)
         except InputError as error:
-            problems.append(str(error))
+            if isinstance(error, NotSpectra) and file.place not in map(str, given):
+                reporter.warn(f"Not read as spectra: {error}")
+            else:
+                problems.append(str(error))
     if len(problems) == 1:
         raise InputError(problems[0])
     refuse("The import", problems[:50])
@@ -81,28 +90,62 @@ def import_spectra(
     return frame
 
 
-def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) -> Iterator[File]:
-    seen, skipped = set(others), []
+def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) -> list[File]:
+    seen, files, skipped, doubles = set(others), [], [], []
     for path in paths:
-        for file in walk(path):
-            place = Path(file.place).resolve()
-            named = file.place == str(path)
-            if place in seen or not (named or file.suffix in SUFFIXES):
+        inside = list(walk(path))
+        exported = {one.plain_name.with_suffix("") for one in inside if one.suffix in _EXPORTS}
+        for file in inside:
+            place, named = Path(file.place).resolve(), file.place == str(path)
+            plain = named or file.suffix in _EXPORTS
+            if place in seen or not (plain or format_of(file.suffix)):
                 skipped.append(file.place)
-            else:
+            elif not plain and exported & {file.plain_name, file.plain_name.with_suffix("")}:
+                doubles.append(file.place)
+            elif named or _is_opus(file) is not False:
                 seen.add(place)
-                yield file
+                files.append(file)
+            else:
+                skipped.append(file.place)
     if skipped:
         reporter.warn(f"Not read as spectra, or given twice: {quoted(skipped)}.")
+    if doubles:
+        reporter.warn(f"Not read, since an export of the same name is: {quoted(doubles)}.")
+    return files
+
+
+def _is_opus(file: File) -> bool | None:
+    """Any program may number its files. None for a file that is not numbered."""
+    with within(file.place):
+        return (
+            file.size > 0 and file.read().startswith(_OPUS) if file.suffix[1:].isdecimal() else None
+        )
+
+
+def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -> Found:
+    if stored is not None:
+        return read_cells(frame_cells(table.frame), choices) if table else openspecy.read(stored)
+    if (format := format_of(file.suffix)) and _is_opus(file) is not False:
+        return read_format(format, file.read(), choices)
+    sheets = read_sheets(file)
+    if len(sheets) > 1:
+        raise InputError(f"sheets {quoted(sheets)} could each hold spectra. Save one on its own.")
+    return read_cells(next(iter(sheets.values())), choices)
 
 
 def _read(file: File, choices: Choices, reporter: Reporter) -> pl.DataFrame:
-    table = read_file(file, ()) if file.suffix in TYPED_SUFFIXES else None
+    stored = read_typed(file) if file.suffix in TYPED_SUFFIXES else None
+    table = (
+        None if stored is None or openspecy.is_openspecy(stored) else from_frame(file.place, stored)
+    )
     if table is not None and any(dtype.is_nested() for dtype in table.frame.dtypes):
         frame, how = checked_spectra(table), "a spectra table"
     else:
         with within(file.place):
-            found = read_instrument_file(file, table, choices)
+            found = _found(file, stored, table, choices)
+            found = in_raman_shift(
+                found, choices, lambda said: reporter.warn(f"{file.place}: {said}")
+            )
         frame, how = checked_spectra(_as_table(file, found)), found.how
         if found.left_out:
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")

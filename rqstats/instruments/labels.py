@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, quoted, refuse, some
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, quoted, refuse, some
 from rqstats.io.numbers import doubtful, is_missing, to_numbers
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS
 from rqstats.io.table import UserTable, as_text, is_row_names, normal, read_table

@@ -1,0 +1,1 @@
+"""Spectra as instruments and spreadsheets save them."""

@@ -1,0 +1,109 @@
+"""What a reader finds in a file, and what the user may settle for it."""
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError, count, quoted, suggest
+from rqstats.instruments import vocabulary
+
+
+class NotSpectra(InputError):
+    """A kind of file that holds all sorts of things holds something else."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    laser_nm: float | None = None
+    intensity_column: str | None = None
+    spectra_in: str | None = None
+    axis_unit: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.laser_nm is not None and not 0 < self.laser_nm < math.inf:
+            raise InputError(f"--laser-nm must be a wavelength above 0, not {self.laser_nm}.")
+        for name, words in (("spectra_in", ("rows", "columns")), ("axis_unit", ("cm-1", "nm"))):
+            if (given := getattr(self, name)) not in (None, *words):
+                raise InputError(f"{name} must be {words[0]!r} or {words[1]!r}, not {given!r}.")
+
+    def parts(self, names: Sequence[str], what: str) -> list[str]:
+        """The parts of a file that hold the intensities: its only one, or those that are named."""
+        wanted = self.intensity_column
+        if len(names) == 1 and wanted is None:
+            return list(names)
+        if wanted is None:
+            raise InputError(
+                f"any of the {what} {quoted(names)} could hold the spectra. Name one with "
+                "--intensity-column, or take them all with --intensity-column '*'."
+            )
+        if chosen := [one for one in names if one == wanted or fnmatchcase(one, wanted)]:
+            return chosen
+        raise InputError(f"{wanted!r} is none of its {what}. {suggest(wanted, names)}")
+
+
+@dataclass(frozen=True)
+class Found:
+    axes: Sequence[Floats]
+    intensities: Sequence[Floats]
+    unit: str | None  # as `vocabulary.unit_in` names it; None if the file does not say
+    how: str
+    names: list[str] | None = None
+    labels: list[pl.Series] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    lasers_nm: Sequence[float] = ()  # the file's own laser line: one, or one for each spectrum
+
+    @classmethod
+    def of(
+        cls, spectra: Iterable[tuple[Any, Any]], unit: str | None, how: str, **rest: Any
+    ) -> "Found":
+        """From pairs of an axis and intensities. NaN marks a point without a value."""
+        axes, intensities, holes = [], [], 0
+        for axis, values in ([np.array(one, np.float64) for one in pair] for pair in spectra):
+            if axis.ndim != 1 or axis.shape != values.shape:
+                raise InputError(
+                    f"a spectrum has {values.size:,} intensities for {axis.size:,} points, so the "
+                    "file is cut or damaged. Export it again."
+                )
+            present = ~np.isnan(values)
+            axes.append(axis[present])
+            intensities.append(values[present])
+            holes += int((~present).sum())
+        notes = [
+            *rest.pop("left_out", ()),
+            *[f"{count(holes, 'point')} without a value"] * (holes > 0),
+        ]
+        return cls(axes, intensities, unit, how, left_out=notes, **rest)
+
+
+def one_unit(units: Iterable[str | None]) -> str | None:
+    if len(distinct := set(units)) > 1:
+        raise InputError("its spectra have different axis units. Export them separately.")
+    return next(iter(distinct), None)
+
+
+def own_names(labels: list[pl.Series]) -> list[str] | None:
+    """A `spectrum_id` column, or else a column that reads like one and is distinct."""
+    for column in labels:
+        if vocabulary.means(r"spectrum[ _.-]?id", column.name):
+            return column.cast(pl.String).replace("", None).to_list()
+    for column in labels:
+        if vocabulary.means(vocabulary.ID, column.name) and column.is_unique().all():
+            return column.cast(pl.String).replace("", None).to_list()
+    return None
+
+
+@contextmanager
+def as_file(data: bytes) -> Iterator[Path]:
+    """For a library that takes only a path; the bytes may have come from a zip."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        Path(folder, "spectra").write_bytes(data)
+        yield Path(folder, "spectra")
