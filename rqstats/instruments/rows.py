@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats, Ints
-from rqstats.errors import InputError, quoted, some
-from rqstats.io.instruments import vocabulary
-from rqstats.io.instruments.block import Block, is_monotonic
-from rqstats.io.instruments.found import Found, own_names
-from rqstats.io.numbers import AMBIGUOUS, doubtful, to_numbers
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError, quoted, some
+from rqstats.instruments import shapes, vocabulary
+from rqstats.instruments.block import Block
+from rqstats.instruments.found import Choices, Found, own_names
+from rqstats.instruments.shapes import is_monotonic, leading_labels
+from rqstats.io.numbers import to_numbers
 from rqstats.io.table import check_distinct, is_row_names
 
 
@@ -35,6 +36,8 @@ def find_axis_row(block: Block) -> AxisRow | None:
             headings = [""] * extra + headings
             values = to_numbers(_bare(headings)).to_numpy()
             columns = np.flatnonzero(np.isfinite(values))
+            columns = columns[leading_labels(values[columns]) :]
+            columns = columns[: len(columns) - leading_labels(values[columns][::-1])]
             if len(columns) > max(2, extra) and _is_axis(values[columns]):
                 return AxisRow(row, headings, columns, values[columns])
     return None
@@ -49,10 +52,10 @@ def _is_axis(values: Floats) -> bool:
 def _bare(headings: list[str]) -> pl.Series:
     """R writes 100.5 as X100.5, and -3 as X.3."""
     text = pl.Series(headings).str.replace(r"^[Xx]\.(\d)", "-$1").str.replace(r"^[XxV](\d)", "$1")
-    return text.str.replace(r"(\d) ?(cm-1|1/cm|nm)$", "$1")
+    return text.str.replace(r"(\d) ?(cm-1|1/cm|nm|meV|THz)$", "$1")
 
 
-def read_rows(block: Block, header: AxisRow) -> Found:
+def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
     cells, headings = block.cells, header.headings
     line = cells.lines[header.row]
     rows = block.rows[block.rows > header.row]
@@ -67,13 +70,9 @@ def read_rows(block: Block, header: AxisRow) -> Found:
             f"the axis in row {line} holds {quoted(headings[at] for at in gaps)}. "
             "Correct that, or move the label columns to one side."
         )
-    if doubtful(_bare(headings).gather(header.columns)).any():
-        raise InputError(f"the axis in row {line} {AMBIGUOUS}.")
-    if vocabulary.means(vocabulary.SUMMARY, name := cells.row(int(rows[-1]))[0]):
-        raise InputError(
-            f"row {cells.lines[rows[-1]]} ({name!r}) looks like no spectrum. Delete it."
-        )
-    values = block.numbers(rows, header.columns)
+    values = block.numbers(rows, header.columns, _bare(headings).gather(header.columns))
+    if choices.intensity_column != "*":
+        _refuse_other_rows(block, header, rows, values)
     present = ~np.isnan(values)
     left_out = block.footer()
     if len(skipped := range(header.row + 1, rows[0])):
@@ -83,18 +82,37 @@ def read_rows(block: Block, header: AxisRow) -> Found:
     others = sorted(set(range(len(headings))) - set(header.columns))
     check_distinct([headings[at] for at in others if headings[at]])
     labels = [_label(at, headings[at], cells.column(rows, at)) for at in others]
-    corner = [headings[at] for at in others[:1] if vocabulary.axis_rank(headings[at]) is not None]
+    corner = [headings[at] for at in others[:1] if _names_the_axis(headings[at])]
     unit = vocabulary.unit_in(" ".join([*corner, headings[header.columns[0]]]))
     return Found(
         axes=[header.axis[kept] for kept in present],
         intensities=[row[kept] for row, kept in zip(values, present, strict=True)],
-        unit=unit or vocabulary.stated_unit(block.header_lines()),
+        unit=unit or block.stated_unit(header.axis),
         how=f"a spectrum a row, axis in row {line}"
         + (f", labels {quoted(one.name for one in labels)}" if labels else ""),
         names=own_names(labels),
         labels=labels,
         left_out=left_out,
     )
+
+
+def _names_the_axis(corner: str) -> bool:
+    return vocabulary.axis_rank(corner) is not None or vocabulary.unit_in(corner) in ("meV", "THz")
+
+
+def _refuse_other_rows(block: Block, header: AxisRow, rows: Ints, values: Floats) -> None:
+    names = block.cells.column(rows, 0).to_list()
+    # Elsewhere such a word may be a class: SD is a strain of rat.
+    found = shapes.summaries(
+        [name * (at >= len(names) - 6) for at, name in enumerate(names)], values
+    )
+    at = next(iter(found[0]), None) if found[1] or len(set(names)) == len(names) else None
+    at = shapes.other_axis(header.axis, values) if at is None else at
+    if at is not None:
+        raise InputError(
+            f"row {block.cells.lines[rows[at]]} ({names[at]!r}) looks like no spectrum, but a "
+            "summary or another axis. Delete it, or take every row with --intensity-column '*'."
+        )
 
 
 def _damaged_ends(header: AxisRow) -> Iterator[int]:
@@ -109,6 +127,10 @@ def _damaged_ends(header: AxisRow) -> Iterator[int]:
 
 def _label(at: int, heading: str, column: pl.Series) -> pl.Series:
     """Without a heading, text in front is a name; numbers are a stage position or a count."""
-    if is_row_names(heading) or vocabulary.axis_rank(heading) is not None:
+    if (
+        is_row_names(heading)
+        or heading in ("0", "0.0")
+        or vocabulary.axis_rank(heading) is not None
+    ):
         heading = "name" if at == 0 and to_numbers(column).has_nulls() else f"column_{at + 1}"
     return column.alias(heading)

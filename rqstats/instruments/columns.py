@@ -1,0 +1,192 @@
+"""Tables with the axis in a column: one spectrum, a spectrum a column, pairs, or a long table."""
+
+from fnmatch import fnmatchcase
+
+import numpy as np
+import polars as pl
+
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError, count, quoted, some, suggest
+from rqstats.instruments import shapes, vocabulary
+from rqstats.instruments.block import Block
+from rqstats.instruments.found import Choices, Found, one_unit, own_names
+from rqstats.instruments.headings import Columns, refuse_split_decimals
+from rqstats.instruments.shapes import counts_up
+from rqstats.instruments.vocabulary import axis_rank, means
+from rqstats.io.table import check_distinct, is_row_names, normal
+
+
+def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
+    cells, rows = block.cells, table.rows
+    if choices.intensity_column is None:
+        refuse_split_decimals(block, table)
+    if len(long := rows[cells.widths[rows] > len(table.headings)]):
+        raise InputError(
+            f"row {some(cells.lines[long])} has more cells than the other rows. Use one separator, "
+            "and one that is not the decimal mark."
+        )
+    if _is_pairs(block, table, choices):
+        return _read_pairs(block, table, choices)
+    axis = block.numbers(rows, np.array([table.axis]))[:, 0]
+    left_out = block.footer()
+    keys, candidates = _roles(block, table, axis, left_out)
+    if choices.intensity_column is None:
+        candidates = _spectra_among(block, table, candidates, left_out)
+    taken = _choose(table, candidates, choices.intensity_column)
+    values = block.numbers(rows, np.array([table.axis, *taken]))[:, 1:]
+    if choices.intensity_column is None and (at := shapes.other_axis(axis, values.T)) is not None:
+        raise InputError(
+            f"{table.title(taken[at])!r} looks like a second axis. Save a file for each axis, or "
+            "name the intensities with --intensity-column."
+        )
+    present = ~np.isnan(values) & ~np.isnan(axis)[:, None]
+    if len(holes := rows[~present.all(axis=1)]):
+        left_out.append(
+            f"blank or NA values in {count(len(holes), 'row')} ({some(cells.lines[holes])})"
+        )
+    check_distinct([table.title(at) for at in keys])
+    key_frame = pl.DataFrame({table.title(at): cells.column(rows, at) for at in keys})
+    groups = [np.arange(len(rows))]
+    if keys:
+        grouped = key_frame.with_row_index("\0").group_by(key_frame.columns, maintain_order=True)
+        groups = [np.array(group) for group in grouped.agg("\0")["\0"]]
+    spectra = [(group[present[group, at]], at) for group in groups for at in range(len(taken))]
+    labels = [key.gather(np.repeat([g[0] for g in groups], len(taken))) for key in key_frame]
+    names = own_names(labels)
+    if len(taken) > 1 and any(table.headings):
+        labels.append(pl.Series("name", [table.title(taken[at]) for _, at in spectra]))
+        names = own_names(labels[-1:])
+    which = f"intensity {quoted(map(table.title, taken))}"
+    return Found(
+        axes=[axis[kept] for kept, _ in spectra],
+        intensities=[values[kept, at] for kept, at in spectra],
+        unit=table.unit(table.axis) or block.stated_unit(axis),
+        how=f"axis {table.title(table.axis)!r}, {which}"
+        + (f", a spectrum for each {quoted(key_frame.columns)}" if len(groups) > 1 else ""),
+        names=names,
+        labels=labels,
+        left_out=left_out,
+    )
+
+
+def _roles(
+    block: Block, table: Columns, axis: Floats, left_out: list[str]
+) -> tuple[list[int], list[int]]:
+    """The columns that say which spectrum a row belongs to, and those that may be intensities."""
+    headings, rows = table.headings, table.rows
+    twins = [one for one in headings if axis_rank(one) == axis_rank(headings[table.axis])]
+    if len(twins) > 1 and axis_rank(twins[0]) is not None:
+        raise InputError(f"columns {quoted(twins)} are each an axis. Save a file for each axis.")
+    keys: list[int] = []
+    candidates: list[int] = []
+    is_long = len(np.unique(axis)) <= 0.75 * np.count_nonzero(~np.isnan(axis))
+    named = [at for at, one in enumerate(headings) if means(vocabulary.INTENSITY, one)][-1:]
+    for at, heading in enumerate(headings):
+        where = block.cells.positions(rows, at)
+        values, words = block.values[where], block.is_word[where].mean() > 0.5
+        numbering = at < table.axis and is_row_names(heading) and counts_up(values)
+        if at == table.axis or axis_rank(heading) is not None or numbering:
+            continue
+        if not words and np.isnan(values).all() and at not in named:
+            left_out += [f"{heading!r}, which has no values"] if heading else []
+            continue
+        cells, last = block.cells.column(rows, at), not named and at == len(headings) - 1
+        levels = cells.n_unique()
+        if at in named or (not words and (last or not is_long)):
+            constant = bool(named) and at < table.axis and levels == 1  # one stage position
+            (keys if constant and at not in named else candidates).append(at)
+        elif levels <= (len(rows) / 3 if is_long else 1):
+            keys.append(at)
+        elif not words:
+            candidates.append(at)
+        else:
+            raise InputError(
+                f"{table.title(at)!r} holds text that changes along the axis, such as "
+                f"{cells.filter(block.is_word[where])[0][:40]!r}. Delete it, or if these are "
+                "numbers, save them without spaces, and with tabs or semicolons between them."
+            )
+    return keys, candidates
+
+
+def _choose(table: Columns, candidates: list[int], wanted: str | None) -> list[int]:
+    titles = {at: table.title(at) for at in candidates}
+    if not candidates:
+        raise InputError("no column of numbers stands beside the axis. Export the intensities too.")
+    if wanted is not None:
+        exact = [at for at, title in titles.items() if normal(title) == normal(wanted)]
+        alike = [at for at, title in titles.items() if fnmatchcase(normal(title), normal(wanted))]
+        if chosen := exact or alike or [at for at in candidates if str(at + 1) == wanted]:
+            return chosen
+        raise InputError(
+            f"there is no intensity column {wanted!r}. {suggest(wanted, titles.values())}"
+        )
+    if chosen := _known_layout(table, candidates):
+        return chosen
+    views = len({normal(title) for title in titles.values()}) > 1
+    if views and any(means(vocabulary.QUANTITY, title) for title in titles.values()):
+        raise InputError(
+            f"any of {quoted(titles.values())} could be the intensity. Name one with "
+            "--intensity-column, or take each as a spectrum with --intensity-column '*'."
+        )
+    return candidates
+
+
+def _known_layout(table: Columns, candidates: list[int]) -> list[int]:
+    """Only an instrument's own export has pixels or wavelengths beside the Raman shift."""
+    spare_axes = sum(axis_rank(one) is not None for one in table.headings) > 1
+    for word in (vocabulary.DARK_SUBTRACTED, *[vocabulary.PROCESSED] * spare_axes):
+        if chosen := [at for at in candidates if means(word, table.title(at))]:
+            return chosen
+    return []
+
+
+def _spectra_among(
+    block: Block, table: Columns, candidates: list[int], left_out: list[str]
+) -> list[int]:
+    """Without the columns that are shown, by name and by number, to sum up the others."""
+    if len(candidates) < 2 or _known_layout(table, candidates):
+        return candidates
+    series = block.values[block.cells.positions(table.rows[:, None], np.array(candidates))].T
+    found, sure = shapes.summaries([table.headings[at] for at in candidates], series)
+    names = quoted(table.title(candidates[at]) for at in found)
+    if found and not sure:
+        raise InputError(
+            f"{names} may be a summary such as a mean, and no spectrum. Name the intensities with "
+            "--intensity-column, or take each column as a spectrum with --intensity-column '*'."
+        )
+    left_out += [f"{names}, which sum up the other columns"] if found else []
+    return [one for at, one in enumerate(candidates) if at not in found]
+
+
+def _is_pairs(block: Block, table: Columns, choices: Choices) -> bool:
+    """Whether each spectrum has an axis of its own before it, as headings or numbers show."""
+    width = len(table.headings)
+    ranks = [axis_rank(one) for one in table.headings]
+    if width % 2 or width < 4 or len(set(ranks[::2])) > 1 or set(ranks[1::2]) != {None}:
+        return False
+    series = block.values[block.cells.positions(table.rows[:, None], np.arange(width))].T
+    if not all(map(shapes.is_monotonic, series[::2])):
+        return False
+    if all(map(table.unit, range(0, width, 2))):
+        return True
+    alike = list(map(shapes.is_axis_like, series))
+    return all(alike[::2]) and not any(alike[1::2]) and choices.intensity_column != "*"
+
+
+def _read_pairs(block: Block, table: Columns, choices: Choices) -> Found:
+    series = block.numbers(table.rows, np.arange(len(table.headings))).T
+    taken = list(range(1, len(series), 2))
+    if choices.intensity_column is not None:
+        taken = _choose(table, taken, choices.intensity_column)
+    if len(odd := np.flatnonzero((np.isnan(series[::2]) > np.isnan(series[1::2])).any(axis=0))):
+        lines = some(block.cells.lines[table.rows[odd]])
+        raise InputError(f"row {lines} has an intensity without its axis value. Correct it.")
+    labels = [pl.Series("name", map(table.title, taken))] * any(table.headings)
+    return Found.of(
+        (tuple(series[at - 1 : at + 1, ~np.isnan(series[at - 1])]) for at in taken),
+        one_unit(table.unit(at - 1) for at in taken) or block.stated_unit(series[0]),
+        f"pairs of an axis and intensity {quoted(map(table.title, taken))}",
+        names=own_names(labels),
+        labels=labels,
+        left_out=block.footer(),
+    )

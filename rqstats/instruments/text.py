@@ -1,0 +1,59 @@
+"""Decide whether a table's spectra lie in rows or in columns."""
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError
+from rqstats.instruments import truematch
+from rqstats.instruments.block import Block, find_block
+from rqstats.instruments.columns import read_columns
+from rqstats.instruments.found import Choices, Found
+from rqstats.instruments.headings import find_columns
+from rqstats.instruments.rows import AxisRow, find_axis_row, read_rows
+from rqstats.instruments.shapes import NARROWEST_CM, counts_up, is_monotonic
+from rqstats.instruments.vocabulary import axis_rank
+from rqstats.io.cells import Cells
+
+_FEWEST_POINTS = 8
+_LABSPEC = ("#AxisType[2]", "#Acq. time")
+
+
+def read_cells(cells: Cells, choices: Choices) -> Found:
+    if truematch.is_truematch(cells):
+        return truematch.read(cells)
+    block = find_block(cells)
+    across, down = find_axis_row(block), find_columns(block)
+    if choices.spectra_in == "rows" and across is None:
+        raise InputError(
+            "no row holds an ascending or descending axis. Leave out --spectra-in rows."
+        )
+    if across is None or choices.spectra_in == "columns":
+        return read_columns(block, down, choices)
+    at = cells.positions(down.rows, down.axis)
+    named = axis_rank(down.headings[down.axis]) is not None
+    is_map = any(line.startswith(_LABSPEC) for line in block.remarks()) and not across.headings[0]
+    if choices.spectra_in == "rows" or is_map or block.is_word[at].mean() > 0.5:
+        return read_rows(block, across, choices)
+    column = block.values[at]
+    in_rows = _could_be_axis(across.axis)
+    in_columns = is_monotonic(column) and _could_be_axis(column)
+    if (not in_rows and (in_columns or is_monotonic(column))) or (named and not counts_up(column)):
+        return read_columns(block, down, choices)
+    if not in_columns or _is_series(block, across, down.rows, column):
+        return read_rows(block, across, choices)
+    raise InputError(
+        f"both row {cells.lines[across.row]} and the first column could be the axis. "
+        "Say which with --spectra-in rows or --spectra-in columns."
+    )
+
+
+def _is_series(block: Block, across: AxisRow, rows: Ints, column: Floats) -> bool:
+    """Times and positions start from 0, and the bands that all spectra share lie along the axis."""
+    values = np.nan_to_num(block.values[block.cells.positions(rows[:, None], across.columns)])
+    along_row, along_column = (np.diff(values.mean(axis=at)).std() for at in (0, 1))
+    return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > 3 * along_column)
+
+
+def _could_be_axis(values: Floats) -> bool:
+    wide = np.nanmax(values) - np.nanmin(values) >= NARROWEST_CM
+    return len(values) >= _FEWEST_POINTS and bool(wide) and not counts_up(values)
