@@ -1,0 +1,84 @@
+"""Which module reads which file. Each has `read(data, choices)`, and is loaded when needed."""
+
+import atexit
+import io
+import warnings
+from concurrent.futures import BrokenExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from rqstats.core.errors import InputError, blame
+from rqstats.instruments.found import Choices, Found
+
+
+class Format(NamedTuple):
+    name: str
+    module: str
+    suffixes: tuple[str, ...]
+    apart: bool = False  # its library may hang or crash on a damaged file
+
+
+FORMATS = (
+    Format("JCAMP-DX", "jcamp", (".jdx", ".dx", ".jcamp", ".jcm")),
+    Format("SPC", "spc", (".spc",)),
+    Format("WDF", "wdf", (".wdf",)),
+    Format("OPUS", "opus", (".0",), apart=True),
+    Format("SPA", "spa", (".spa",), apart=True),
+    Format("SPE", "spe", (".spe",), apart=True),
+    Format("SIF", "sif", (".sif",), apart=True),
+    Format("MATLAB", "matlab", (".mat",), apart=True),
+    Format("LabSpec XML", "labspec", (".xml",)),
+    Format("NumPy", "npy", (".npy", ".npz")),
+)
+_SECONDS, _BYTES_A_SECOND = 8, 10**6
+
+
+def format_of(suffix: str) -> Format | None:
+    suffix = ".0" if suffix[1:].isdecimal() else suffix  # OPUS numbers its files
+    return next((one for one in FORMATS if suffix in one.suffixes), None)
+
+
+def read_format(format: Format, data: bytes, choices: Choices) -> Found:
+    if not format.apart:
+        return _read(format, data, choices)
+    try:
+        _worker().submit(_load, format).result()
+        work = _worker().submit(_read, format, data, choices)
+        found: Found = work.result(_SECONDS + len(data) / _BYTES_A_SECOND)
+    except (TimeoutError, BrokenExecutor, KeyboardInterrupt) as error:
+        _worker().shutdown(kill_workers=True)
+        _worker.cache_clear()
+        if isinstance(error, KeyboardInterrupt):
+            raise
+        raise InputError(f"{_advice(format)} (its reader hung or crashed).") from error
+    return found
+
+
+@cache
+def _worker() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    worker = ProcessPoolExecutor(1, timeout=30)
+    atexit.register(worker.shutdown)
+    return worker
+
+
+def _advice(format: Format) -> str:
+    return f"this {format.name} file is damaged or of a kind not known. Export it again, or as text"
+
+
+def _load(format: Format) -> None:
+    import_module(f"rqstats.instruments.{format.module}")
+
+
+def _read(format: Format, data: bytes, choices: Choices) -> Found:
+    read, remarks = import_module(f"rqstats.instruments.{format.module}").read, io.StringIO()
+    with blame(_advice(format)), redirect_stdout(remarks), redirect_stderr(remarks):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found: Found = read(data, choices)
+        except MemoryError as error:  # a damaged size, far more often than a file that large
+            raise InputError(f"{_advice(format)} (it asks for too much memory).") from error
+    return found

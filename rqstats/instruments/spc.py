@@ -1,0 +1,31 @@
+"""Galactic SPC, through spc-io."""
+
+import io
+
+import numpy as np
+from spc_io.low_level import SpcRaw
+
+from rqstats.core.errors import InputError
+from rqstats.instruments.found import Choices, Found
+
+_UNITS = {"ARB": None, "RAMANS": "cm-1", "WAVEN": "cm-1", "NMETR": "nm"}
+_UNITS |= dict.fromkeys(("CHANL", "DIODE", "POINT"), "pixels")
+_VERSIONS = {b"\x4c": "the big-endian version (0x4C)", b"\x4d": "the old version (0x4D)"}
+_LOG_OFFSET = 248
+
+
+def read(data: bytes, choices: Choices) -> Found:
+    if version := _VERSIONS.get(data[1:2]):
+        raise InputError(f"this is {version} of SPC. Export it in the new version, or as text.")
+    # The log is not needed, and the library trips over some.
+    without_log = data[:_LOG_OFFSET] + bytes(4) + data[_LOG_OFFSET + 4 :]
+    file = SpcRaw.from_bytes_io(io.BytesIO(without_log))
+    header, axis = file.main_header, file.xarray
+    if not header.ftflgs.TMULTI:  # a lone spectrum's own exponent is left blank
+        file.subs[0].header.subexp = header.fexp
+    if axis is None and not header.ftflgs.TXYXYS:
+        axis = np.linspace(header.ffirst, header.flast, header.fnpts)
+    subs = sorted(file.subs, key=lambda one: (one.w or 0, one.z or 0))
+    unit = str(header.fxtype).removeprefix("X")
+    spectra = ((one.xarray if axis is None else axis, one.yarray) for one in subs)
+    return Found.of(spectra, _UNITS.get(unit, unit), "SPC")

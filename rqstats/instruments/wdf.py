@@ -1,0 +1,38 @@
+"""Renishaw WDF: a chain of named blocks, of which three hold the spectra."""
+
+import struct
+
+import numpy as np
+
+from rqstats.core.errors import InputError
+from rqstats.instruments.found import Choices, Found
+
+_UNITS = {0: None, 1: "cm-1", 2: "wavelength", 3: "nm", 4: "eV", 5: "micrometres", 16: "pixels"}
+_HEAD = struct.Struct("<4sIQ")  # a block's name, number and size
+
+
+def read(data: bytes, choices: Choices) -> Found:
+    blocks, at = dict[bytes, memoryview](), 0
+    while at + _HEAD.size <= len(data):
+        name, _, size = _HEAD.unpack_from(data, at)
+        if size < _HEAD.size:  # padding
+            break
+        blocks.setdefault(name, memoryview(data)[at + _HEAD.size : at + size])
+        at += size
+    if not data.startswith(b"WDF1") or not blocks.keys() >= {b"DATA", b"XLST"}:
+        raise InputError("this is not a whole WDF file. Copy it again, or export it as text.")
+    points, planned, measured = struct.unpack_from("<IQQ", data, 0x3C)
+    [laser_cm], [unit] = (
+        struct.unpack_from("<f", data, 0x9C),
+        struct.unpack_from("<I", blocks[b"XLST"], 4),
+    )
+    if not 0 < 4 * points * measured <= len(blocks[b"DATA"]):
+        raise InputError("it does not hold the spectra that its header counts. Copy it again.")
+    axis = np.frombuffer(blocks[b"XLST"], "<f4", points, offset=8)
+    rows = np.frombuffer(blocks[b"DATA"], "<f4", points * measured).reshape(measured, points)
+    return Found.of(
+        ((axis, row) for row in rows),
+        _UNITS.get(unit, f"WiRE's unit {unit}"),
+        "WDF" + f", stopped after {measured:,} of {planned:,}" * (measured < planned),
+        lasers_nm=[1e7 / laser_cm] if laser_cm else [],
+    )
