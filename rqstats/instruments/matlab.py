@@ -1,0 +1,42 @@
+"""MATLAB files up to version 7, with WITec's data set objects, through SciPy."""
+
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat
+
+from rqstats.core.errors import quoted
+from rqstats.instruments.arrays import read_arrays
+from rqstats.instruments.found import Choices, Found, NotSpectra, one_unit
+from rqstats.instruments.vocabulary import unit_in
+
+
+def read(data: bytes, choices: Choices) -> Found:
+    if data.startswith(b"MATLAB 7.3"):
+        raise NotSpectra("this is MATLAB's version 7.3. Save it again with the option -v7.")
+    variables = loadmat(io.BytesIO(data), simplify_cells=True)
+    sets = {
+        name: one
+        for name, one in variables.items()
+        if isinstance(one, dict) and {"data", "axisscale"} <= one.keys()
+    }
+    if not sets:
+        return read_arrays(dict(_flat(variables)), choices, "MATLAB")
+    spectra, units = [], []
+    taken = choices.parts(list(sets), "data sets") if choices.intensity_column else list(sets)
+    for name in taken:
+        axis, unit = sets[name]["axisscale"][1][:2]
+        spectra += [(axis, row) for row in np.atleast_2d(sets[name]["data"])]
+        units.append(unit_in(unit) or unit if len(unit) else None)
+    return Found.of(spectra, one_unit(units), f"MATLAB, data set {quoted(taken)}")
+
+
+def _flat(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in struct.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        elif isinstance(value, np.ndarray) and not name.startswith("__"):
+            # MATLAB pads the rows of a character array with spaces.
+            yield prefix + name, np.char.rstrip(value) if value.dtype.kind == "U" else value

@@ -1,0 +1,37 @@
+"""OpenSpecy's objects, as R saves them: an axis, a spectrum a column, and a row of labels each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rqstats.core.errors import blame
+from rqstats.instruments.found import Found
+from rqstats.io.table import from_frame
+
+
+def is_openspecy(stored: object) -> bool:
+    return isinstance(stored, Mapping) and {"wavenumber", "spectra"} <= stored.keys()
+
+
+def read(stored: Mapping[str, Any]) -> Found:
+    with blame("this OpenSpecy object is of a kind not known. Write it as CSV"):
+        spectra, metadata = stored["spectra"], stored.get("metadata")
+        if hasattr(spectra, "columns"):
+            names, columns = list(map(str, spectra.columns)), spectra.astype(float).to_numpy().T
+        else:  # a matrix
+            names, columns = [], np.ma.filled(np.ma.array(spectra, dtype=float), np.nan).T
+        labels = []
+        if metadata is not None and len(metadata) == len(columns):
+            labels = [
+                one
+                for one in from_frame("its metadata", metadata).frame
+                if not one.dtype.is_nested()
+            ]
+        return Found.of(
+            ((stored["wavenumber"], one) for one in columns),
+            "cm-1",
+            "OpenSpecy",
+            names=names if len(names) > 1 else None,
+            labels=labels,
+        )
