@@ -9,12 +9,13 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import rqstats
 from rqstats import InputError
-from rqstats.results import INFERENCE_TABLES
+from rqstats.results.tables import INFERENCE_TABLES
 from rqstats.schemas.frictionless import table_schema
-from rqstats.schemas.tables import MODELS, checked
+from rqstats.schemas.tables import SCHEMAS, checked
 
 from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table
 
@@ -114,10 +115,27 @@ def test_format_1_opens_whole(command):
     command("batch", "old/batch.toml")
 
 
+def test_the_example_gives_the_tables_that_format_1_stored():
+    stored = rqstats.read_results(FORMAT_1 / "example")
+    again = rqstats.run(ROOT / "data_example/study.toml", draws=200, flips=2000, jobs=1)
+    for name in (path.stem for path in (FORMAT_1 / "example").glob("*.parquet")):
+        old = getattr(stored, name)
+        new = getattr(again, name).select(old.columns)
+        if "statistic" in old:  # format 2 corrects these; their family shares its adjustment
+            old, new = (
+                table.filter(pl.col("statistic") != "ag_corrected")
+                .with_columns(pl.col("^p_holm$") * (pl.col("statistic") != "r2_holdout"))
+                .drop("in_best_set", strict=False)
+                for table in (old, new)
+            )
+        old, new = (table.drop("caution", strict=False) for table in (old, new))
+        assert_frame_equal(new, old, rel_tol=1e-9, abs_tol=1e-9)
+
+
 def test_a_newer_format_gets_a_clear_message(results, command):
     results.write("out")
     manifest = json.loads(Path("out/manifest.json").read_text())
-    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
     assert "Upgrade rqstats" in command("report", "out", status=2).stderr
 
 
@@ -156,7 +174,7 @@ def test_the_schemas_refuse(results, change):
 @pytest.mark.parametrize("folder", ["schemas/json", "r/inst/schemas"])
 def test_the_json_schemas_have_not_drifted(folder):
     stored = {path.stem: path.read_text() for path in (ROOT / folder).iterdir()}
-    assert stored == {name: table_schema(name) for name in MODELS}, "run `make generated`"
+    assert stored == {name: table_schema(name) for name in SCHEMAS}, "run `python dev.py generated`"
 
 
 def test_the_schema_command(command):
@@ -170,5 +188,17 @@ def test_the_schema_command(command):
         "measure",
         "verdict",
         "caution",
+        "advice",
     ]
     assert "Did you mean 'verdicts'" in command("schema", "verdict", status=2).stderr
+
+
+def test_every_table_has_a_primary_key_that_holds(example, comparison):
+    for name in SCHEMAS:
+        key = json.loads(table_schema(name))["primaryKey"]
+        assert set(key) <= set(SCHEMAS[name].to_schema().columns)
+        for table in (getattr(one, name, None) for one in (example, comparison)):
+            assert (
+                table is None
+                or not table.select([c for c in key if c in table]).is_duplicated().any()
+            ), name

@@ -1,0 +1,1 @@
+"""Results: their tables, their folder, and what they say."""

@@ -1,0 +1,110 @@
+"""The folder that stores results."""
+
+import json
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rqstats import __version__
+from rqstats.core.errors import InputError
+from rqstats.io.files import file_digest, on_disk
+from rqstats.io.output import check_format, whole_folder, write_csv
+from rqstats.io.replacing import MANIFEST
+from rqstats.io.table import read_typed
+from rqstats.results.tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
+from rqstats.schemas.tables import checked
+
+FORMAT_VERSION = 2
+KIND = "results"
+_PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy", "statsmodels")
+_MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
+
+
+def new_manifest(**fields: Any) -> dict[str, Any]:
+    versions = {"rqstats": __version__} | {name: version(name) for name in _PACKAGES}
+    return {"kind": KIND, "format_version": FORMAT_VERSION, **fields, "versions": versions}
+
+
+@contextmanager
+def writing(results: Tables, folder: Path, format: str, fresh: bool = False) -> Iterator[Path]:
+    """Write the tables, and yield the unfinished folder so that more can be added.
+
+    Nobody has had `fresh` results to edit, so their inference tables need no second check.
+    """
+    check_format(format)
+    with whole_folder(folder, results.manifest, results._inputs) as new:
+        for name in (*INFERENCE_TABLES, *STUDY_TABLES):
+            path = new / f"{name}.parquet"
+            if name in results._parts and name not in vars(results):
+                _write_parts(name, results._parts[name], path)
+            elif (table := getattr(results, name)) is not None:
+                checked(name, table, values=not fresh or name in STUDY_TABLES).write_parquet(path)
+            if format == "csv" and path.exists() and name != "perturbed":  # CSV has no lists
+                write_csv(pl.scan_parquet(path, glob=False), path.with_suffix(".csv"))
+        yield new
+
+
+def _write_parts(name: str, parts: Parts, path: Path) -> None:
+    scratch = path.with_suffix(".parts")
+    scratch.mkdir()
+    paths = []
+    for number, part in enumerate(parts()):
+        paths.append(scratch / str(number))
+        checked(name, part).write_parquet(paths[-1], compression="lz4")
+    rows = 256 if name == "perturbed" else None  # a row group is held in memory whole
+    pl.scan_parquet(paths, glob=False).sink_parquet(path, row_group_size=rows)
+    shutil.rmtree(scratch)
+
+
+def read_folder(
+    folder: Path, study_tables: Collection[str] = (), check: bool = True
+) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+    manifest = read_manifest(folder)
+    stored = [name for name in study_tables if f"{name}.parquet" in manifest["files"]]
+    tables = {}
+    for name in (*INFERENCE_TABLES, *stored):
+        path = folder / f"{name}.parquet"
+        tables[name] = checked(name, read_typed(on_disk(path)), path, values=check)
+    return tables, manifest
+
+
+def altered(folder: Path, suffixes: Collection[str] | None = None) -> list[str]:
+    """A sentence for each file, or each with these suffixes, that is not as it was written."""
+    known = {f"{name}.parquet": "" for name in INFERENCE_TABLES} | read_manifest(folder)["files"]
+    present = {
+        path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()
+    }
+    return [
+        f"{name} {'has changed' if name in present else 'is missing'}. Restore it."
+        for name, digest in known.items()
+        if suffixes is None or Path(name).suffix in suffixes
+        if name not in present or file_digest(present[name]) != digest
+    ]
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a result folder: it has no {MANIFEST}. "
+            "Name a folder that `rqstats infer` or `rqstats run` wrote."
+        )
+    damaged = InputError(f"{path} is not the manifest of a result folder. Run the analysis again.")
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        newer = manifest["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged from error
+    if newer:
+        raise InputError(
+            f"{folder} has format version {manifest['format_version']}, from a newer rqstats; "
+            f"this one reads up to version {FORMAT_VERSION}. Upgrade rqstats."
+        )
+    if not all(isinstance(manifest.get(key), kind) for key, kind in _MANIFEST_FIELDS.items()):
+        raise damaged
+    return manifest

@@ -1,0 +1,31 @@
+"""`rqstats.Results` and `rqstats.read_results`."""
+
+from os import PathLike
+from pathlib import Path
+
+from rqstats.results.folder import read_folder, writing
+from rqstats.results.tables import STUDY_TABLES, Tables
+from rqstats.results.words import in_html, in_words
+
+
+class Results(Tables):
+    """The tables of an analysis, as Polars frames, and its `manifest`.
+
+    The tables that need spectra are None in the results of `infer`.
+    """
+
+    def write(self, folder: str | PathLike[str], *, format: str = "parquet") -> None:
+        """Write a result folder, replacing an earlier one. `format="csv"` adds CSV copies."""
+        with writing(self, Path(folder), format):
+            pass
+
+    def __repr__(self) -> str:
+        return in_words(self)
+
+    def _repr_html_(self) -> str:
+        return in_html(self)
+
+
+def read_results(folder: str | PathLike[str]) -> Results:
+    """Open a result folder, and check every table against its schema."""
+    return Results(*read_folder(Path(folder), STUDY_TABLES))

@@ -1,0 +1,66 @@
+"""The tables that results hold."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rqstats.schemas.tables import checked
+
+# A large table is made a part at a time, when it is written or first used.
+Parts = Callable[[], Iterable[pl.DataFrame]]
+
+
+class _Optional:
+    """A table that may be absent, or still in parts."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, tables: "Tables | None", owner: type) -> pl.DataFrame | None:
+        if tables is not None and self.name in tables._parts:
+            whole = pl.concat(checked(self.name, part) for part in tables._parts[self.name]())
+            setattr(tables, self.name, whole)
+            return whole
+        return None
+
+
+class Tables:
+    observations: pl.DataFrame
+    estimates: pl.DataFrame
+    contrasts: pl.DataFrame
+    verdicts: pl.DataFrame
+    protocol_effects: pl.DataFrame
+    interactions: pl.DataFrame
+    ag_shares: pl.DataFrame
+    oc_pairs: pl.DataFrame
+    responses: pl.DataFrame
+    rankings = _Optional()
+    choices = _Optional()
+    method_scores = _Optional()
+    performance = _Optional()
+    tolerances = _Optional()
+    tuned_weights = _Optional()
+    test_predictions = _Optional()
+    clusters = _Optional()
+    fits = _Optional()
+    example_spectra = _Optional()
+    metrics = _Optional()
+    outcomes = _Optional()
+    perturbed = _Optional()
+
+    def __init__(
+        self,
+        tables: Mapping[str, pl.DataFrame | Parts],
+        manifest: dict[str, Any],
+        inputs: Iterable[Path] = (),
+    ) -> None:
+        self.manifest, self._inputs = manifest, [one.absolute() for one in inputs]
+        self._parts = {name: table for name, table in tables.items() if callable(table)}
+        vars(self).update({name: tables[name] for name in tables.keys() - self._parts.keys()})
+
+
+INFERENCE_TABLES = tuple(Tables.__annotations__)
+STATISTIC_TABLES = INFERENCE_TABLES[1:]
+STUDY_TABLES = tuple(name for name, one in vars(Tables).items() if isinstance(one, _Optional))
