@@ -1,0 +1,127 @@
+"""What to do about each measure. The advice never rests on the paper's AG test."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from rqstats.core.names import TUNED_UNSEEN
+from rqstats.core.options import LEVEL
+from rqstats.results.tables import Tables
+from rqstats.schemas.statistics import KEY
+from rqstats.stats.flips import shortage
+
+Row = dict[str, Any]
+TRUSTED = ("oc", "r2_holdout", "ag_corrected")
+FALLING_HARM = (
+    "task_harm mostly falls as the damage grows. It must be larger when the task does worse: a "
+    "rise in error, or a loss of accuracy. If yours is a change of accuracy, turn its sign."
+)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One analysis. Rows are by measure and statistic."""
+
+    key: tuple[str, ...]
+    estimates: dict[tuple[str, str], Row]
+    contrasts: dict[tuple[str, str], Row]
+    clusters: int
+    flips: int
+    at_chance: bool
+
+    @property
+    def is_control(self) -> bool:
+        return self.key[2:] != ("native", "all")
+
+    @property
+    def candidates(self) -> list[str]:
+        return sorted({measure for measure, _ in self.contrasts})
+
+    @property
+    def reference(self) -> str:
+        return min({measure for measure, _ in self.estimates} - set(self.candidates))
+
+    def estimate(self, measure: str, statistic: str) -> Any:
+        return self.estimates[measure, statistic]["estimate"]
+
+    def obstacle(self) -> str | None:
+        """Why there can be no conclusion about any measure, and what to do about it."""
+        if self.at_chance:
+            return (
+                "the model is no better than chance on clean spectra, so harm to it means nothing. "
+                "Check the labels, add spectra, or use another model."
+            )
+        if self.estimate(self.reference, "oc") is None:
+            return (
+                f"the reference {self.reference} is unavailable. Choose another with --reference."
+            )
+        if self.estimate(self.reference, "ag") is None:
+            return (
+                "task harm is constant, so no measure can track it. Try other strengths of damage."
+            )
+        tests = max((row["holm_size"] for row in self.contrasts.values()), default=1)
+        match shortage(tests, self.clusters, self.flips):
+            case "clusters", needed:
+                return (
+                    f"{self.clusters} clusters are too few for any test to pass; {needed} are "
+                    "needed. Add clusters, or compare fewer measures."
+                )
+            case "flips", needed:
+                return f"the flips are too few for any test to pass. Use --flips {needed} or more."
+        return None
+
+    def tracks(self, measure: str) -> bool:
+        """OC's interval lies above 0.5, and held-out R2 above 0."""
+        low, r2 = self.estimates[measure, "oc"]["conf_low"], self.estimate(measure, "r2_holdout")
+        # Rounding can lift a constant measure over either bar.
+        return low is not None and r2 is not None and low > 0.5 + 1e-12 and r2 > 1e-12
+
+    def findings(self, measure: str) -> dict[str, int]:
+        """The significant contrasts that advice may rest on: 1 for better, -1 for worse."""
+        rows = {statistic: self.contrasts[measure, statistic] for statistic in TRUSTED}
+        return {s: 1 if r["estimate"] > 0 else -1 for s, r in rows.items() if r["p_holm"] < LEVEL}
+
+    def advice(self, measure: str) -> str:
+        if measure == TUNED_UNSEEN:
+            return "check"
+        if self.obstacle() or self.estimate(measure, "oc") is None:
+            return "no_conclusion"
+        if not self.tracks(measure):
+            return "not_tracking"
+        found = self.findings(measure)
+        if len(set(found.values())) == 2:
+            return "mixed"
+        if 1 in found.values():
+            predicts_as_well = self.contrasts[measure, "r2_holdout"]["estimate"] >= -1e-12
+            if predicts_as_well or list(found) != ["ag_corrected"]:
+                return "better"
+        return "worse" if -1 in found.values() else "unresolved"
+
+
+def evidence(results: Tables) -> dict[tuple[str, ...], Evidence]:
+    """By task, protocol, grid and scope."""
+
+    def by_analysis(table: pl.DataFrame) -> dict[Any, dict[tuple[str, str], Row]]:
+        parts = table.partition_by(KEY, as_dict=True).items()
+        return {
+            key: {(r["measure"], r["statistic"]): r for r in one.to_dicts()} for key, one in parts
+        }
+
+    contrasts, manifest = by_analysis(results.contrasts), results.manifest
+    clusters = dict(results.observations.group_by("task").agg(pl.n_unique("cluster")).rows())
+    flips, at_chance = manifest["settings"]["flips"], tasks_at_chance(results)
+    return {
+        key: Evidence(
+            key, rows, contrasts.get(key, {}), clusters[key[0]], flips, key[0] in at_chance
+        )
+        for key, rows in by_analysis(results.estimates).items()
+    }
+
+
+def tasks_at_chance(results: Tables) -> list[str]:
+    if "at_chance" in results.manifest:
+        return list(results.manifest["at_chance"])
+    warned = results.manifest["warnings"]  # all that format 1 recorded of it
+    tasks = results.estimates["task"].unique()
+    return [t for t in tasks if any(one.startswith(f"Task {t!r} is near chance") for one in warned)]

@@ -1,0 +1,154 @@
+"""Which measure to use, how sure that is, and what to do next."""
+
+from collections.abc import Iterable, Iterator
+
+from rqstats.core.names import PEAK_MEASURES
+from rqstats.results.advice import FALLING_HARM, Evidence, Row
+from rqstats.results.phrases import Answer, Listing, listed, p_words, spaced
+from rqstats.results.tables import Tables
+
+LEGEND = (
+    "OC is how often measure and task order two kinds of damage alike (0.5 is chance). R2 is the "
+    "share of task harm that the measure predicts in held-out clusters. * cannot be told from the "
+    "best. AG is how much knowing the kind of damage adds, so lower is better; AGc is corrected "
+    "for bias. Tests lists where a measure is better (+) or worse (-) than the reference, after "
+    "Holm's adjustment. A positive contrast favours the measure."
+)
+_SHORT = {"oc": "OC", "r2_holdout": "R2", "ag_corrected": "AGc", "ag": "AG"}
+_LONG = {"oc": "OC", "r2_holdout": "held-out R2", "ag_corrected": "corrected AG"}
+
+
+def _title(one: Evidence) -> str:
+    task, protocol, grid, scope = one.key
+    control = f" (control: {grid} grid, {scope})" * one.is_control
+    return f"{task}, {protocol}{control}: against {one.reference}"
+
+
+def measure_answer(results: Tables, one: Evidence) -> Answer:
+    sentences, chosen = list(_sentences(one)), advised_measure(one)
+    weak = not one.obstacle() and (chosen is None or one.estimate(chosen, "r2_holdout") < 0.5)
+    if weak and results.manifest["settings"].get("tune") is False:
+        sentences[-1] += " --tune may make a better measure."
+    if {"task": one.key[0], "protocol": one.key[1]} in results.manifest.get("falling_harm", ()):
+        sentences.insert(0, f"Check the table first: {FALLING_HARM}")
+    return Answer(_title(one), sentences)
+
+
+def _advised(one: Evidence, *words: str) -> list[str]:
+    """The most promising first."""
+    measures = (measure for measure in one.candidates if one.advice(measure) in words)
+    return sorted(measures, key=lambda measure: _promise(one, measure))
+
+
+def advised_measure(one: Evidence) -> str | None:
+    if one.obstacle():
+        return None
+    kept = [one.reference] * one.tracks(one.reference)
+    tracking = [*_advised(one, "unresolved", "mixed"), *_advised(one, "worse")]
+    return next(iter([*_advised(one, "better"), *kept, *tracking]), None)
+
+
+def _sentences(one: Evidence) -> Iterator[str]:
+    if obstacle := one.obstacle():
+        yield f"No conclusion: {obstacle}"
+        return
+    reference, chosen = one.reference, advised_measure(one)
+    stands = f"{reference} {'tracks' if one.tracks(reference) else 'does not track'} the task"
+    if chosen is None:
+        yield f"No measure is shown to track the task: {stands}, and nor does any other."
+        yield "Next: judge spectra by the task itself, or try other measures or more clusters."
+        return
+    if better := _advised(one, "better"):
+        joint = "but" if one.tracks(reference) else "and"
+        yield f"Use {chosen}. {stands}, {joint} {chosen} does better."
+        yield _how_sure(one, chosen)
+        if better[1:]:
+            yield f"Also better than {reference}: {_named(better[1:])}."
+    elif chosen == reference:
+        compared = set(map(one.advice, one.candidates)) - {"no_conclusion", "check"}
+        rivals = "no other measure is shown to do better" if compared else "it had no rival here"
+        yield f"Keep {reference}. {stands}, and {rivals}."
+    else:
+        yield (
+            f"{stands}, so do not rely on it. Try {chosen}, which does, though it is not shown to "
+            f"be better than {reference}."
+        )
+    oc, r2 = one.estimates[chosen, "oc"], one.estimate(chosen, "r2_holdout")
+    yield (
+        f"{chosen} orders two kinds of damage as the task does {oc['estimate']:.0%} of the time "
+        f"({oc['conf_low']:.0%} to {oc['conf_high']:.0%}; chance is 50%), and predicts {r2:.0%} of "
+        "the variation in task harm."
+    )
+    if mixed := [measure for measure in _advised(one, "mixed") if measure != chosen]:
+        yield f"Better than {reference} in one way and worse in another: {_named(mixed)}."
+    weak = "; it predicts under half of the harm, so check the task itself too" * (r2 < 0.5)
+    yield f"Next: report {chosen} for this task and these kinds of damage{weak}."
+
+
+def _promise(one: Evidence, measure: str) -> tuple[int, float, bool]:
+    best_in = sum(bool(one.estimates[measure, s]["in_best_set"]) for s in ("oc", "r2_holdout"))
+    return -best_in, -round(one.estimate(measure, "r2_holdout"), 9), measure.endswith("_ratio")
+
+
+def _how_sure(one: Evidence, measure: str) -> str:
+    p = {s: one.contrasts[measure, s]["p_holm"] for s in one.findings(measure)}
+    tests = listed(f"{_LONG[s]} (p {p_words(value)})" for s, value in p.items())
+    borderline = " That is borderline: another sample could change it." * (min(p.values()) > 0.01)
+    return (
+        f"In {one.clusters:,} clusters it is better on {tests}, allowing for all tests.{borderline}"
+    )
+
+
+def _named(measures: Iterable[str]) -> str:
+    """The peak measures rest on the same peaks, so they are one finding."""
+    measures = sorted(measures)
+    peaks = [measure for measure in measures if measure in PEAK_MEASURES]
+    if len(peaks) > 1:
+        measures = [measure for measure in measures if measure not in peaks]
+        measures.append(f"{len(peaks)} peak measures (one finding)")
+    return listed(measures)
+
+
+def measure_listing(one: Evidence) -> Listing:
+    rows = []
+    for measure in (one.reference, *one.candidates):
+        judged = measure != one.reference
+        found = one.findings(measure) if judged else {}
+        rows.append(
+            [
+                measure,
+                spaced(one.advice(measure)) if judged else "reference",
+                *(_estimate(one.estimates[measure, statistic]) for statistic in _SHORT),
+                _contrast(one.contrasts[measure, "oc"]) if judged else "",
+                " ".join("+-"[sign < 0] + _SHORT[statistic] for statistic, sign in found.items()),
+            ]
+        )
+    headings = ["Measure", "Advice", *_SHORT.values(), "OC contrast [95%]", "Tests"]
+    return Listing(_title(one), headings, rows)
+
+
+def paper_listing(results: Tables, one: Evidence) -> Listing:
+    """The paper's own tests and verdict."""
+    task, protocol, grid, scope = one.key
+    rows = []
+    for row in results.verdicts.filter(
+        task=task, protocol=protocol, grid=grid, scope=scope
+    ).to_dicts():
+        tests = (one.contrasts[row["measure"], statistic] for statistic in ("ag", "oc"))
+        cells = [cell for test in tests for cell in (_contrast(test), p_words(test["p_holm"]))]
+        rows.append([row["measure"], *cells, spaced(row["verdict"]), row["caution"] or ""])
+    headings = ["Measure", "AG contrast [95%]", "p", "OC contrast [95%]", "p", "Verdict", "Caution"]
+    return Listing(_title(one), headings, rows)
+
+
+def _estimate(row: Row) -> str:
+    if row["estimate"] is None:
+        return "-"
+    return f"{row['estimate']:z.3f}" + ("*" if row["in_best_set"] else "")
+
+
+def _contrast(row: Row) -> str:
+    if row["estimate"] is None:
+        return "-"
+    low, high = row["conf_low"], row["conf_high"]
+    return f"{row['estimate']:+z.3f}" + ("" if low is None else f" [{low:z.3f}, {high:z.3f}]")
