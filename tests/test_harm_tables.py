@@ -12,9 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rqstats
-from rqstats import InputError, limits
-from rqstats.console import Reporter
-from rqstats.io.observations import read_observations
+from rqstats import InputError
+from rqstats.core import limits
+from rqstats.core.console import Reporter
+from rqstats.core.options import InferOptions
+from rqstats.inference.observations import read_observations
 
 from builders import FLAGS, QUICK, assert_same_tables, harm_table
 
@@ -27,7 +29,7 @@ TEXT = TABLE.write_csv()
 
 
 def read(source, **options):
-    return read_observations(source, Reporter(), **options).observations
+    return read_observations(source, InferOptions(**options), Reporter()).observations
 
 
 def saved(content, name="harms.csv"):

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.arrays import Bools, Floats, Ints
-from rqstats.console import Reporter
-from rqstats.errors import InputError, within
-from rqstats.limits import check_limit
-from rqstats.options import Options
+from rqstats.core import limits
+from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, within
+from rqstats.core.limits import check_limit
+from rqstats.core.options import Options
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.stats.ties import tie_metric_harm, tie_task_harm
 
@@ -45,6 +45,15 @@ class Design:
     @property
     def candidates(self) -> list[str]:
         return [measure for measure in self.measures if measure != self.reference]
+
+    @property
+    def present(self) -> Bools:
+        return ~np.isnan(self.y[self.protocols[0]])
+
+    def available(self, protocol: str, grid: str) -> dict[str, Floats]:
+        """The harms of the measures that have a value in every cell that is present."""
+        harms = zip(self.measures, self.x[protocol, grid], strict=True)
+        return {name: x for name, x in harms if not np.isnan(x[self.present]).any()}
 
     def scope(self, scope: str = "all") -> tuple[Bools, list[str], Ints]:
         """The scope's conditions, its perturbations, and which of them each condition has."""
@@ -82,7 +91,7 @@ def spelling(name: str, measures: list[str]) -> str:
 
 
 def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:
-    """Relies on the table being complete and in its row order."""
+    """A cell that has no rows is NaN."""
     for (task,), rows in observations.group_by("task", maintain_order=True):
         clusters, measures = (
             rows[name].unique().sort().to_list() for name in ("cluster", "measure")
@@ -90,17 +99,23 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
         cells = rows.select("perturbation", "alpha", "moves_axis").unique().sort(pl.all())
         protocols = [protocol for protocol in PROTOCOLS if protocol in rows["protocol"]]
         grids = [grid for grid in GRIDS if grid in rows["grid"]]
-        shape = (len(protocols), len(grids), len(clusters), cells.height, len(measures))
+        levels = {"protocol": protocols, "grid": grids, "measure": measures, "cluster": clusters}
+        places = rows.join(cells.with_row_index(), on=cells.columns, maintain_order="left").select(
+            *(pl.col(name).cast(pl.Enum(own)).to_physical() for name, own in levels.items()),
+            "index",
+        )
+        x, harms = np.full((2, *map(len, levels.values()), cells.height), np.nan)
         # Adding 0 turns -0.0 into 0.0.
-        x = np.moveaxis(rows["metric_harm"].to_numpy().reshape(shape), 4, 2) + 0.0
-        y = rows["task_harm"].to_numpy().reshape(shape).min(axis=(1, 4)) + 0.0
+        at = tuple(column.to_numpy() for column in places)
+        x[at], harms[at] = rows["metric_harm"].to_numpy() + 0.0, rows["task_harm"].to_numpy() + 0.0
+        y = harms.min(axis=(1, 2))
         if not options.exact_ties:
             y = np.array([tie_task_harm(harm) for harm in y])
             for index in np.ndindex(x.shape[:3]):
-                defined = ~np.isnan(x[index])
-                if defined.any():
-                    x[index][defined] = tie_metric_harm(x[index][defined])
-        views = _views(task, cells, grids, reporter) if options.controls else [MAIN]
+                x[index] = tie_metric_harm(x[index])
+        views = (
+            _views(task, cells, ~np.isnan(y[0]), grids, reporter) if options.controls else [MAIN]
+        )
         yield Design(
             task=task,
             clusters=clusters,
@@ -120,13 +135,31 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
         )
 
 
-def _views(task: str, cells: pl.DataFrame, grids: list[str], reporter: Reporter) -> list[View]:
+def has_pair(present: Bools, kind: Ints) -> Bools:
+    """The clusters that have conditions of two perturbations."""
+    return np.asarray((present @ (kind[:, None] == np.unique(kind))).sum(axis=1) > 1)
+
+
+def _enough(present: Bools, cells: pl.DataFrame) -> bool:
+    """A held-out curve needs each perturbation in two clusters."""
+    kind = cells["perturbation"].rank("dense").to_numpy()
+    usable = present[has_pair(present, kind)]
+    return all(usable[:, kind == one].any(axis=1).sum() > 1 for one in np.unique(kind))
+
+
+def _views(
+    task: str, cells: pl.DataFrame, present: Bools, grids: list[str], reporter: Reporter
+) -> list[View]:
     scopes = ["all"]
     skipped = f"Task {task!r}: the controls with scope 'intensity' are skipped, since"
     if not cells["moves_axis"].any():
         reporter.warn(f"{skipped} no perturbation moves the axis and they would equal scope 'all'.")
     elif cells.filter(~pl.col("moves_axis"))["perturbation"].n_unique() < 2:
         reporter.warn(f"{skipped} they would have under two perturbations.")
+    elif not _enough(
+        present[:, ~cells["moves_axis"].to_numpy()], cells.filter(~pl.col("moves_axis"))
+    ):
+        reporter.warn(f"{skipped} too many of their cells are missing.")
     else:
         scopes.append("intensity")
     if "common" not in grids:

@@ -1,23 +1,36 @@
 """Every cluster needs every condition, once, for every measure."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
-from rqstats import limits
-from rqstats.errors import count, quoted, some, within
+from rqstats.core import limits
+from rqstats.core.console import Reporter
+from rqstats.core.errors import count, quoted, some, within
+from rqstats.core.limits import check_limit
+from rqstats.core.options import InferOptions
+from rqstats.inference import holes
 from rqstats.io.table import UserTable
-from rqstats.limits import check_limit
 
 _CELL = ["task", "protocol", "cluster", "perturbation", "alpha"]
 _KEY = [*_CELL, "grid", "measure"]
 _FACTORS = (["protocol"], ["grid"], ["perturbation", "alpha"], ["measure"])
 
 
+@dataclass
+class LeftOut:
+    """By task, for the manifest."""
+
+    dropped_clusters: dict[str, list[str]] = field(default_factory=dict)
+    missing_cells: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+
 def check_design(
-    table: UserTable, rows: pl.DataFrame, drop_incomplete: bool
-) -> tuple[pl.DataFrame, dict[str, list[str]]]:
-    """Refuse the table with all its problems, or return its rows and the dropped clusters."""
+    table: UserTable, rows: pl.DataFrame, options: InferOptions, reporter: Reporter
+) -> tuple[pl.DataFrame, LeftOut]:
+    """Refuse the table with all its problems, or return its rows and what was left out."""
     unplaced = pl.any_horizontal(pl.col(_KEY).is_null())
     # A row without a place is reported already; its cluster would only be reported again.
     damaged = set(rows.filter(unplaced)["cluster"])
@@ -25,23 +38,39 @@ def check_design(
     if rows.is_empty() and not table.problems:
         table.problems.append("there are no rows with alpha above 0. Add the perturbed conditions.")
     table.problems += _contradictions(rows)
-    kept, dropped = [], {}
+    kept, left_out, drop_incomplete = [], LeftOut(), options.drop_incomplete
+    if options.keep_incomplete:
+        table.refuse()  # a faulty cell is not a missing one
     for (task,), part in sorted(rows.partition_by("task", as_dict=True).items()):
         about = f"task {task!r}: " if rows["task"].n_unique() > 1 else ""
         with within(table.source):
             check_limit(part.n_unique(_FACTORS[2]), limits.CONDITIONS, "conditions a cluster")
+        if options.keep_incomplete and not list(_too_small(part)):
+            whole = holes.whole_cells(part)
+            if whole.is_empty() or (scarce := holes.scarce_perturbations(whole)):
+                what = f"{quoted(scarce)} in one cluster only" if whole.height else "no cluster"
+                table.problems.append(
+                    f"{about}the cells that are whole leave {what}. {_rare_levels(part)}"
+                    "Add rows, or leave out the measure or perturbation that has so few."
+                )
+                continue
+            left_out.missing_cells[task] = holes.missing_cells(part, whole, reporter).to_dicts()
+            if dropped := sorted(set(part["cluster"]) - set(whole["cluster"])):
+                left_out.dropped_clusters[task] = dropped
+            kept.append(whole)
+            continue
         usable = part.drop_nulls("task_harm") if drop_incomplete else part
         incomplete = [name for name in _incomplete(part, usable) if name not in damaged]
         remaining = part["cluster"].n_unique() - len(incomplete)
         if incomplete and drop_incomplete and remaining >= 2:
-            dropped[task] = incomplete
+            left_out.dropped_clusters[task] = incomplete
             part = part.filter(~pl.col("cluster").is_in(incomplete))
         elif incomplete:
             table.problems.append(about + _describe_holes(part, usable, incomplete, remaining))
         table.problems += [about + problem for problem in _too_small(part)]
         kept.append(part)
     table.refuse()
-    return pl.concat(kept), dropped
+    return pl.concat(kept), left_out
 
 
 def _contradictions(rows: pl.DataFrame) -> Iterator[str]:
@@ -54,7 +83,8 @@ def _contradictions(rows: pl.DataFrame) -> Iterator[str]:
         )
         return some(places, found.height, "; ")
 
-    if places := groups(_KEY, pl.len() > 1):
+    if rows.n_unique(_KEY) < rows.height:
+        places = groups(_KEY, pl.len() > 1)
         yield f"duplicate observations in {places}. Keep one of each, or average the replicates."
     harm = pl.col("task_harm")
     rows = rows.with_columns(rounding=1e-12 * harm.abs().max().over("task", "protocol"))
@@ -88,7 +118,7 @@ def _describe_holes(
     every_measure = {measure for (measure,) in measures}
     cell = ["protocol", "grid", "perturbation", "alpha"]
 
-    def holes() -> Iterator[str]:
+    def absences() -> Iterator[str]:
         for cluster in incomplete:
             have = usable.filter(pl.col("cluster") == cluster).group_by(cell).agg("measure")
             present = {row[:-1]: set(row[-1]) for row in have.rows()}
@@ -103,12 +133,11 @@ def _describe_holes(
     total = len(incomplete) * len(protocols) * len(grids) * len(conditions)
     present = usable.filter(pl.col("cluster").is_in(incomplete)).unique(_KEY)
     total -= present.group_by("cluster", *cell).len().filter(pl.col("len") == len(measures)).height
-    fix = "Add the rows" + (
-        ", or drop those clusters with --drop-incomplete." if remaining > 1 else "."
-    )
+    drop = ", drop those clusters with --drop-incomplete" if remaining > 1 else ""
+    fix = f"Add the rows{drop}, or use the cells that are present with --keep-incomplete."
     return (
-        f"{count(len(incomplete), 'cluster')} incomplete. Missing: {some(holes(), total, '; ')}. "
-        f"{_rare_levels(part)}{fix}"
+        f"{count(len(incomplete), 'cluster')} incomplete. "
+        f"Missing: {some(absences(), total, '; ')}. {_rare_levels(part)}{fix}"
     )
 
 

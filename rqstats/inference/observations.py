@@ -1,16 +1,16 @@
 """From a user's harm table to the observations table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rqstats import names
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, quoted, some, suggest
-from rqstats.io.completeness import check_design
+from rqstats.core import names
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, quoted, some, suggest
+from rqstats.core.options import InferOptions
+from rqstats.inference.completeness import LeftOut, check_design
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.schemas.tables import checked, dtypes
@@ -25,42 +25,47 @@ _TRUTH |= {"false": False, "f": False, "no": False, "0": False}
 class HarmTable:
     source: str
     observations: pl.DataFrame
-    dropped_clusters: dict[str, list[str]]
+    left_out: LeftOut
 
 
-def read_observations(
-    source: Any,
-    reporter: Reporter,
-    columns: Mapping[str, str] | None = None,
-    drop_incomplete: bool = False,
-) -> HarmTable:
-    columns = {normal(ours): theirs for ours, theirs in (columns or {}).items()}
+def read_observations(source: Any, options: InferOptions, reporter: Reporter) -> HarmTable:
+    if options.drop_incomplete and options.keep_incomplete:
+        raise InputError("Give --drop-incomplete or --keep-incomplete, not both.")
+    columns = {normal(ours): theirs for ours, theirs in (options.columns or {}).items()}
     for ours in columns.keys() - set(COLUMNS):
         raise InputError(f"--column cannot map to {ours!r}. {suggest(ours, COLUMNS)}")
     table = read_table(source, [*COLUMNS, *names.PAPER_COLUMNS, *columns.values()])
     found, paper = _find_columns(table, columns)
     measures = _measure_columns(table, found, reporter)
-    rows = _long_rows(table, found, measures, paper, drop_incomplete)
+    rows = _long_rows(
+        table, found, measures, paper, options.drop_incomplete or options.keep_incomplete
+    )
     rows = _without_references(table, rows, reporter)
-    rows, dropped = check_design(table, rows, drop_incomplete)
-    for task, clusters in dropped.items():
+    rows, left_out = check_design(table, rows, options, reporter)
+    for task, clusters in left_out.dropped_clusters.items():
         reporter.warn(
             f"Task {task!r}: dropped {count(len(clusters), 'incomplete cluster')}: "
             f"{quoted(clusters)}. The manifest lists them."
         )
-    holes = rows.filter(pl.col("metric_harm").is_null())
+    holes = rows.filter(pl.col("metric_harm").is_null()).drop_nulls("row")
     for (measure,), cells in holes.sort("measure", "row").group_by("measure", maintain_order=True):
         reporter.warn(
             f"{table.source}: metric_harm of {measure!r} is empty or NA in row "
             f"{some(cells['row'])}, so that measure is unavailable there."
+            + " --keep-incomplete would leave out only those cells."
+            * (not options.keep_incomplete)
         )
-    return HarmTable(table.source, finished_observations(rows), dropped)
+    return HarmTable(table.source, finished_observations(rows), left_out)
 
 
 def finished_observations(rows: pl.DataFrame) -> pl.DataFrame:
     """The table's columns, in its one row order, checked."""
-    order = ["task", pl.col("protocol") != PROTOCOLS[0], pl.col("grid") != GRIDS[0]]
-    order += ["cluster", "perturbation", "alpha", "measure"]
+
+    def rank(name: str) -> pl.Expr:  # numbers sort several times as fast as text
+        return pl.col(name).cast(pl.Enum(rows[name].unique().sort())).to_physical()
+
+    order = [rank("task"), pl.col("protocol") != PROTOCOLS[0], pl.col("grid") != GRIDS[0]]
+    order += [rank("cluster"), rank("perturbation"), pl.col("alpha"), rank("measure")]
     return checked("observations", rows.select(COLUMNS).sort(order))
 
 
@@ -101,7 +106,7 @@ def _measure_columns(table: UserTable, found: dict[str, str], reporter: Reporter
         table.problems.append("there are no columns 'measure' and 'metric_harm'. Add them.")
         table.refuse()
     reporter.say(f"{table.source}: reading each of {quoted(others)} as one measure's metric_harm.")
-    known = {*names.MEASURES, *names.PAPER_MEASURES}
+    known = {*names.DEFAULT_MEASURES, *names.PAPER_MEASURES}
     return {name: normal(name) if normal(name) in known else name.strip() for name in others}
 
 
@@ -136,8 +141,15 @@ def _long_rows(
     table: UserTable, found: dict[str, str], measures: dict[str, str], paper: bool, droppable: bool
 ) -> pl.DataFrame:
     harms = list(measures) or [found["metric_harm"]]
-    optional = [*harms, found["task_harm"]] if droppable else harms
-    numbers = table.numbers([found["alpha"], found["task_harm"], *harms], optional)
+    numbers = table.numbers(
+        [found["alpha"], found["task_harm"], *harms], [found["task_harm"], *harms]
+    )
+    if not droppable:
+        table.flag(
+            table.absent(found["task_harm"]),
+            f"{found['task_harm']} is empty or NA",
+            "Fill it in, or use the cells that are present with --keep-incomplete.",
+        )
     rows = design_columns(table, found, paper).with_columns(
         alpha=table.alphas(found["alpha"], numbers[found["alpha"]]),
         task_harm=numbers[found["task_harm"]],
