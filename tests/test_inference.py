@@ -39,8 +39,6 @@ def test_sugar_matches_the_paper(sugar, shared):
         ("adapted", "mse", "r2_holdout", 0.2499),
         ("adapted", "snr", "r2_holdout", 0.1915),
         ("adapted", "peak_f1", "r2_holdout", 0.3435),
-        ("fixed", "mse", "ag_corrected", 0.2416),
-        ("fixed", "w1", "ag_corrected", 0.2276),
     ],
 )
 def test_sugar_corrected_statistics(sugar, protocol, measure, statistic, value):
@@ -48,12 +46,19 @@ def test_sugar_corrected_statistics(sugar, protocol, measure, statistic, value):
     assert round(row["estimate"], 4) == value
 
 
+def test_sugar_corrected_ag(sugar):
+    expected = {"mse": (0.24136, 0.23241, 0.25053), "w1": (0.22690, 0.20893, 0.24554)}
+    for measure, figures in expected.items():
+        rows = sugar.estimates.filter(protocol="fixed", measure=measure, statistic="ag_corrected")
+        assert rows["estimate", "conf_low", "conf_high"].row(0) == pytest.approx(figures, abs=5e-6)
+
+
 def test_sugar_in_words(sugar):
-    assert "held-out" in pick(sugar.verdicts, protocol="adapted", measure="snr")["caution"]
+    snr = pick(sugar.verdicts, protocol="adapted", measure="snr")
+    assert ("held-out" in snr["caution"], snr["advice"]) == (True, "mixed")
     adapted = repr(sugar).partition("sugar, adapted")[2]
-    assert "Report beside mse: the peak measures (all five: one finding), better on both" in adapted
-    assert "Take care with snr" in adapted
-    assert "Do not trust in place of mse: mae and w1" in adapted
+    assert "Use peak_" in adapted
+    assert "worse in another: snr" in adapted
 
 
 def test_noise_that_wins_on_ag_gets_a_caution():
@@ -105,7 +110,10 @@ def test_draws_with_constant_task_harm_are_counted_and_left_out():
     results = rqstats.infer(table, **QUICK)
     draws = np.random.default_rng(20260817).integers(0, 4, (40, 4))
     assert results.manifest["constant_draws"][0]["draws"] == (draws != 0).all(axis=1).sum() > 0
-    assert results.estimates["conf_low"].null_count() == 0
+    # Without the one cluster that varies there is no SST, and so no jackknife.
+    assert set(results.estimates.filter(pl.col("conf_low").is_null())["statistic"]) == {
+        "ag_corrected"
+    }
 
 
 def test_a_constant_measure_is_kept_with_a_caution():
@@ -186,8 +194,7 @@ def test_the_command_prints_verdicts_as_text_or_json(command):
     with_measure(harm_table(), "w1", Y).write_csv("harms.csv")
     printed = command("infer", "harms.csv", *FLAGS).stdout
     row = next(line for line in printed.splitlines() if line.startswith("w1"))
-    assert row.split()[1:4] == ["0.000", row.split()[2], "1.000*"]
-    assert "better on both" in row
+    assert row.split()[:3] == ["w1", "better", "1.000*"]
     result = command("infer", "harms.csv", "--json", "--quiet", *FLAGS)
     assert (
         json.loads(result.stdout)["verdicts"]

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 
-from rqstats.arrays import Floats, Ints
-from rqstats.inference.design import Design, Row, View
-from rqstats.parallel import Workers
+from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.names import TUNED_UNSEEN
+from rqstats.core.options import Options
+from rqstats.core.parallel import Workers
+from rqstats.inference.design import Design, Row, View, has_pair
 from rqstats.schemas.fields import STATISTICS
-from rqstats.stats.alignment import TaskHarm, alignment, constant_draws
-from rqstats.stats.bootstrap import best_set
+from rqstats.stats.alignment import TaskHarm, alignment, constant_draws, varies
+from rqstats.stats.flips import best_sets
 from rqstats.stats.ordering import ordering
 from rqstats.stats.statistic import Statistic
 from rqstats.stats.ties import dense_ranks
@@ -21,7 +24,7 @@ _HIGHER_IS_BETTER = ("oc", "r2_holdout")
 
 
 @dataclass(frozen=True)
-class Scores:
+class Statistics:
     """One measure's statistics. Those that are unavailable are absent."""
 
     statistics: dict[str, Statistic]
@@ -35,17 +38,26 @@ class Analysis:
     key: Row
     reference: str
     perturbations: list[str]
-    scores: dict[str, Scores]
+    measures: dict[str, Statistics]
+    used: Bools  # the clusters that have a pair of conditions in this scope
     constant_y: bool
     constant_draws: int
 
-    def contrast(self, measure: str, statistic: str) -> Statistic | None:
-        """Positive favours the measure."""
-        ours = self.scores[measure].statistics.get(statistic)
-        theirs = self.scores[self.reference].statistics.get(statistic)
+    def contrast(self, measure: str, statistic: str) -> Any:
+        """A statistic that is positive where it favours the measure; None if unavailable."""
+        ours: Any = self.measures[measure].statistics.get(statistic)
+        theirs: Any = self.measures[self.reference].statistics.get(statistic)
         if ours is None or theirs is None:
             return None
         return ours - theirs if statistic in _HIGHER_IS_BETTER else theirs - ours
+
+    def contributions(self, statistic: Statistic | None) -> Floats | None:
+        """For all of the task's clusters, so that every test gets the same signs."""
+        if statistic is None:
+            return None
+        parts = np.zeros(len(self.used))
+        parts[self.used] = statistic.contributions
+        return parts
 
 
 def analyse(
@@ -57,31 +69,35 @@ def analyse(
     advance: Callable[[float], None],
 ) -> Analysis:
     kept, perturbations, kind = design.scope(view.scope)
-    y = np.ascontiguousarray(design.y[protocol][:, kept])
-    harm = TaskHarm(y, kind, weights) if y.min() < y.max() else None
+    used = has_pair(design.present[:, kept], kind)
+    cells, weights = np.ix_(used, kept), weights if used.all() else weights[:, used]
+    y = design.y[protocol][cells]
+    harm = TaskHarm(y, kind, weights) if varies(y) else None
     # Measures that order the observations alike have the same statistics.
     alike: dict[bytes, list[str]] = {}
     pieces = []
-    for measure, x in zip(design.measures, design.x[protocol, view.grid][:, :, kept], strict=True):
-        if not np.isnan(x).any():
-            ranks = np.ascontiguousarray(dense_ranks(x))
-            if ranks.tobytes() not in alike:
-                pieces.append(partial(_score, ranks, y, kind, weights, harm))
-            alike.setdefault(ranks.tobytes(), []).append(measure)
+    for measure, x in design.available(protocol, view.grid).items():
+        ranks = dense_ranks(x[cells])
+        if ranks.tobytes() not in alike:
+            pieces.append(partial(_compute, ranks, y, kind, weights, harm))
+        alike.setdefault(ranks.tobytes(), []).append(measure)
     advance(len(design.measures) - len(pieces))
-    scores = dict.fromkeys(design.measures, Scores({}))
+    found = dict.fromkeys(design.measures, Statistics({}))
     groups = list(alike.values())
     for number, result in workers.run(pieces, threads=True):
-        scores |= dict.fromkeys(groups[number], result)
+        found |= dict.fromkeys(groups[number], result)
         advance(1)
     key = {"task": design.task, "protocol": protocol, **view._asdict()}
     left_out = int(constant_draws(y, weights).sum())
-    return Analysis(key, design.reference, perturbations, scores, harm is None, left_out)
+    return Analysis(key, design.reference, perturbations, found, used, harm is None, left_out)
 
 
-def _score(ranks: Ints, y: Floats, kind: Ints, weights: Floats, harm: TaskHarm | None) -> Scores:
+def _compute(
+    ranks: Ints, y: Floats, kind: Ints, weights: Floats, harm: TaskHarm | None
+) -> Statistics:
     ordered = ordering(ranks, y, kind, weights)
-    statistics, shares = {"oc": ordered.oc}, None
+    statistics: dict[str, Statistic] = {"oc": ordered.oc}
+    shares = None
     if harm is not None:
         aligned = alignment(ranks, harm)
         statistics |= {
@@ -90,56 +106,53 @@ def _score(ranks: Ints, y: Floats, kind: Ints, weights: Floats, harm: TaskHarm |
             "r2_holdout": aligned.r2_holdout,
         }
         shares = aligned.perturbation_shares
-    return Scores(statistics, ordered.pair_counts, shares, constant=not ranks.any())
+    return Statistics(
+        statistics, ordered.pair_counts, shares, constant=not ranks[~np.isnan(y)].any()
+    )
 
 
 def described(statistic: Statistic | None) -> Row:
     if statistic is None:
         return {"status": "unavailable"}
     low, high = statistic.interval()
-    return {"estimate": statistic.estimate, "conf_low": low, "conf_high": high, "status": "ok"}
+    estimate = float(statistic.contributions.sum())
+    return {"estimate": estimate, "conf_low": low, "conf_high": high, "status": "ok"}
 
 
-def estimate_rows(analysis: Analysis) -> Iterator[Row]:
-    best = {statistic: _best_set(analysis, statistic) for statistic in _HIGHER_IS_BETTER}
-    for measure, scores in analysis.scores.items():
-        for statistic in STATISTICS:
-            yield {
-                **analysis.key,
-                "measure": measure,
-                "statistic": statistic,
-                "in_best_set": best.get(statistic, {}).get(measure),
-                **described(scores.statistics.get(statistic)),
-            }
-
-
-def _best_set(analysis: Analysis, statistic: str) -> dict[str, bool]:
-    available = {
-        measure: scores.statistics[statistic]
-        for measure, scores in analysis.scores.items()
-        if statistic in scores.statistics
-    }
-    if not available:
-        return {}
-    estimates = np.array([one.estimate for one in available.values()])
-    kept = best_set(estimates, np.array([one.draws for one in available.values()]))
-    return dict(zip(available, kept.tolist(), strict=True))
+def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
+    """The analyses are those of one task, whose best sets share one pass over the signs."""
+    rows, contests = [], dict[tuple[int, str], list[tuple[Row, Floats]]]()
+    for number, analysis in enumerate(analyses):
+        for (measure, found), name in product(analysis.measures.items(), STATISTICS):
+            statistic = found.statistics.get(name)
+            rows.append(
+                analysis.key | {"measure": measure, "statistic": name} | described(statistic)
+            )
+            parts = analysis.contributions(statistic)
+            if parts is not None and name in _HIGHER_IS_BETTER and measure != TUNED_UNSEEN:
+                contests.setdefault((number, name), []).append((rows[-1], parts))
+    matrices = [np.array([parts for _, parts in one]) for one in contests.values()]
+    sets = best_sets(matrices, options.flips, options.seed) if matrices else []
+    for entrants, kept in zip(contests.values(), sets, strict=True):
+        for (row, _), is_kept in zip(entrants, kept.tolist(), strict=True):
+            row["in_best_set"] = is_kept
+    return rows
 
 
 def share_rows(analysis: Analysis) -> Iterator[Row]:
-    for measure, scores in analysis.scores.items():
+    for measure, found in analysis.measures.items():
         for at, perturbation in enumerate(analysis.perturbations):
-            share = None if scores.shares is None else scores.shares[at]
+            share = None if found.shares is None else found.shares[at]
             yield {**analysis.key, "measure": measure, "perturbation": perturbation, "share": share}
 
 
 def pair_rows(analysis: Analysis) -> Iterator[Row]:
-    for measure, scores in analysis.scores.items():
+    for measure, found in analysis.measures.items():
         for (a, first), (b, second) in combinations(enumerate(analysis.perturbations), 2):
             row = {"measure": measure, "perturbation_1": first, "perturbation_2": second}
             counts: Row = {}
-            if scores.pair_counts is not None:
-                concordant, discordant, tied = scores.pair_counts[a, b].tolist()
+            if found.pair_counts is not None:
+                concordant, discordant, tied = found.pair_counts[a, b].tolist()
                 counts = {"concordant": concordant, "discordant": discordant, "tied": tied}
-                counts["estimate"] = (concordant + tied / 2) / (concordant + discordant + tied)
+                counts["estimate"] = (concordant + tied / 2) / (sum(counts.values()) or np.nan)
             yield analysis.key | row | counts

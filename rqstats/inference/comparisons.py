@@ -1,15 +1,17 @@
 """The tested rows: contrasts, interactions and protocol effects."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
-from rqstats.arrays import Floats
+from rqstats.core.arrays import Floats
 from rqstats.inference.analysis import Analysis, described
 from rqstats.inference.design import MAIN, Design, Row, View, spelling
 from rqstats.inference.families import Families, Family
 from rqstats.inference.responses import mean_rows
-from rqstats.schemas.fields import STATISTICS
+from rqstats.schemas.fields import PROTOCOLS, STATISTICS
+from rqstats.stats.bootstrap import ratio
 from rqstats.stats.statistic import Statistic
 
 PAPER_STATISTICS = STATISTICS[:2]
@@ -27,43 +29,36 @@ def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Ite
                 family = ("main", task, protocol)
             contrast = analysis.contrast(measure, statistic)
             row = analysis.key | _row(design, measure, statistic, contrast)
-            yield families.add(family, row, contrast.contributions if contrast else None)
+            yield families.add(family, row, analysis.contributions(contrast))
 
 
 def interaction_rows(
-    design: Design, view: View, fixed: Analysis, adapted: Analysis, families: Families
+    design: Design, analyses: dict[tuple[str, View], Analysis], families: Families
 ) -> Iterator[Row]:
-    for measure in design.candidates:
-        for statistic in PAPER_STATISTICS:
-            before, after = (one.contrast(measure, statistic) for one in (fixed, adapted))
-            change = after - before if after and before else None
-            row = {
-                "task": design.task,
-                **view._asdict(),
-                **_row(design, measure, statistic, change),
-            }
-            if view == MAIN:
-                families.add(
-                    ("protocol", design.task), row, change.contributions if change else None
-                )
-            yield row
+    for view, measure, statistic in product(design.views, design.candidates, PAPER_STATISTICS):
+        before, after = (analyses[one, view].contrast(measure, statistic) for one in PROTOCOLS)
+        change = after - before if after and before else None
+        row = {"task": design.task, **view._asdict(), **_row(design, measure, statistic, change)}
+        if view == MAIN:
+            families.add(("protocol", design.task), row, change.contributions if change else None)
+        yield row
 
 
 def _row(design: Design, measure: str, statistic: str, value: Statistic | None) -> Row:
-    return {"measure": measure, "reference": design.reference, "statistic": statistic} | described(
-        value
-    )
+    key = {"measure": measure, "reference": design.reference, "statistic": statistic}
+    return key | described(value)
 
 
-def protocol_effect_rows(design: Design, weights: Floats, families: Families) -> Iterator[Row]:
+def effect_rows(design: Design, weights: Floats, families: Families) -> Iterator[Row]:
     effect = design.y["fixed"] - design.y["adapted"]
-    unit = max(np.abs(y).max() for y in design.y.values()) or 1.0
+    unit = max(np.nanmax(np.abs(y)) for y in design.y.values()) or 1.0
     _, perturbations, kind = design.scope()
     for at, perturbation in enumerate(perturbations):
         key = {"task": design.task, "perturbation": perturbation}
-        overall = effect[:, kind == at].mean(axis=1)
+        own = effect[:, kind == at]
+        overall = ratio(np.nansum(own, axis=1), np.sum(~np.isnan(own), axis=1))
         alphas = [alpha for name, alpha in design.conditions if name == perturbation]
         keys = [key | {"alpha": alpha} for alpha in (None, *alphas)]
-        rows = mean_rows(keys, weights, np.column_stack([overall, effect[:, kind == at]]))
-        families.add(("protocol", design.task), rows[0], overall / unit)
+        rows = mean_rows(keys, weights, np.column_stack([overall, own]))
+        families.add(("protocol", design.task), rows[0], np.nan_to_num(overall) / unit)
         yield from rows

@@ -1,24 +1,32 @@
 """Warnings about a table that can be analysed, but may mislead."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
-from rqstats.errors import count
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.errors import count
+from rqstats.core.options import Options
 from rqstats.inference.analysis import Analysis
-from rqstats.inference.design import MAIN, Design, spelling
-from rqstats.options import Options
+from rqstats.inference.design import MAIN, Design, Row, spelling
+from rqstats.results.advice import FALLING_HARM
+from rqstats.stats.bootstrap import ratio
 
 _FEW_CLUSTERS = 10
 
 
-def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None:
-    about = f"Task {design.task!r}"
-    if len(design.clusters) < _FEW_CLUSTERS:
+def warn_of_clusters(task: str, clusters: int, reporter: Reporter) -> None:
+    if clusters < _FEW_CLUSTERS:
         reporter.warn(
-            f"{about} has only {len(design.clusters)} clusters. Intervals from under "
+            f"Task {task!r} has only {clusters} clusters. Intervals from under "
             f"{_FEW_CLUSTERS} clusters are unreliable."
         )
+
+
+def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None:
+    about = f"Task {design.task!r}"
+    warn_of_clusters(design.task, len(design.clusters), reporter)
     if not design.candidates:
         reporter.warn(f"{about} has no measure to compare with {design.reference!r}.")
     elif (
@@ -29,8 +37,8 @@ def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None
             "share one Holm family. Choose another with --focus."
         )
     for protocol in design.protocols:
-        for measure, x in zip(design.measures, design.x[protocol, MAIN.grid], strict=True):
-            if not np.isnan(x).any() and _always_falls(design, x):
+        for measure, x in design.available(protocol, MAIN.grid).items():
+            if _always_falls(design, x):
                 reporter.warn(
                     f"{about}: the harm of {measure!r} falls as alpha rises, under every "
                     "perturbation that changes it. Its sign is probably wrong: "
@@ -38,22 +46,40 @@ def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None
                 )
 
 
-def _always_falls(design: Design, x: Floats) -> bool:
+def _trends(design: Design, harm: Floats) -> Floats:
+    """The harm's rise with alpha, for each cluster and perturbation; 0 where it is rounding."""
     _, perturbations, kind = design.scope()
-    alphas, means = np.array([alpha for _, alpha in design.conditions]), x.mean(axis=0)
-    falls = []
+    alphas, trends = np.array([alpha for _, alpha in design.conditions]), []
     for at in range(len(perturbations)):
-        alpha, mean = alphas[kind == at], means[kind == at]
-        if len(alpha) == 1:
-            alpha, mean = np.r_[0, alpha], np.r_[0, mean]
-        if np.ptp(mean) > 1e-12 * np.abs(means).max():
-            falls.append((alpha - alpha.mean()) @ (mean - mean.mean()) < 0)
-    return bool(falls) and all(falls)
+        own = harm[:, kind == at]
+        alpha = np.where(np.isnan(own), np.nan, alphas[kind == at] / alphas[kind == at].max())
+        if alpha.shape[1] == 1:
+            alpha, own = np.insert(alpha, 0, 0, axis=1), np.insert(own, 0, 0, axis=1)
+        mean = ratio(np.nansum(alpha, axis=1), np.sum(~np.isnan(alpha), axis=1))
+        trends.append(np.nansum((alpha - mean[:, None]) * own, axis=1))
+    return np.where(np.abs(trends) > 1e-12 * np.nanmax(np.abs(harm)), trends, 0).T
+
+
+def _always_falls(design: Design, x: Floats) -> bool:
+    trends = _trends(design, x).sum(axis=0)
+    return bool(trends.min() < 0 and trends.max() <= 0)
+
+
+def falling_task_harm(design: Design, reporter: Reporter) -> Iterator[Row]:
+    """The protocols in which task harm clearly falls, in all and under most that change it."""
+    for protocol, y in design.y.items():
+        trends = _trends(design, y)
+        trends = np.column_stack([trends.sum(axis=1), trends])
+        mean, error = trends.mean(axis=0), trends.std(axis=0, ddof=1) / np.sqrt(len(trends))
+        overall, *each = np.sign(mean) * (np.abs(mean) > 2 * error)
+        if overall < 0 and sum(each) <= 0:
+            reporter.warn(f"Task {design.task!r}, {protocol}: {FALLING_HARM}")
+            yield {"task": design.task, "protocol": protocol}
 
 
 def warn_of_analysis(analysis: Analysis, reporter: Reporter) -> None:
     about = "Task {task!r}, {protocol}, {grid} grid, scope {scope}".format(**analysis.key)
-    reference = analysis.scores[analysis.reference]
+    reference = analysis.measures[analysis.reference]
     if not reference.statistics:
         reporter.warn(
             f"{about}: the reference {analysis.reference!r} is unavailable, so there are no "

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
-from rqstats.errors import some
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.errors import some
+from rqstats.core.options import Options
+from rqstats.core.parallel import Workers
 from rqstats.inference.design import Row
-from rqstats.options import LEVEL, Options
-from rqstats.stats.flips import enumerates, flip_p_values, holm
+from rqstats.stats.flips import flip_p_values, holm, shortage
 
 # A tuple, because a name put together from users' text need not be unique.
 Family = tuple[str, ...]
@@ -34,13 +35,13 @@ class Families:
             self._most_clusters[family] = max(self._most_clusters[family], len(contributions))
         return row
 
-    def flip(self) -> None:
+    def flip(self, workers: Workers) -> None:
         """Give all waiting tests, which must be of one task, the same signs in one pass."""
         if self._waiting:
             rows, contributions = zip(*self._waiting, strict=True)
             options, matrix = self.options, np.column_stack(contributions)
             for row, p in zip(
-                rows, flip_p_values(matrix, options.flips, options.seed), strict=True
+                rows, flip_p_values(matrix, options.flips, options.seed, workers), strict=True
             ):
                 row["p_value"] = float(p)
             self._waiting.clear()
@@ -57,10 +58,12 @@ class Families:
         for family, clusters in self._most_clusters.items():
             size, flips = len(self._members[family]), self.options.flips
             name = f"{':'.join(family)} ({size} tests"
-            if size * 2.0 ** (1 - clusters) >= LEVEL:
-                needed = int(np.log2(size / LEVEL)) + 2
-                short["clusters"].append(f"{name}, {clusters} clusters where {needed} are needed)")
-            elif not enumerates(clusters, flips) and size / (flips + 1) >= LEVEL:
-                short["flips"].append(f"{name}; use --flips {round(size / LEVEL)} or more)")
+            match shortage(size, clusters, flips):
+                case "clusters", needed:
+                    short["clusters"].append(
+                        f"{name}, {clusters} clusters where {needed} are needed)"
+                    )
+                case "flips", needed:
+                    short["flips"].append(f"{name}; use --flips {needed} or more)")
         for what, names in short.items():
             reporter.warn(f"Too few {what} for any test to pass in the Holm family {some(names)}.")

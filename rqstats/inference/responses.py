@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from rqstats.arrays import Floats
+from rqstats.core.arrays import Floats
 from rqstats.inference.design import Design, Row
 from rqstats.stats.bootstrap import mean_intervals
 
@@ -18,10 +16,11 @@ def mean_rows(keys: list[Row], weights: Floats, values: Floats) -> list[Row]:
 
 
 def response_rows(design: Design, weights: Floats) -> Iterator[Row]:
-    for (protocol, grid), x in design.x.items():
-        for measure, harm in zip([None, *design.measures], [design.y[protocol], *x], strict=True):
+    for protocol, grid in design.x:
+        harms = {None: design.y[protocol]} | design.available(protocol, grid)
+        for measure in (None, *design.measures):
             key = {"task": design.task, "protocol": protocol, "grid": grid, "measure": measure}
             keys = [
                 key | {"perturbation": name, "alpha": alpha} for name, alpha in design.conditions
             ]
-            yield from keys if np.isnan(harm).any() else mean_rows(keys, weights, harm)
+            yield from mean_rows(keys, weights, harms[measure]) if measure in harms else keys

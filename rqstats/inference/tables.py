@@ -1,81 +1,83 @@
 """Put every analysis of an observations table together into the result tables."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from rqstats.console import Reporter
+from rqstats.core.console import Reporter
+from rqstats.core.options import Options
+from rqstats.core.parallel import Workers
 from rqstats.inference import comparisons
-from rqstats.inference.analysis import Analysis, analyse, estimate_rows, pair_rows, share_rows
-from rqstats.inference.design import Design, Row, designs
-from rqstats.inference.diagnostics import warn_of_analysis, warn_of_design
+from rqstats.inference.analysis import analyse, estimate_rows, pair_rows, share_rows
+from rqstats.inference.design import Row, designs
+from rqstats.inference.diagnostics import falling_task_harm, warn_of_analysis, warn_of_design
 from rqstats.inference.families import Families
 from rqstats.inference.responses import response_rows
 from rqstats.inference.verdicts import verdict_rows
-from rqstats.options import Options
-from rqstats.parallel import Workers
-from rqstats.results import STATISTIC_TABLES
+from rqstats.results.advice import evidence
+from rqstats.results.tables import STATISTIC_TABLES, Tables
+from rqstats.schemas.statistics import KEY
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
 
 
-@dataclass(frozen=True)
-class Inference:
+class Inference(NamedTuple):
     tables: dict[str, pl.DataFrame]
-    constant_draws: list[Row]
+    facts: dict[str, Any]  # for the manifest
 
 
 def result_tables(
-    observations: pl.DataFrame, options: Options, workers: Workers, reporter: Reporter
+    observations: pl.DataFrame,
+    options: Options,
+    workers: Workers,
+    reporter: Reporter,
+    at_chance: Collection[str] = (),
+    of_methods: bool = False,
 ) -> Inference:
+    """`at_chance` names the tasks whose models do no better than chance on clean spectra.
+
+    Observations `of_methods` are meant to help, so they get no protocol effects or sign warnings.
+    """
     tasks = list(designs(observations, options, reporter))
-    for design in tasks:
+    damaged = [] if of_methods else tasks
+    for design in damaged:
         warn_of_design(design, options, reporter)
-    work = _Work(Families(options), workers)
+    rows: dict[str, list[Row]] = {name: [] for name in STATISTIC_TABLES}
+    families, analyses = Families(options), []
     total = sum(len(one.measures) * len(one.protocols) * len(one.views) for one in tasks)
     with reporter.progress("Statistics", total) as advance:
         for design in tasks:
-            work.add_task(design, advance)
-    work.families.adjust(reporter)
-    for analysis, contrasts in work.analyses:
+            weights = draw_weights(len(design.clusters), options.draws, options.seed)
+            done = {
+                (protocol, view): analyse(design, protocol, view, weights, workers, advance)
+                for protocol in design.protocols
+                for view in design.views
+            }
+            for analysis in done.values():
+                contrasts = list(comparisons.contrast_rows(design, analysis, families))
+                analyses.append((analysis, contrasts))
+                rows["contrasts"] += contrasts
+                rows["ag_shares"] += share_rows(analysis)
+                rows["oc_pairs"] += pair_rows(analysis)
+            rows["estimates"] += estimate_rows(list(done.values()), options)
+            rows["responses"] += response_rows(design, weights)
+            if len(design.protocols) == 2 and not of_methods:
+                rows["protocol_effects"] += comparisons.effect_rows(design, weights, families)
+                rows["interactions"] += comparisons.interaction_rows(design, done, families)
+            families.flip(workers)
+    families.adjust(reporter)
+    for analysis, contrasts in analyses:
         warn_of_analysis(analysis, reporter)
-        work.rows["verdicts"] += verdict_rows(analysis, contrasts)
-    return Inference(
-        {"observations": observations}
-        | {name: from_rows(name, rows) for name, rows in work.rows.items()},
-        [one.key | {"draws": one.constant_draws} for one, _ in work.analyses],
-    )
-
-
-@dataclass
-class _Work:
-    families: Families
-    workers: Workers
-    rows: dict[str, list[Row]] = field(default_factory=lambda: {n: [] for n in STATISTIC_TABLES})
-    analyses: list[tuple[Analysis, list[Row]]] = field(default_factory=list)
-
-    def add_task(self, design: Design, advance: Callable[[float], None]) -> None:
-        rows, families = self.rows, self.families
-        weights = draw_weights(len(design.clusters), families.options.draws, families.options.seed)
-        done = {
-            (protocol, view): analyse(design, protocol, view, weights, self.workers, advance)
-            for protocol in design.protocols
-            for view in design.views
-        }
-        for analysis in done.values():
-            contrasts = list(comparisons.contrast_rows(design, analysis, families))
-            self.analyses.append((analysis, contrasts))
-            rows["contrasts"] += contrasts
-            rows["estimates"] += estimate_rows(analysis)
-            rows["ag_shares"] += share_rows(analysis)
-            rows["oc_pairs"] += pair_rows(analysis)
-        rows["responses"] += response_rows(design, weights)
-        if len(design.protocols) == 2:
-            rows["protocol_effects"] += comparisons.protocol_effect_rows(design, weights, families)
-            for view in design.views:
-                fixed, adapted = done["fixed", view], done["adapted", view]
-                rows["interactions"] += comparisons.interaction_rows(
-                    design, view, fixed, adapted, families
-                )
-        families.flip()
+        rows["verdicts"] += verdict_rows(analysis, contrasts)
+    facts = {
+        "constant_draws": [one.key | {"draws": one.constant_draws} for one, _ in analyses],
+        "at_chance": sorted(at_chance),
+        "falling_harm": [one for design in damaged for one in falling_task_harm(design, reporter)],
+    }
+    verdicts = rows.pop("verdicts")
+    tables = {"observations": observations} | {n: from_rows(n, own) for n, own in rows.items()}
+    found = evidence(Tables(tables, facts | {"settings": options.settings()}))
+    for row in verdicts:
+        row["advice"] = found[tuple(row[name] for name in KEY)].advice(row["measure"])
+    return Inference(tables | {"verdicts": from_rows("verdicts", verdicts)}, facts)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from rqstats.core.options import LEVEL
 from rqstats.inference.analysis import Analysis
 from rqstats.inference.design import Row
-from rqstats.options import LEVEL
 
 # By the findings on AG and on OC: 1 better, -1 worse, 0 not significant.
 _VERDICTS = {
@@ -30,7 +30,7 @@ def verdict_rows(analysis: Analysis, contrasts: list[Row]) -> Iterator[Row]:
         yield analysis.key | {
             "measure": measure,
             "verdict": _VERDICTS[found["ag"], found["oc"]] if available else "unavailable",
-            "caution": " ".join(_cautions(found, analysis.scores[measure].constant)) or None,
+            "caution": " ".join(_cautions(found, analysis.measures[measure].constant)) or None,
         }
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Ints
-from rqstats.errors import InputError, quoted, some
-from rqstats.io.observations import design_columns, finished_observations, moves_axis_by_name
+from rqstats.core.arrays import Ints
+from rqstats.core.errors import InputError, quoted, some
+from rqstats.inference.harms import crossed, harm, observation_rows
+from rqstats.inference.observations import design_columns, finished_observations, moves_axis_by_name
 from rqstats.io.table import UserTable, read_table
-from rqstats.measures.evaluate import Better, check_better
-from rqstats.study.harms import cluster_observations, crossed, harm
+from rqstats.measures.registry import Better, check_better
+from rqstats.stats.performance import cluster_means
 
 _REQUIRED = ("spectrum_id", "cluster", "perturbation", "alpha")
 _OPTIONAL = ("task", "protocol", "grid", "split", "moves_axis")
@@ -50,20 +51,14 @@ def observations_from_values(values: Any, *, better: Mapping[str, Better]) -> pl
         at = np.column_stack(
             [_clean_rows(table, rows, key, pairs, numbers), _rows(table, part, pairs, conditions)]
         )
+        clusters = pairs["cluster"].unique().sort().to_list()
+        cluster = pairs["cluster"].rank("dense").to_numpy().astype(np.int64) - 1
         harms = {
-            name: harm(numbers[at, column], better[name])
+            name: cluster_means(harm(numbers[at, column], better[name]), cluster)
             for column, name in enumerate(["score", *measures])
         }
-        y = harms.pop("score")
-        parts.append(
-            cluster_observations(
-                dict(zip(_ANALYSIS, key, strict=True)),
-                pairs["cluster"].to_list(),
-                conditions,
-                harms,
-                y,
-            )
-        )
+        y, analysis = harms.pop("score"), dict(zip(_ANALYSIS, key, strict=True))
+        parts.append(observation_rows(analysis, clusters, conditions, harms, y))
     if not parts:
         raise InputError(f"{table.source}: no row has an alpha above 0. Add the perturbed spectra.")
     return finished_observations(pl.concat(parts))
