@@ -1,0 +1,1 @@
+"""From variants of the spectra to predictions and measure values, in cached pieces."""
