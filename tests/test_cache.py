@@ -1,6 +1,7 @@
 """Plug-ins and the cache of finished pieces."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,16 +17,25 @@ from sklearn.linear_model import Ridge
 
 import rqstats
 from rqstats import InputError
-from rqstats.results import INFERENCE_TABLES
-from rqstats.study.fingerprint import fingerprint
+from rqstats.core import limits
+from rqstats.engine.fingerprint import fingerprint
+from rqstats.results.tables import INFERENCE_TABLES
+from rqstats.study.plugins import load_plugins
 
-from builders import FLAGS, QUICK, assert_same_tables, labelled_spectra, study, write_study
+from builders import (
+    FLAGS,
+    QUICK,
+    ROOT,
+    assert_same_tables,
+    labelled_spectra,
+    study,
+    succeed,
+    write_study,
+)
 
 ALL_TABLES = [*INFERENCE_TABLES, "metrics", "outcomes", "fits"]
-PLUGIN = """
-import os, time
+MEASURE = """
 import rqstats
-from sklearn.linear_model import Ridge
 
 POWER = {power}
 
@@ -35,6 +45,12 @@ def largest(values):
 @rqstats.register_measure("mine", better="lower")
 def mine(clean, perturbed):
     return largest(perturbed.intensity - clean.intensity)
+"""
+PLUGIN = (
+    MEASURE
+    + """
+import os, time
+from sklearn.linear_model import Ridge
 
 class Logged(Ridge):
     def fit(self, x, y):
@@ -48,6 +64,7 @@ class Logged(Ridge):
 def logged(grid, seed):
     return {{"only": Logged()}}
 """
+)
 RUN = ("run", "study.toml", "--plugin", "plugin.py", *FLAGS)
 
 
@@ -230,3 +247,63 @@ def test_a_faulty_model_is_named(kind, candidates, words):
     model = rqstats.register_model("mine")(lambda grid, seed: candidates)
     with pytest.raises(InputError, match=f"model 'mine' failed in task 'demo', split 0.*{words}"):
         rqstats.run(study(kind, model=model), **QUICK)
+
+
+REACHES = {
+    "an import inside the function": "import helper; return helper.K",
+    "a submodule imported there": "from package import inner; return inner.K",
+    "importlib": "import importlib; return importlib.import_module('helper').K",
+    "importlib by another name": "return load('helper').K",
+    "__import__": "return __import__('helper').K",
+    "sys.modules": "return sys.modules['helper'].K",
+    "globals": "return globals()['K']",
+    "eval": "return eval('K')",
+    "a mask": "return MASKED.count()",
+}
+
+
+@pytest.mark.parametrize("way", REACHES)
+def test_code_that_is_reached_indirectly_is_never_stale(way, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("package").mkdir()
+    Path("package/__init__.py").touch()
+    for value in (1, 2):
+        for path in ("helper.py", "package/inner.py"):
+            Path(path).write_text(f"K = {value}")
+        Path("plugin.py").write_text(
+            f"import sys, numpy, rqstats\n{'import helper' * (way == 'sys.modules')}\n"
+            f"from importlib import import_module as load\nK = {value}\n"
+            "MASKED = numpy.ma.array([5, 5], mask=[0, K == 1])\n"
+            "@rqstats.register_measure('mine', better='lower')\n"
+            f"def mine(clean, perturbed): {REACHES[way]}"
+        )
+        load_plugins([Path("plugin.py")])
+        results = rqstats.run(study(top={"measures": ["mse", "mine"]}), cache="cache", **QUICK)
+        assert set(results.metrics.filter(measure="mine")["value"]) == {value}
+        for name in ("helper", "package", "package.inner"):
+            sys.modules.pop(name, None)
+
+
+def test_a_change_to_rqstats_itself_changes_every_key():
+    shutil.copytree(ROOT / "rqstats", "rqstats", ignore=shutil.ignore_patterns("__pycache__"))
+    script = "from rqstats.engine.fingerprint import software; print(software())"
+    digests = [succeed(sys.executable, "-c", script) for _ in range(2)]
+    for name in ("measures/kernels.py", "core/spectrum.py", "io/table.py"):
+        with Path("rqstats", name).open("a") as file:
+            file.write("\nCHANGED = True")
+        digests.append(succeed(sys.executable, "-c", script))
+    assert digests[0] == digests[1]
+    assert len(set(digests)) == 4
+
+
+def test_the_cache_keeps_its_newest_pieces_within_its_limit(monkeypatch, capsys):
+    rqstats.run(study(), cache="cache", **QUICK)
+    size = sum(path.stat().st_size for path in Path("cache").iterdir())
+    monkeypatch.setattr(limits, "CACHE_BYTES", 1.2 * size)
+    Path("cache/notes.txt").write_text("mine")
+    for _ in range(2):
+        rqstats.run(study(top={"perturbation_seed": 1}), cache="cache", **QUICK | {"quiet": False})
+    assert sum(path.stat().st_size for path in Path("cache").iterdir()) <= 1.2 * size + 4
+    assert "Computed: nothing" in capsys.readouterr().err
+    assert Path("cache/notes.txt").exists()

@@ -1,5 +1,9 @@
-"""A digest of data or code, with everything that the code can reach, for cache keys."""
+"""A digest of data or code, with everything that the code can reach, for cache keys.
 
+What cannot be described for certain gets a random digest, and so is always computed again.
+"""
+
+import builtins
 import copyreg
 import dis
 import hashlib
@@ -7,14 +11,15 @@ import inspect
 import secrets
 import sys
 import sysconfig
-from collections.abc import Iterator
-from functools import cache
-from importlib.util import find_spec
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+
+import rqstats
+from rqstats.core.places import PACKAGE
 
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 _BOOKKEEPING = {
@@ -25,17 +30,24 @@ _BOOKKEEPING = {
     "_abc_impl",
     "__slotnames__",
 }
+# With these, code can reach what its own text does not name.
+_DYNAMIC_FUNCTIONS = {"globals", "eval", "exec", "__import__"}
+_DYNAMIC_MODULES = {"importlib", "inspect", "pkgutil", "pydoc", "runpy"}
+_DYNAMIC_NAMES = ({"sys", "modules"}, {"__globals__"}, {"f_globals"}, {"builtins"})
 
 
-def fingerprint(*things: object) -> str:
+def fingerprint(*things: object, known: Mapping[int, str] = MappingProxyType({})) -> str:
+    """`known` has digests that were taken earlier, by their objects' ids."""
     digest, seen = hashlib.sha256(), dict[int, tuple[int, object]]()
 
     def add(thing: object) -> None:
         digest.update(f"<{type(thing).__name__}>".encode())
         if thing is None or type(thing) in (bool, int, float, complex, str, bytes):
             digest.update(ascii(thing).encode())
-        elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-            digest.update(f"{thing.dtype.str}{thing.shape}".encode())
+        elif id(thing) in known:
+            add(known[id(thing)])
+        elif type(thing) is np.ndarray and not thing.dtype.hasobject:  # a subclass holds more
+            digest.update(f"{thing.dtype.descr}{thing.shape}".encode())
             digest.update(np.ascontiguousarray(thing).reshape(-1).view(np.uint8).data)
         elif type(thing) in (tuple, list):
             for part in thing:  # type: ignore[attr-defined]
@@ -49,7 +61,7 @@ def fingerprint(*things: object) -> str:
 
     try:
         add(things)
-    except Exception:  # what cannot be described might have changed, so it never matches
+    except Exception:
         return secrets.token_hex(32)
     return digest.hexdigest()
 
@@ -63,6 +75,7 @@ def _parts(thing: Any) -> Iterator[object]:
     elif isinstance(thing, ModuleType):
         own = {key: value for key, value in vars(thing).items() if not key.startswith("__")}
         yield _library(thing.__name__) or own
+        yield _stamp(thing)
     elif isinstance(thing, FunctionType):
         # By its globals, since a wrapper carries the module name of the function inside it.
         library = _library(thing.__globals__.get("__name__"))
@@ -82,6 +95,8 @@ def _parts(thing: Any) -> Iterator[object]:
     else:
         reducer = copyreg.dispatch_table.get(type(thing))
         reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
+        if thing is sys.modules or (isinstance(reduced, str) and reduced in _DYNAMIC_FUNCTIONS):
+            raise LookupError
         parts = [reduced] if isinstance(reduced, str) else reduced
         yield [list(part) if isinstance(part, Iterator) else part for part in parts]
 
@@ -102,19 +117,21 @@ def _function_parts(function: FunctionType) -> Iterator[object]:
     codes = [function.__code__]
     for code in codes:
         codes += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        for step in dis.get_instructions(code):
+        if any(names <= set(code.co_names) for names in _DYNAMIC_NAMES):
+            raise LookupError
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for at, step in enumerate(steps):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                yield function.__globals__.get(step.argval)
-            elif step.opname == "IMPORT_NAME":
-                yield _imported(step.argval, function.__globals__.get("__package__"))
+                yield function.__globals__.get(step.argval, vars(builtins).get(step.argval))
+            elif step.opname == "IMPORT_NAME":  # with the level and the names that precede it
+                level, names = (one.argval for one in steps[at - 2 : at])
+                yield __import__(step.argval, function.__globals__, None, names, level)
 
 
-def _imported(name: str, package: str | None) -> object:
-    """A module that a function imports for itself."""
-    if package and not find_spec(name.partition(".")[0] or package):
-        name = f"{package}.{name}"
-    __import__(name or str(package))
-    return sys.modules[name or str(package)]
+def _stamp(module: ModuleType | None) -> object:
+    """A worker imports the file, which may be newer than the module that is loaded here."""
+    file = Path(getattr(module, "__file__", None) or "")
+    return file.is_file() and hashlib.sha256(file.read_bytes()).digest()
 
 
 def _library(module: str | None) -> str | None:
@@ -122,26 +139,24 @@ def _library(module: str | None) -> str | None:
     top = sys.modules.get((module or "").partition(".")[0])
     if top is None or top.__name__ == "__main__":
         return None
+    if top.__name__ in _DYNAMIC_MODULES:
+        raise LookupError
     if top.__name__ == "rqstats":
-        return f"{module} {own_version()}"
+        return module  # `software` covers it
     path = Path(getattr(top, "__file__", None) or sysconfig.get_path("stdlib"))
     if top.__name__ in sys.stdlib_module_names and path.is_relative_to(
         sysconfig.get_path("stdlib")
     ):
         return f"{module} {sys.version}"
     if set(path.parts) & set(_LIBRARY_FOLDERS):
-        return f"{module} {getattr(top, '__version__', '')} {path.stat().st_mtime_ns}"
+        return f"{module} {getattr(top, '__version__', '')} {_stamp(sys.modules.get(str(module)))}"
     return None
 
 
-@cache
-def own_version() -> str:
-    """The version, and the source itself, since a checkout changes without a new version."""
-    import rqstats
+def software() -> str:
+    """The installed packages, and our own source, since a checkout changes within a version."""
+    installed = sorted(one.name for folder in sys.path for one in Path(folder).glob("*.dist-info"))
+    return fingerprint(rqstats.__version__, sys.version, installed, _SOURCE)
 
-    digest = hashlib.sha256(rqstats.__version__.encode())
-    root = Path(rqstats.__file__).parent
-    for folder in ("", "measures", "perturbations", "study", "tasks"):
-        for path in sorted((root / folder).glob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+
+_SOURCE = [path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))]
