@@ -1,17 +1,23 @@
 """The study file's keys. It is data: it never names code to import."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
+from rqstats.core.names import round_alpha
+from rqstats.core.options import PAPER_SEED
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
-from rqstats.names import round_alpha
-from rqstats.options import PAPER_SEED
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
 Protocol = Annotated[Literal["fixed", "adapted"], Lower]
 Protocols = Annotated[list[Protocol], AsList, Distinct]
+Positives = Annotated[list[Positive], AsList, Distinct]
 Entries = Annotated[list[Any], AsList, Distinct]
+Steps = Annotated[
+    list[Any], BeforeValidator(lambda own: own if isinstance(own, list | tuple) else [own])
+]
+Alpha = Annotated[Positive, AfterValidator(round_alpha)]
 
 
 class TaskGrid(Settings):
@@ -33,16 +39,27 @@ class TaskFile(Settings):
     shots: Annotated[int, Field(ge=1, strict=True)] | None = None
     task_grid: TaskGrid | None = None
     protocols: Protocols | None = None
-    settings: Annotated[list[Positive], AsList, Distinct] | None = None
+    crop: list[Annotated[float, Field(strict=True)]] | None = None
+    preprocess: Steps = Field([])
+    replicates: Name | None = None
+    clean: Any = None
+    settings: Positives | None = None
     model: Any = None
     predictions: Any = None
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         regression, settings = self.kind == "regression", self.settings or []
-        fitting = [self.settings, self.model, self.predictions]
+        fitting = [
+            None if self.model == "logistic" else self.settings,
+            self.model,
+            self.predictions,
+        ]
         rules = {
             "give `fold` or `role`, not both.": self.fold and self.role,
+            "give `replicates` or `clean`, not both.": self.replicates and self.clean is not None,
+            "`preprocess` is part of a model, so it cannot go with `predictions`.": self.preprocess
+            and self.predictions is not None,
             f"a {self.kind} task has one target.": not regression and len(self.target) > 1,
             "`loss_scale` is for regression. Remove it.": self.loss_scale and not regression,
             "give one `loss_scale`, or one for each target.": self.loss_scale
@@ -53,6 +70,8 @@ class TaskFile(Settings):
                 one is not None for one in fitting
             )
             > 1,
+            "write `crop = [low, high]`, in cm-1, with the lower first.": self.crop is not None
+            and not (len(self.crop) == 2 and self.crop[0] < self.crop[1]),
             "retrieval has no `settings`. Remove them.": settings and self.kind == "retrieval",
             "`settings` are numbers of PLS components, so they must be whole.": regression
             and any(setting % 1 for setting in settings),
@@ -62,13 +81,54 @@ class TaskFile(Settings):
         return self
 
 
+class Damage(Settings):
+    perturbation: Any
+    alpha: Alpha
+
+
+class CompareFile(Settings):
+    protocols: Protocols = Field(default=["adapted"])
+    damage: Damage | None = None
+
+
+class MethodFile(Settings):
+    name: Name
+    steps: Steps = Field([])
+    spectra: Any = None
+    restores: StrictBool | None = None
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if bool(self.steps) == (self.spectra is not None):
+            raise ValueError("give either `steps` or `spectra`.")
+        if self.name == "none":
+            raise ValueError("`none` is always compared, and changes nothing. Use another name.")
+        return self
+
+
+class TunedFile(Settings):
+    name: Name
+    tuned: Any
+    task: Name | None = None
+    protocol: Protocol | None = None
+
+
+def _measure(entry: Any) -> Any:
+    return TunedFile.model_validate(entry) if isinstance(entry, Mapping) else entry
+
+
 class StudyFile(Settings):
     task: Annotated[list[TaskFile], Distinct]
     protocols: Protocols = Field(["fixed", "adapted"])
     controls: Annotated[bool, Field(strict=True)] = False
     perturbation_seed: Annotated[int, Field(ge=0, lt=2**64, strict=True)] = PAPER_SEED
-    alphas: Annotated[list[Annotated[Positive, AfterValidator(round_alpha)]], AsList, Distinct] = (
-        Field([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
+    alphas: Annotated[list[Alpha], AsList, Distinct] = Field(
+        [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8]
     )
-    measures: Entries | None = None
+    measures: Annotated[list[Annotated[Any, AfterValidator(_measure)]], AsList, Distinct] | None = (
+        None
+    )
     perturbations: Entries | None = None
+    strengths: dict[str, Positives] = Field({})
+    compare: CompareFile = CompareFile()
+    method: Annotated[list[MethodFile], Distinct] | None = None

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Ints
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, quoted, suggest
+from rqstats.core.arrays import Ints
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, quoted, suggest
 from rqstats.io.numbers import AMBIGUOUS, doubtful, to_numbers
 from rqstats.io.table import UserTable, as_text
 from rqstats.schemas.fields import ROLES
@@ -26,6 +26,7 @@ class Labelling:
     rows: Ints
     targets: Targets
     clusters: list[str]
+    groups: Ints
     roles: Ints
 
 
@@ -63,7 +64,26 @@ def label(task: TaskFile, labels: pl.DataFrame, reporter: Reporter) -> Labelling
             )
     used = np.flatnonzero((roles != UNUSED).any(axis=0))
     targets = Targets(targets.columns, targets.values[used], targets.classes, targets.loss_scale)
-    return Labelling(rows[used], targets, clusters.gather(used).to_list(), roles[:, used])
+    return Labelling(
+        rows[used], targets, clusters.gather(used).to_list(), groups[used], roles[:, used]
+    )
+
+
+def replicates(name: str, labels: pl.DataFrame, groups: Ints) -> Ints:
+    """Number the sets of replicates. A twin made across groups would carry test spectra along."""
+    names, own = _levels(_texts(labels, name))
+    if alone := [names[at] for at in np.flatnonzero(np.bincount(own) < 2)]:
+        raise InputError(
+            f"`replicates`: {name} {quoted(alone)} has one spectrum, and so no twin. Leave those "
+            "out, or give a `clean` file."
+        )
+    spread = np.bincount(np.unique([own, groups], axis=1)[0])
+    if straddling := [names[at] for at in np.flatnonzero(spread > 1)]:
+        raise InputError(
+            f"`replicates`: the spectra of {name} {quoted(straddling)} lie in several groups, so "
+            f'twins would leak across a split. Set group = "{name}", or name a finer column.'
+        )
+    return own
 
 
 def _warn_of_lookalikes(task: TaskFile, names: list[str], reporter: Reporter) -> None:

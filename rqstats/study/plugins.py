@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from rqstats.errors import explain
+from rqstats.core.errors import explain
 from rqstats.io.files import on_disk
 
 

@@ -1,33 +1,29 @@
 """Score the predictions of a model outside rqstats."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rqstats.console import Reporter
-from rqstats.errors import count, some
+from rqstats.core.console import Reporter
+from rqstats.core.errors import count, some
+from rqstats.inference.harms import crossed
 from rqstats.io.output import unescaped
 from rqstats.io.table import UserTable, read_table
-from rqstats.perturbations.conditions import Conditions
+from rqstats.perturbations.conditions import Condition
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.schemas.tables import checked, dtypes
-from rqstats.study.harms import crossed
-from rqstats.tasks.task import Scored, Task, scored
+from rqstats.tasks.task import Predicted, Task
 
 _KEY = list(dtypes("predictions"))
 
-
-@dataclass(frozen=True)
-class Predicted:
-    unperturbed: Scored
-    perturbed: dict[str, list[Scored]]
+# By protocol: the clean spectra's predictions, which are the same in both, then each condition's.
+Predictions = dict[str, list[Predicted]]
 
 
 def read_predictions(
-    source: Any, task: Task, conditions: Conditions, reporter: Reporter
-) -> Predicted:
+    source: Any, task: Task, conditions: list[Condition], reporter: Reporter
+) -> Predictions:
     table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
     rows, values = _parse(table, task, conditions)
     # Both protocols start from the unperturbed fixed score, which people often give for each.
@@ -38,8 +34,7 @@ def read_predictions(
         )
     rows = rows.filter(~spare)
     labels: list[tuple[str, str | None, float]] = [("fixed", None, 0.0)]
-    labels += [(protocol, *label) for protocol in task.protocols for label in conditions.labels()]
-    ids = [task.spectra.ids[at] for at in task.pairs[1]]
+    labels += [(protocol, *one.key) for protocol in task.protocols for one in conditions]
     wanted = crossed(
         labels=pl.DataFrame(
             labels,
@@ -47,22 +42,17 @@ def read_predictions(
             orient="row",
             infer_schema_length=None,
         ),
-        pairs=pl.DataFrame({"split": task.pairs[0], "spectrum_id": ids}),
+        pairs=pair_frame(task),
     )
     _check_rows(table, rows, wanted)
     order = wanted.join(rows, on=_KEY, nulls_equal=True, maintain_order="left")["at"].to_numpy()
-    ends, splits = np.flatnonzero(np.diff(task.pairs[0])) + 1, len(task.roles)
-    done = [
-        scored(task, np.split(values[at], ends), ["predictions"] * splits, [np.nan] * splits)
-        for at in order.reshape(len(labels), -1)
-    ]
+    unchosen = [np.full(len(task.roles), one) for one in ("predictions", np.nan, False)]
+    clean, *done = (Predicted(values[at], *unchosen) for at in order.reshape(len(labels), -1))
     size = len(conditions)
-    return Predicted(
-        done[0], {one: done[1 + at * size :][:size] for at, one in enumerate(task.protocols)}
-    )
+    return {one: [clean, *done[at * size :][:size]] for at, one in enumerate(task.protocols)}
 
 
-def _parse(table: UserTable, task: Task, conditions: Conditions) -> tuple[pl.DataFrame, Any]:
+def _parse(table: UserTable, task: Task, conditions: list[Condition]) -> tuple[pl.DataFrame, Any]:
     found = table.require([*_KEY, *task.targets.columns])
     targets, classes = [found[name] for name in task.targets.columns], task.targets.classes
     numbers = table.numbers([found["split"], found["alpha"], *([] if classes else targets)])
@@ -86,7 +76,9 @@ def _parse(table: UserTable, task: Task, conditions: Conditions) -> tuple[pl.Dat
             "spectrum_id": texts(found["spectrum_id"], task.spectra.ids),
             "protocol": table.words(found["protocol"], {word: word for word in PROTOCOLS}),
             "split": split,
-            "perturbation": texts(found["perturbation"], dict(conditions.labels()), optional=True),
+            "perturbation": texts(
+                found["perturbation"], dict(one.key for one in conditions), optional=True
+            ),
             "alpha": alpha,
             "at": np.arange(len(split)),
         }
@@ -127,3 +119,8 @@ def _check_rows(table: UserTable, rows: pl.DataFrame, wanted: pl.DataFrame) -> N
         if these.height:
             table.problems.append(f"{problem} predictions, {listed(these)}. {fix}")
     table.refuse()
+
+
+def pair_frame(task: Task) -> pl.DataFrame:
+    ids = pl.Series(task.spectra.ids).gather(task.pairs[1])
+    return pl.DataFrame({"split": task.pairs[0], "spectrum_id": ids})

@@ -1,65 +1,136 @@
 """Read a study and everything that it names, and refuse what would fail later."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.arrays import Ints
-from rqstats.console import Reporter
-from rqstats.errors import InputError, refuse, within
-from rqstats.io.files import file_digest
-from rqstats.io.instruments.found import Choices
+from rqstats.core import limits
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, refuse, suggest, within
+from rqstats.core.limits import check_limit
+from rqstats.core.names import round_alpha
 from rqstats.io.settings import parse, read_toml
-from rqstats.io.spectra import import_spectra
-from rqstats.io.spectra_table import checked_spectra, spectrum_set
-from rqstats.io.table import read_table
-from rqstats.limits import check_limit
 from rqstats.measures import MEASURES
-from rqstats.measures.evaluate import Measure
+from rqstats.measures.registry import Measure
+from rqstats.measures.tuned import Tuned
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Conditions
+from rqstats.perturbations.conditions import Condition, covered
+from rqstats.preprocessing.settings import as_toml, check_on, one_combination
+from rqstats.preprocessing.use import Use
+from rqstats.results.results import Results
 from rqstats.schemas.fields import PROTOCOLS
-from rqstats.spectrum import SpectrumSet
-from rqstats.study.file import StudyFile, TaskFile
-from rqstats.study.fingerprint import fingerprint
+from rqstats.study.cautions import warn_of_copies, warn_of_short
+from rqstats.study.file import StudyFile, TaskFile, TunedFile
 from rqstats.study.labels import label
-from rqstats.study.predictions import Predicted, read_predictions
+from rqstats.study.predictions import Predictions, read_predictions
+from rqstats.study.shelf import Shelf
+from rqstats.study.tuning import load_tuned
 from rqstats.tasks.grid import task_grid
-from rqstats.tasks.models import MODELS, own_model
+from rqstats.tasks.models import MODELS, task_model
 from rqstats.tasks.task import TRAIN, Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
+
+
+Made = TypeVar("Made")
 
 
 @dataclass
 class Study:
     source: str
     file: StudyFile
-    conditions: Conditions
+    shelf: Shelf
     measures: list[Measure]
+    conditions: list[Condition] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
-    predictions: dict[str, Predicted] = field(default_factory=dict)
-    inputs: dict[str, str] = field(default_factory=dict)  # digests, by the study's own names
+    preprocess: dict[str, tuple[Use, ...]] = field(default_factory=dict)
+    predictions: dict[str, Predictions] = field(default_factory=dict)
+
+    def code(self) -> list[object]:
+        steps = (use.step for own in self.preprocess.values() for use in own)
+        return [*self.tasks, *self.measures, *(one.perturbation for one in self.conditions), *steps]
+
+    def each_task(self, make: Callable[[TaskFile], Made]) -> list[Made]:
+        """One error has the problems of all tasks."""
+        made, problems = [], []
+        for task in self.file.task:
+            try:
+                made.append(make(task))
+            except InputError as error:
+                problems.append(f"task {task.name!r}: {error}")
+        refuse(self.source, problems)
+        self.shelf.clear()
+        return made
+
+    def add_task(self, given: TaskFile, protocols: list[Any], model: object) -> pl.DataFrame:
+        """Add it to `tasks`, and return the labels of its spectra."""
+        stored, labels, order = self.shelf.spectra(given.spectra, given.name)
+        labelling = label(given, labels, self.shelf.reporter)
+        spectra = stored.take(order[labelling.rows])
+        spectra = spectra.cropped(*given.crop) if given.crop else spectra
+        own, (lows, highs) = given.task_grid, covered(spectra, self.conditions)
+        grid = task_grid(spectra, lows, highs, (own.start, own.stop, own.step) if own else None)
+        self.check_tuned(lows.max(), highs.min(), "what these spectra share in all conditions")
+        with within("preprocess"):
+            self.preprocess[given.name] = one_combination(given.preprocess)
+            check_on(self.preprocess[given.name], grid)
+        most_components = np.minimum(np.sum(labelling.roles == TRAIN, axis=1) - 1, len(grid))
+        task = Task(
+            name=given.name,
+            kind=given.kind,
+            protocols=[one for one in PROTOCOLS if one in protocols],
+            spectra=spectra,
+            targets=labelling.targets,
+            clusters=labelling.clusters,
+            groups=labelling.groups,
+            roles=labelling.roles,
+            grid=grid,
+            model=task_model(given.kind, model, given.settings, most_components.tolist()),
+        )
+        warn_of_copies(task, self.shelf.reporter)
+        if own is None:
+            warn_of_short(task, self.shelf.reporter)
+        self.tasks.append(task)
+        return labels[labelling.rows]
+
+    def check_tuned(self, low: float, high: float, by: str) -> None:
+        for measure in self.measures:
+            if isinstance(measure.function, Tuned):
+                with within(f"measure {measure.name!r}"):
+                    measure.function.check_covered(low, high, by)
+
+    def check_draws(self, draws: int) -> None:
+        most = max(len(task.tested_clusters[0]) for task in self.tasks)
+        check_limit(most * draws, limits.DRAWN_CLUSTERS, "draws times clusters")
 
     def settings(self) -> dict[str, Any]:
         """The study as it was run, in words that JSON can hold."""
         return {
-            "perturbation_seed": self.conditions.seed,
-            "alphas": list(self.conditions.alphas),
-            "perturbations": [one.name for one in self.conditions.perturbations],
+            "perturbation_seed": self.file.perturbation_seed,
+            "alphas": sorted(self.file.alphas),
+            "strengths": self.file.strengths,
+            "perturbations": list(dict.fromkeys(one.perturbation.name for one in self.conditions)),
             "measures": [one.name for one in self.measures],
             "tasks": [
-                given.model_dump(exclude={"spectra", "predictions", "model"}, exclude_none=True)
+                given.model_dump(
+                    exclude={"spectra", "predictions", "model", "clean"}, exclude_none=True
+                )
                 | {
                     "protocols": task.protocols,
                     "model": "predictions" if task.name in self.predictions else task.model.name,
+                    "own_model": given.model is not None
+                    and MODELS.get(given.model) not in MODELS.optional.values(),
+                    "preprocess": as_toml(self.preprocess[task.name]),
+                    "loss_scale": None
+                    if task.targets.loss_scale is None
+                    else task.targets.loss_scale.tolist(),
                     "spectra": len(task.spectra),
+                    "splits": len(task.roles),
                     "grid": {
                         "start": task.grid[0],
                         "stop": task.grid[-1],
@@ -71,98 +142,69 @@ class Study:
         }
 
 
-def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True) -> Study:
-    """Without `predictions`, files of predictions are not read: they may not exist yet."""
+def open_study(given: StudySource, reporter: Reporter) -> Study:
+    """The study without its conditions and tasks, which depend on the command."""
     if isinstance(given, Mapping):
-        source, folder, inputs = "The study", Path(), {}
+        source, shelf = "The study", Shelf(Path(), reporter)
         file = parse(StudyFile, given, source)
     else:
-        source, folder = str(given), Path(given).parent
+        source, shelf = str(given), Shelf(Path(given).parent, reporter)
         file = parse(StudyFile, read_toml(Path(given)), source)
-        inputs = {Path(given).name: file_digest(Path(given))}
+        shelf.locate(Path(given).name)
     with within(source):
-        measures = [MEASURES.get(one) for one in file.measures or MEASURES.entries]
-        perturbations = [
-            PERTURBATIONS.get(one) for one in file.perturbations or PERTURBATIONS.entries
+        measures = [
+            _tuned(one, shelf) if isinstance(one, TunedFile) else one for one in file.measures or ()
         ]
-        if len(perturbations) < 2:
-            raise InputError("`perturbations` must list at least two.")
-        conditions = Conditions(perturbations, sorted(file.alphas), file.perturbation_seed)
-        check_limit(len(conditions), limits.CONDITIONS, "conditions")
-    study = Study(source, file, conditions, measures, inputs=inputs)
-    shelf, problems = _Shelf(folder, study.inputs, reporter), []
-    for task in file.task:
-        try:
-            study.tasks.append(_task(task, study, *shelf.spectra(task), reporter))
-            if predictions and task.predictions is not None:
-                table = shelf.locate(task.predictions)
-                study.predictions[task.name] = read_predictions(
-                    table, study.tasks[-1], conditions, reporter
-                )
-        except InputError as error:
-            problems.append(f"task {task.name!r}: {error}")
-    refuse(source, problems)
+        return Study(source, file, shelf, MEASURES.chosen(measures))
+
+
+def _tuned(entry: TunedFile, shelf: Shelf) -> Measure:
+    with within(f"measure {entry.name!r}"):
+        if entry.name in MEASURES.reserved:
+            raise InputError("that is a built-in measure. Give yours another name.")
+        if isinstance(entry.tuned, str | PathLike):
+            shelf.locate(Path(entry.tuned, "tuned_weights.parquet"))
+        elif not isinstance(entry.tuned, Results):
+            raise InputError("`tuned` must name the result folder of a run with --tune.")
+        return load_tuned(
+            entry.name, shelf.locate(entry.tuned), entry.task, entry.protocol, shelf.reporter
+        )
+
+
+def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True) -> Study:
+    """Without `predictions`, files of predictions are not read: they may not exist yet."""
+    study = open_study(given, reporter)
+    with within(study.source):
+        study.conditions = _conditions(study.file)
+
+    def add(task: TaskFile) -> None:
+        study.add_task(task, task.protocols or study.file.protocols, task.model)
+        if predictions and task.predictions is not None:
+            table = study.shelf.locate(task.predictions)
+            study.predictions[task.name] = read_predictions(
+                table, study.tasks[-1], study.conditions, reporter
+            )
+
+    study.each_task(add)
     return study
 
 
-@dataclass
-class _Shelf:
-    """Reads each file once, however many tasks use it."""
-
-    folder: Path
-    inputs: dict[str, str]
-    reporter: Reporter
-    _read: dict[object, tuple[SpectrumSet, pl.DataFrame, Ints]] = field(default_factory=dict)
-
-    def locate(self, table: Any) -> Any:
-        if not isinstance(table, str | PathLike):
-            return table
-        path = self.folder / table
-        if path.is_file():
-            self.inputs[Path(table).as_posix()] = file_digest(path)
-        return path
-
-    def spectra(self, task: TaskFile) -> tuple[SpectrumSet, pl.DataFrame, Ints]:
-        """The spectra as stored, their labels sorted by id, and the rows in that order."""
-        key = task.spectra if isinstance(task.spectra, str | PathLike) else id(task.spectra)
-        if key not in self._read:
-            table = self.locate(task.spectra)
-            if isinstance(table, Path):
-                frame = import_spectra(table, self.reporter, Choices())
-            else:
-                frame = checked_spectra(read_table(table, (), "its spectra"))
-            spectra = spectrum_set(frame)
-            if not (isinstance(table, Path) and table.is_file()):
-                self.inputs[f"spectra of {task.name}"] = fingerprint(spectra)
-            order = frame["spectrum_id"].arg_sort().to_numpy()
-            self._read[key] = spectra, frame.drop("wavenumber", "intensity")[order], order
-        return self._read[key]
-
-
-def _task(
-    task: TaskFile,
-    study: Study,
-    stored: SpectrumSet,
-    labels: pl.DataFrame,
-    order: Ints,
-    reporter: Reporter,
-) -> Task:
-    labelling = label(task, labels, reporter)
-    spectra = stored.take(order[labelling.rows])
-    given = task.task_grid
-    grid = task_grid(
-        spectra, study.conditions, (given.start, given.stop, given.step) if given else None
-    )
-    most_components = np.minimum(np.sum(labelling.roles == TRAIN, axis=1) - 1, len(grid))
-    model = own_model(task.kind, task.settings, most_components.tolist())
-    return Task(
-        name=task.name,
-        kind=task.kind,
-        protocols=[one for one in PROTOCOLS if one in (task.protocols or study.file.protocols)],
-        spectra=spectra,
-        targets=labelling.targets,
-        clusters=labelling.clusters,
-        roles=labelling.roles,
-        grid=grid,
-        model=model if task.model is None else MODELS.get(task.model),
-    )
+def _conditions(file: StudyFile) -> list[Condition]:
+    perturbations = {one.name: one for one in PERTURBATIONS.chosen(file.perturbations)}
+    if len(perturbations) < 2:
+        raise InputError("`perturbations` must list at least two.")
+    alphas = {name: set(file.alphas) for name in perturbations}
+    for name, strengths in file.strengths.items():
+        if name not in perturbations:
+            listable = name in PERTURBATIONS.known or "+" in name
+            raise InputError(
+                f"[strengths] has {name!r}, which is not among the study's `perturbations`. "
+                + ("List it there." if listable else suggest(name, perturbations))
+            )
+        alphas[name] = {round_alpha(one / perturbations[name].factor) for one in strengths}
+    check_limit(sum(map(len, alphas.values())), limits.CONDITIONS, "conditions")
+    return [
+        Condition(perturbations[name], alpha, file.perturbation_seed)
+        for name, own in alphas.items()
+        for alpha in sorted(own)
+    ]
