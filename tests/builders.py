@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from rqstats.results import INFERENCE_TABLES
+from rqstats.results.tables import INFERENCE_TABLES
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"draws": 40, "flips": 2000, "jobs": 1, "quiet": True}
@@ -51,6 +51,12 @@ def harm_table(
             rows.append((*key, round(x, digits), round(y, digits)))
     names = ["protocol", "grid", "cluster", "perturbation", "alpha", "measure"]
     return pl.DataFrame(rows, schema=[*names, "metric_harm", "task_harm"], orient="row")
+
+
+def with_holes(table, share, seed=0):
+    """That share of the rows is gone, or has no metric harm."""
+    draw = pl.Series(np.random.default_rng(seed).random(table.height) / share)
+    return table.with_columns(pl.when(draw > 1).then("metric_harm")).filter(draw > 0.5)
 
 
 def labelled_spectra(size=60, classes=3, seed=0, axis=AXIS, noise=0.03):
@@ -119,6 +125,8 @@ def succeed(*arguments, **environment):
     """Run a program, with this Python's scripts first on the PATH."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path} | environment
-    done = subprocess.run(arguments, capture_output=True, text=True, env=environment)
+    done = subprocess.run(
+        arguments, capture_output=True, encoding="utf-8", errors="replace", env=environment
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

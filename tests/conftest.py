@@ -11,10 +11,13 @@ import rqstats
 from rqstats.cli import main
 from rqstats.measures import MEASURES
 from rqstats.perturbations import PERTURBATIONS
+from rqstats.preprocessing import STEPS
 from rqstats.tasks.models import MODELS
 
 from builders import QUICK, ROOT, succeed
 
+# The tests already use every core, and each worker process would import everything again.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -38,7 +41,7 @@ def shared():
 def rscript():
     if not shutil.which("Rscript"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "R is missing; `make test` brings it"
+            "R is missing; `python dev.py test` brings it"
         )
 
 
@@ -57,7 +60,7 @@ def r_environment(rscript, tmp_path_factory):
 def _isolated(tmp_path, monkeypatch):
     """Each test has its own working folder, and forgets what it registers."""
     monkeypatch.chdir(tmp_path)
-    for registry in (MEASURES, PERTURBATIONS, MODELS):
+    for registry in (MEASURES, PERTURBATIONS, MODELS, STEPS):
         monkeypatch.setattr(registry, "entries", dict(registry.entries))
 
 
@@ -75,7 +78,12 @@ def command():
 
 @pytest.fixture(scope="session")
 def example():
-    return rqstats.run(ROOT / "data_example/study.toml", controls=True, **QUICK)
+    return rqstats.run(ROOT / "data_example/study.toml", controls=True, tune=True, **QUICK)
+
+
+@pytest.fixture(scope="session")
+def comparison():
+    return rqstats.compare(ROOT / "data_example/compare.toml", **QUICK)
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 
 import rqstats
 from rqstats import InputError
-from rqstats.names import PEAK_MEASURES
-from rqstats.results import INFERENCE_TABLES
+from rqstats.core.names import PEAK_MEASURES
+from rqstats.results.tables import INFERENCE_TABLES
 
 from builders import (
     AXIS,
@@ -42,7 +42,10 @@ def changed(column, value, row=7):
 def test_the_example_is_in_step_with_its_observations(example):
     stored = pl.read_parquet(ROOT / "data_example/observations.parquet")
     assert_frame_equal(
-        example.observations.filter(grid="native"), stored, rel_tol=1e-9, abs_tol=1e-12
+        example.observations.filter(~pl.col("measure").str.starts_with("tuned"), grid="native"),
+        stored,
+        rel_tol=1e-9,
+        abs_tol=1e-12,
     )
     assert stored["cluster"].n_unique() == 39
 
@@ -205,7 +208,7 @@ def test_warnings(arguments, words):
     ],
 )
 def test_faults_are_found_before_any_long_work(monkeypatch, task, words):
-    monkeypatch.setattr("rqstats.study.run._run_stages", None)
+    monkeypatch.setattr("rqstats.study.run.start_engine", None)
     with pytest.raises(InputError, match=re.escape(words)):
         run(**task)
 
@@ -235,3 +238,12 @@ def test_the_example_command_keeps_edits(command):
     command("example", "ex", status=2)
     assert Path("ex/study.toml").read_text() == "mine"
     assert "not valid TOML" in command("run", "ex/study.toml", status=2).stderr
+
+
+@pytest.mark.parametrize("jobs", [None, 2])
+def test_a_large_study_fits_one_model_at_a_time_unless_told(monkeypatch, capsys, jobs):
+    monkeypatch.setattr("rqstats.engine.engine._FEATURES_OF_A_LARGE_FIT", 100)
+    monkeypatch.setattr("rqstats.core.parallel.cpu_count", lambda: 2)
+    results = rqstats.run(study(), **QUICK | {"jobs": jobs, "quiet": False})
+    assert ("one model at a time" in capsys.readouterr().err) == (jobs is None)
+    assert_same_tables(results, rqstats.run(study(), **QUICK))

@@ -1,47 +1,41 @@
 """`rqstats.run`."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
+from functools import partial
+from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from rqstats import limits
-from rqstats.console import Reporter
-from rqstats.errors import InputError, within
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, within
+from rqstats.core.names import TUNED, TUNED_UNSEEN
+from rqstats.core.options import RunOptions, takes
+from rqstats.engine.engine import Engine, start_engine
+from rqstats.engine.pieces import Bands, Trial
+from rqstats.engine.variants import CLEAN, Variant
 from rqstats.inference.design import check_measures
+from rqstats.inference.observations import finished_observations
 from rqstats.inference.tables import result_tables
-from rqstats.io.observations import finished_observations
-from rqstats.limits import check_limit
-from rqstats.options import Options
-from rqstats.parallel import Workers, start_workers
-from rqstats.results import Parts, Results, new_manifest
-from rqstats.schemas.fields import GRIDS
-from rqstats.study.cache import Cache
-from rqstats.study.fingerprint import fingerprint
-from rqstats.study.health import say_unperturbed, warn_of_alphas
-from rqstats.study.measuring import Measuring
+from rqstats.results.folder import new_manifest
+from rqstats.results.results import Results
+from rqstats.results.tables import Parts
+from rqstats.schemas.tables import from_rows
+from rqstats.stats.bootstrap import draw_weights
+from rqstats.stats.tuning import FOLDS
+from rqstats.study import health, shown
+from rqstats.study.performance import clusters, performance
+from rqstats.study.predictions import Predictions
 from rqstats.study.prepare import Study, StudySource, prepare
-from rqstats.study.scoring import Scores, Scoring
 from rqstats.study.stages import Stages
+from rqstats.study.tolerances import tolerance_rows
+from rqstats.study.tuning import weight_rows
+from rqstats.tasks.task import Task
 
 
-def run(
-    study: StudySource,
-    *,
-    reference: str = Options.reference,
-    draws: int = Options.draws,
-    flips: int = Options.flips,
-    seed: int = Options.seed,
-    exact_ties: bool = False,
-    controls: bool = False,
-    focus: str = Options.focus,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    quiet: bool = False,
-    keep_perturbed: bool = False,
-    cache: str | PathLike[str] | None = None,
-) -> Results:
+@takes(RunOptions)
+def run(study: StudySource, options: RunOptions) -> Results:
     """Damage a study's spectra, measure the harm to each measure and task, and compare.
 
     Parameters
@@ -49,79 +43,123 @@ def run(
     study : the path of a study file, or a dict with the same keys
         In a dict, `spectra` and `predictions` may be data frames, and measures, perturbations
         and models may be the objects that the `register_` functions return.
-    keep_perturbed : also give the `perturbed` table, which is the input times the conditions.
-    cache : a folder for finished pieces, which later runs reuse. By default none are kept.
-
-    The other options are those of `infer`.
     """
-    options = Options(reference, draws, flips, seed, exact_ties, controls, focus, jobs, scheduler)
-    reporter = Reporter(quiet)
-    with start_workers(jobs, scheduler) as workers:
-        prepared = prepare(study, reporter)
-        options = checked_options(prepared, options)
-        if keep_perturbed:
-            _check_ids_agree(prepared)
-        pieces = Cache(None if cache is None else Path(cache), reporter)
-        stages = _run_stages(prepared, GRIDS[: 1 + options.controls], pieces, workers, reporter)
-        pieces.say_reuse()
-        observations = finished_observations(pl.concat(stages.observations()))
-        inference = result_tables(observations, options, workers, reporter)
+    reporter = Reporter(options.quiet)
+    prepared = check_run(study, options, reporter)
+    options = replace(options, controls=options.controls or prepared.file.controls)
+    with start_engine(options, reporter, prepared.code()) as engine:
+        at_chance = []
+        for task in prepared.tasks:  # first, so that a task that does not work is seen early
+            clean = _predictions(engine, prepared, task, [])[task.protocols[0]][0]
+            if health.is_at_chance(task, clean, options, reporter):
+                at_chance.append(task.name)
+        done = [_stages(engine, prepared, task, options) for task in prepared.tasks]
+        health.warn_of_solver(
+            {one.task: chain(*one.predictions.values()) for one in done}, reporter
+        )
+        answers = [_answers(one, options, reporter) for one in done]
+        observations = finished_observations(pl.concat(_each(Stages.observations, done)))
+        inference = result_tables(observations, options, engine.workers, reporter, at_chance)
     tables: dict[str, pl.DataFrame | Parts] = {
         **inference.tables,
-        "fits": stages.fits(),
-        "example_spectra": stages.example_spectra(),
-        "metrics": stages.metrics,
-        "outcomes": stages.outcomes,
+        **{name: pl.concat(one[name] for one in answers) for name in answers[0]},
+        "test_predictions": partial(_each, Stages.test_predictions, done),
+        "fits": pl.concat(_each(Stages.fits, done)),
+        "example_spectra": pl.concat(shown.example_spectra(prepared)),
+        "metrics": partial(_each, Stages.metrics, done),
+        "outcomes": partial(_each, Stages.outcomes, done),
     }
-    if keep_perturbed:
-        tables["perturbed"] = stages.perturbed
+    if options.keep_perturbed:
+        tables["perturbed"] = partial(shown.perturbed, prepared)
     manifest = new_manifest(
         settings=options.settings(),
         study=prepared.settings(),
-        inputs=prepared.inputs,
+        inputs=prepared.shelf.inputs,
         dropped_clusters={},
-        constant_draws=inference.constant_draws,
+        tuned_grids={one.name: one.grid.tolist() for one in prepared.tasks if options.tune},
+        **inference.facts,
         warnings=reporter.warnings,
     )
-    return Results(tables, manifest)
+    return Results(tables, manifest, prepared.shelf.paths)
 
 
-def checked_options(study: Study, options: Options) -> Options:
+def _stages(engine: Engine, study: Study, task: Task, options: RunOptions) -> Stages:
+    variants = [Variant(one) for one in study.conditions]
+    bands = [Bands(task.grid)] if options.tune else []
+    native = engine.values(task, [CLEAN, *variants], [*study.measures, *bands], None)
+    energies, values = native.pop() if bands else None, {"native": np.stack(native)}
+    if options.controls:
+        values["common"] = np.stack(
+            engine.values(task, [CLEAN, *variants], study.measures, task.grid)
+        )
+    predictions = _predictions(engine, study, task, variants)
+    stages = Stages(task, study.conditions, study.measures, predictions, values, energies)
+    for grid, own in values.items():
+        by_measure = dict(zip(study.measures, own, strict=True))
+        health.warn_of_undefined(task, grid, task.tested, by_measure, engine.reporter)
+    health.warn_of_alphas(stages, engine.reporter)
+    return stages
+
+
+def _answers(stages: Stages, options: RunOptions, reporter: Reporter) -> dict[str, pl.DataFrame]:
+    task = stages.task
+    weights = draw_weights(len(task.tested_clusters[0]), options.draws, options.seed)
+    tuned = [
+        row
+        for protocol, own in stages.tuning.items()
+        for row in weight_rows(
+            {"task": task.name, "protocol": protocol}, task.grid, own.weights, reporter
+        )
+    ]
+    return {
+        **({"tuned_weights": from_rows("tuned_weights", tuned)} if options.tune else {}),
+        "performance": performance(task, stages.labelled(), weights),
+        "tolerances": from_rows("tolerances", tolerance_rows(stages, options.tolerance, weights)),
+        "clusters": clusters(task),
+    }
+
+
+def _predictions(engine: Engine, study: Study, task: Task, variants: list[Variant]) -> Predictions:
+    if task.name in study.predictions:
+        return study.predictions[task.name]
+    steps = study.preprocess[task.name]
+    trials = {
+        protocol: [
+            Trial(CLEAN if protocol == "fixed" else one, one).then(steps)
+            for one in (CLEAN, *variants)
+        ]
+        for protocol in task.protocols
+    }
+    done = engine.predictions(task, list(chain(*trials.values())), CLEAN.then(steps, CLEAN))
+    return {protocol: [done[one] for one in own] for protocol, own in trials.items()}
+
+
+def _each(
+    table: Callable[[Stages], Iterator[pl.DataFrame]], done: list[Stages]
+) -> Iterator[pl.DataFrame]:
+    return (part for stages in done for part in table(stages))
+
+
+def check_run(given: StudySource, options: RunOptions, reporter: Reporter) -> Study:
+    study = prepare(given, reporter)
     options = replace(options, controls=options.controls or study.file.controls)
     with within(study.source):
-        check_measures([measure.name for measure in study.measures], options)
-        clusters = max(len({task.clusters[at] for at in task.tested}) for task in study.tasks)
-        check_limit(clusters * options.draws, limits.DRAWN_CLUSTERS, "draws times clusters")
-    return options
+        names = [measure.name for measure in study.measures]
+        if options.tune:
+            _check_tunable(study, names)
+        check_measures(names + [TUNED] * options.tune, options)
+        study.check_draws(options.draws)
+    if options.keep_perturbed:
+        shown.check_ids_agree(study)
+    return study
 
 
-def _check_ids_agree(study: Study) -> None:
-    """The perturbed table has no task column, so an id must mean one spectrum."""
-    known: dict[str, str] = {}
-    for task in study.tasks if len(study.tasks) > 1 else ():
-        for one in task.spectra:
-            digest = fingerprint(one.wavenumber, one.intensity)
-            if known.setdefault(one.id, digest) != digest:
-                raise InputError(
-                    f"{study.source}: two tasks have different spectra with the id {one.id!r}. "
-                    "Rename them, or leave out --keep-perturbed."
-                )
-
-
-def _run_stages(
-    study: Study, grids: tuple[str, ...], cache: Cache, workers: Workers, reporter: Reporter
-) -> Stages:
-    measuring = Measuring(study, cache, workers, reporter)
-    scorings = [Scoring(study, task, cache, workers) for task in study.tasks]
-    unperturbed = []
-    for scoring in scorings:
-        unperturbed.append(scoring.unperturbed())
-        say_unperturbed(scoring.task, unperturbed[-1], reporter)
-    values = {
-        (task.name, grid): measuring.values(task, grid) for task in study.tasks for grid in grids
-    }
-    scores = {}
-    for task, scoring, zero in zip(study.tasks, scorings, unperturbed, strict=True):
-        scores[task.name] = Scores(zero, scoring.perturbed(reporter))
-        warn_of_alphas(task, scores[task.name], reporter)
-    return Stages(study, values, scores)
+def _check_tunable(study: Study, measures: list[str]) -> None:
+    if taken := {TUNED, TUNED_UNSEEN}.intersection(measures):
+        raise InputError(f"--tune makes a measure called {min(taken)!r}. Give yours another name.")
+    for task in study.tasks:
+        if (clusters := len(task.tested_clusters[0])) < FOLDS:
+            raise InputError(
+                f"--tune deals clusters into {FOLDS} folds, and task {task.name!r} tests only "
+                f"{clusters}. Add clusters, or leave out --tune."
+            )

@@ -1,147 +1,152 @@
-"""The tables of a run's stages. The large ones come a part at a time."""
+"""One task's predictions and measure values as tables. The large ones come a part at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats
-from rqstats.io.spectra_table import spectra_frame
-from rqstats.perturbations.conditions import Conditions
-from rqstats.schemas.tables import checked, dtypes, from_rows
-from rqstats.study.harms import cluster_observations, crossed, harm
-from rqstats.study.prepare import Study
-from rqstats.study.scoring import Scores
+from rqstats.core.arrays import Floats
+from rqstats.core.names import TUNED, TUNED_UNSEEN
+from rqstats.inference.harms import crossed, harm, observation_rows
+from rqstats.measures.registry import Measure
+from rqstats.perturbations.conditions import Condition
+from rqstats.schemas.tables import from_rows
+from rqstats.stats.performance import cluster_means
+from rqstats.stats.tuning import fit_weights, held_out
+from rqstats.study.performance import Labelled, condition_key, prediction_parts
+from rqstats.study.predictions import Predictions, pair_frame
 from rqstats.tasks.task import Task
 
 _ROWS_A_PART = 2**18
-_POINTS_A_PART = 2**22
 
 
-def condition_frame(conditions: Conditions) -> pl.DataFrame:
-    rows = [(one.name, alpha, one.moves_axis) for one, alpha in conditions]
-    return pl.DataFrame(rows, schema=["perturbation", "alpha", "moves_axis"], orient="row")
+def condition_frame(conditions: list[Condition]) -> pl.DataFrame:
+    return pl.DataFrame([one.key for one in conditions], ["perturbation", "alpha"], orient="row")
+
+
+class Tuning(NamedTuple):
+    weights: Floats  # from all clusters
+    harms: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Stages:
-    study: Study
-    values: dict[tuple[str, str], Floats]  # by task and grid
-    scores: dict[str, Scores]
+    """Along the conditions, `predictions` and `values` have the clean spectra first."""
 
-    def _grids(self, task: Task) -> Iterator[tuple[str, Floats]]:
-        return ((grid, values) for (name, grid), values in self.values.items() if name == task.name)
+    task: Task
+    conditions: list[Condition]
+    measures: list[Measure]
+    predictions: Predictions
+    values: dict[str, Floats]  # by grid: (measures, tested spectra, 1 + conditions)
+    energies: Floats | None  # to tune a measure: (tested spectra, conditions, bands)
+
+    def scores(self, protocol: str) -> Floats:
+        """Of shape (pairs, 1 + conditions)."""
+        return np.column_stack([self.task.scores(one) for one in self.predictions[protocol]])
+
+    def cluster_scores(self, protocol: str) -> Floats:
+        return cluster_means(self.scores(protocol), self.task.tested_clusters[1])
+
+    def cluster_means(self, values: Floats) -> Floats:
+        """From a row for each tested spectrum. One that is tested twice counts twice."""
+        task = self.task
+        return cluster_means(
+            values[task.tested.searchsorted(task.pairs[1])], task.tested_clusters[1]
+        )
+
+    def task_harm(self, protocol: str) -> Floats:
+        return cluster_means(harm(self.scores(protocol), "lower"), self.task.tested_clusters[1])
+
+    def metric_harms(self, protocol: str, grid: str = "native") -> dict[str, Floats]:
+        """By measure, of shape (clusters, conditions)."""
+        own = zip(self.measures, self.values[grid], strict=True)
+        harms = {one.name: self.cluster_means(harm(values, one.better)) for one, values in own}
+        return harms | self.tuning[protocol].harms if self.tuning else harms
+
+    @cached_property
+    def tuning(self) -> dict[str, Tuning]:
+        """By protocol, if the run tunes."""
+        if self.energies is None:
+            return {}
+        energies, tuned = self.cluster_means(self.energies), {}
+        kind = np.unique([one.perturbation.name for one in self.conditions], return_inverse=True)[1]
+        for protocol in self.task.protocols:
+            y = self.task_harm(protocol)
+            # Weights that are missing in one fold leave the measure unavailable in all.
+            harms = (x + 0 * x.sum() for x in held_out(energies, y, kind))
+            names = TUNED, TUNED_UNSEEN
+            tuned[protocol] = Tuning(fit_weights(energies, y), dict(zip(names, harms, strict=True)))
+        return tuned
 
     def observations(self) -> Iterator[pl.DataFrame]:
-        conditions = condition_frame(self.study.conditions)
-        for task in self.study.tasks:
-            spectrum = task.pairs[1]
-            clusters, tested = (
-                [task.clusters[at] for at in spectrum],
-                task.tested.searchsorted(spectrum),
-            )
-            for grid, values in self._grids(task):
-                x = {
-                    measure.name: harm(own[tested], measure.better)
-                    for measure, own in zip(self.study.measures, values, strict=True)
-                }
-                for protocol in task.protocols:
-                    key = {"task": task.name, "protocol": protocol, "grid": grid}
-                    y = harm(self.scores[task.name].of(protocol), "lower")
-                    yield cluster_observations(key, clusters, conditions, x, y)
+        moves_axis = pl.Series([one.perturbation.moves_axis for one in self.conditions])
+        conditions = condition_frame(self.conditions).with_columns(moves_axis=moves_axis)
+        for grid, protocol in product(self.values, self.task.protocols):
+            key = {"task": self.task.name, "protocol": protocol, "grid": grid}
+            x, y = self.metric_harms(protocol, grid), self.task_harm(protocol)
+            yield observation_rows(key, self.task.tested_clusters[0], conditions, x, y)
+
+    def labelled(self) -> list[Labelled]:
+        """The clean spectra's predictions count once, as `fixed`."""
+        clean = self.predictions[self.task.protocols[0]][0]
+        return [({"protocol": "fixed"} | condition_key(None), clean.test)] + [
+            ({"protocol": protocol} | condition_key(damage), one.test)
+            for protocol, own in self.predictions.items()
+            for damage, one in zip(self.conditions, own[1:], strict=True)
+        ]
+
+    def test_predictions(self) -> Iterator[pl.DataFrame]:
+        return prediction_parts(self.task, self.labelled())
 
     def metrics(self) -> Iterator[pl.DataFrame]:
-        measures, conditions = self.study.measures, condition_frame(self.study.conditions)
+        task, measures, conditions = self.task, self.measures, condition_frame(self.conditions)
         size = max(1, _ROWS_A_PART // (len(measures) * conditions.height))
-        for task in self.study.tasks:
-            for grid, values in self._grids(task):
-                for at in range(0, len(task.tested), size):
-                    part = values[:, at : at + size]
-                    harms = [harm(own, one.better) for one, own in zip(measures, part, strict=True)]
-                    table = crossed(
-                        task=[task.name],
-                        grid=[grid],
-                        spectrum_id=[task.spectra.ids[row] for row in task.tested[at : at + size]],
-                        conditions=conditions.drop("moves_axis"),
-                        measure=[one.name for one in measures],
-                    )
-                    yield table.with_columns(
-                        value=np.stack(list(part[:, :, 1:]), axis=2).ravel(),
-                        metric_harm=np.stack(harms, axis=2).ravel(),
-                    ).fill_nan(None)
+        for grid, values in self.values.items():
+            for at in range(0, len(task.tested), size):
+                part = values[:, at : at + size]
+                harms = [harm(own, one.better) for one, own in zip(measures, part, strict=True)]
+                table = crossed(
+                    task=[task.name],
+                    grid=[grid],
+                    spectrum_id=[task.spectra.ids[row] for row in task.tested[at : at + size]],
+                    conditions=conditions,
+                    measure=[one.name for one in measures],
+                )
+                yield table.with_columns(
+                    value=np.stack(list(part[:, :, 1:]), axis=2).ravel(),
+                    metric_harm=np.stack(harms, axis=2).ravel(),
+                ).fill_nan(None)
 
     def outcomes(self) -> Iterator[pl.DataFrame]:
-        conditions = condition_frame(self.study.conditions).drop("moves_axis")
+        conditions, pairs = condition_frame(self.conditions), pair_frame(self.task)
         size = max(1, _ROWS_A_PART // conditions.height)
-        for task in self.study.tasks:
-            ids = [task.spectra.ids[at] for at in task.pairs[1]]
-            pairs = pl.DataFrame({"split": task.pairs[0], "spectrum_id": ids})
-            for protocol in task.protocols:
-                scores = self.scores[task.name].of(protocol)
-                for at in range(0, pairs.height, size):
-                    part = scores[at : at + size]
-                    yield crossed(
-                        task=[task.name],
-                        protocol=[protocol],
-                        pairs=pairs[at : at + size],
-                        conditions=conditions,
-                    ).with_columns(score=part[:, 1:].ravel(), task_harm=harm(part, "lower").ravel())
+        for protocol in self.task.protocols:
+            scores = self.scores(protocol)
+            for at in range(0, pairs.height, size):
+                part = scores[at : at + size]
+                yield crossed(
+                    task=[self.task.name],
+                    protocol=[protocol],
+                    pairs=pairs[at : at + size],
+                    conditions=conditions,
+                ).with_columns(score=part[:, 1:].ravel(), task_harm=harm(part, "lower").ravel())
 
-    def fits(self) -> pl.DataFrame:
-        rows: list[dict[str, Any]] = []
-        for task in self.study.tasks:
-            scores = self.scores[task.name]
-            fitted: list[tuple[str, tuple[Any, float], Any]] = [
-                ("fixed", (None, 0.0), scores.unperturbed)
-            ]
-            for label, scored in zip(
-                self.study.conditions.labels(), scores.perturbed.get("adapted", ()), strict=False
-            ):
-                fitted.append(("adapted", label, scored))
-            rows += [
-                {"task": task.name, "protocol": protocol, "split": split}
+    def fits(self) -> Iterator[pl.DataFrame]:
+        task, (splits, rows) = self.task, self.task.pairs
+        keys = [("fixed", None, 0.0), *(("adapted", *one.key) for one in self.conditions)]
+        fitted = self.predictions.get("adapted") or self.predictions["fixed"][:1]
+        yield from_rows(
+            "fits",
+            (
+                {"task": task.name, "protocol": protocol, "split": k}
                 | {"perturbation": perturbation, "alpha": alpha}
-                | {
-                    key: scored[key][split].item()
-                    for key in ("setting", "validation_score", "test_score")
-                }
-                for protocol, (perturbation, alpha), scored in fitted
-                for split in range(len(task.roles))
-            ]
-        return from_rows("fits", rows)
-
-    def example_spectra(self) -> pl.DataFrame:
-        """Each task's first tested spectrum, at the largest alpha."""
-        strongest = replace(self.study.conditions, alphas=self.study.conditions.alphas[-1:])
-        parts = []
-        for task in self.study.tasks:
-            clean = task.spectra[task.tested[0]]
-            labels, spectra = [(None, 0.0), *strongest.labels()], [clean, *strongest.apply(clean)]
-            for (name, alpha), one in zip(labels, spectra, strict=True):
-                columns = [task.name, one.id, name, alpha, one.wavenumber, one.intensity]
-                schema = dtypes("example_spectra")
-                parts.append(pl.DataFrame(dict(zip(schema, columns, strict=True)), schema=schema))
-        return checked("example_spectra", pl.concat(parts))
-
-    def perturbed(self) -> Iterator[pl.DataFrame]:
-        conditions, seen = self.study.conditions, set()
-        labels = condition_frame(conditions).drop("moves_axis")
-        for task in self.study.tasks:
-            rows = [at for at, one in enumerate(task.spectra.ids) if one not in seen]
-            seen.update(task.spectra.ids)
-            size = max(1, _POINTS_A_PART // (len(conditions) * max(map(len, task.spectra.axes))))
-            for at in range(0, len(rows), size):
-                part = [
-                    one
-                    for row in rows[at : at + size]
-                    for one in conditions.apply(task.spectra[row])
-                ]
-                frame = spectra_frame(
-                    [one.id for one in part],
-                    [one.wavenumber for one in part],
-                    [one.intensity for one in part],
-                )
-                table = frame.hstack(pl.concat([labels] * (len(part) // len(conditions))))
-                yield table.select(list(dtypes("perturbed")))
+                | {"setting": str(one.setting[k]), "validation_score": one.validation_score[k]}
+                | {"test_score": task.targets.criterion(rows[splits == k], one.test[splits == k])}
+                for (protocol, perturbation, alpha), one in zip(keys, fitted, strict=False)
+                for k in task.splits
+            ),
+        )

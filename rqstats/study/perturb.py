@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats, Ints
-from rqstats.console import Reporter
-from rqstats.io.output import check_format, check_replaceable, safe_names, whole_folder, write_csv
-from rqstats.results import new_manifest
+from rqstats.core.arrays import Ints
+from rqstats.core.console import Reporter
+from rqstats.engine.variants import Features, Variant
+from rqstats.inference.harms import crossed
+from rqstats.io.output import check_format, safe_names, whole_folder, write_csv
+from rqstats.io.replacing import check_replaceable
+from rqstats.results.folder import new_manifest
 from rqstats.schemas.fields import ROLES
 from rqstats.schemas.tables import checked, from_rows
-from rqstats.study.harms import crossed
 from rqstats.study.prepare import Study, StudySource, prepare
 from rqstats.tasks.task import Task
 
@@ -32,11 +34,14 @@ def perturb(
     reporter = Reporter(quiet)
     prepared = prepare(study, reporter, predictions=False)
     manifest = new_manifest(
-        kind=KIND, study=prepared.settings(), inputs=prepared.inputs, warnings=reporter.warnings
+        kind=KIND,
+        study=prepared.settings(),
+        inputs=prepared.shelf.inputs,
+        warnings=reporter.warnings,
     )
     total = len(prepared.tasks) * (2 + len(prepared.conditions)) + 2
     with (
-        whole_folder(Path(folder), manifest) as new,
+        whole_folder(Path(folder), manifest, prepared.shelf.paths) as new,
         reporter.progress("Writing", total) as advance,
     ):
         for name, table in _tables(prepared, format):
@@ -50,21 +55,17 @@ def perturb(
 
 def _tables(study: Study, format: str) -> Iterator[tuple[str, pl.DataFrame]]:
     folders = safe_names([task.name for task in study.tasks])
-    stems = safe_names([one.name for one in study.conditions.perturbations])
+    stems = safe_names(list(dict(one.key for one in study.conditions)))
     index = []
     for task in study.tasks:
-        folder, rows = folders[task.name], task.perturbed_rows(task.protocols)
+        folder, every = folders[task.name], np.arange(len(task.spectra))
         yield f"{folder}/targets.{format}", _targets(task)
-        index.append({"task": task.name, "alpha": 0.0, "file": f"{folder}/clean.{format}"})
-        yield (
-            f"{folder}/clean.{format}",
-            _wide(task, np.arange(len(task.spectra)), task.clean_features()),
-        )
-        for one in study.conditions.in_groups(1):
-            [(name, alpha)] = one.labels()
-            file = f"{folder}/{stems[name]}_{alpha:.12g}.{format}"
+        for damage in (None, *study.conditions):
+            name, alpha = damage.key if damage else (None, 0.0)
+            file = f"{folder}/{f'{stems[name]}_{alpha:.12g}' if name else 'clean'}.{format}"
             index.append({"task": task.name, "perturbation": name, "alpha": alpha, "file": file})
-            yield file, _wide(task, rows, one.features(task.spectra, rows, task.grid)[0])
+            rows = task.tested if damage and "adapted" not in task.protocols else every
+            yield file, _wide(task, Variant(damage), rows)
     yield f"conditions.{format}", from_rows("conditions", index)
     yield f"splits.{format}", checked("splits", pl.concat(map(_splits, study.tasks)))
 
@@ -85,7 +86,8 @@ def _targets(task: Task) -> pl.DataFrame:
     )
 
 
-def _wide(task: Task, rows: Ints, features: Floats) -> pl.DataFrame:
+def _wide(task: Task, variant: Variant, rows: Ints) -> pl.DataFrame:
+    features = Features(task, [variant], rows).of(variant, rows)
     # As doubles: a float32 written as text comes back as another double.
     table = pl.DataFrame(
         features.astype(np.float64), schema=list(map(repr, task.grid.tolist())), orient="row"
