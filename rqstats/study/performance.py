@@ -1,0 +1,76 @@
+"""Predictions as the tables `performance`, `test_predictions` and `clusters`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.inference.design import Row
+from rqstats.inference.harms import crossed
+from rqstats.perturbations.conditions import Condition
+from rqstats.schemas.tables import dtypes, from_rows
+from rqstats.stats.performance import Resampled, class_figures, regression_figures
+from rqstats.study.predictions import pair_frame
+from rqstats.tasks.task import Task
+
+_ROWS_A_PART = 2**19
+
+# What a set of test predictions is of (its protocol, condition and method), and those predictions.
+Labelled = tuple[Row, Floats | Ints]
+
+
+def condition_key(damage: Condition | None) -> Row:
+    if damage is None:
+        return {"alpha": 0.0, "strength": 0.0}
+    name, unit = damage.perturbation.name, damage.perturbation.unit
+    return {"perturbation": name, "alpha": damage.alpha, "strength": damage.strength, "unit": unit}
+
+
+def _classes(task: Task) -> tuple[list[str], Ints]:
+    """The classes' names and numbers, in the numbers' order."""
+    names = {number: name for name, number in (task.targets.classes or {}).items()}
+    return [names[number] for number in sorted(names)], np.array(sorted(names))
+
+
+def performance(task: Task, predictions: Sequence[Labelled], weights: Floats) -> pl.DataFrame:
+    observed: Any = task.targets.values[task.pairs[1]]
+    draws, (classes, numbers) = Resampled(task.tested_clusters[1], weights), _classes(task)
+    rows, names = [], classes or task.targets.columns
+    for key, predicted in predictions:
+        if classes:
+            both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
+            figures = class_figures(*both, len(classes), draws, task.kind == "classification")
+        else:
+            figures = regression_figures(observed, np.asarray(predicted, np.float64), draws)
+        for one in figures:
+            target = None if one.target is None else names[one.target]
+            rows.append({"task": task.name, **key, **one._asdict(), "target": target})
+    return from_rows("performance", rows)
+
+
+def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl.DataFrame]:
+    schema, (classes, numbers) = dtypes("test_predictions"), _classes(task)
+
+    def column(name: str, values: Any) -> pl.Series:
+        if classes:
+            return pl.Series(f"{name}_class", classes).gather(numbers.searchsorted(values))
+        return pl.Series(name, values.ravel(), pl.Float64)
+
+    pairs = crossed(pairs=pair_frame(task), target=task.targets.columns)
+    pairs = pairs.with_columns(column("observed", task.targets.values[task.pairs[1]]))
+    size = max(1, _ROWS_A_PART // pairs.height)
+    for at in range(0, len(predictions), size):
+        keys, values = zip(*predictions[at : at + size], strict=True)
+        predicted = column("predicted", np.concatenate(values))
+        rest = {
+            name: schema[name] for name in schema if name not in (*pairs.columns, predicted.name)
+        }
+        labels = pl.DataFrame([key | {"task": task.name} for key in keys], schema=rest)
+        yield crossed(labels=labels, pairs=pairs).with_columns(predicted).select(list(schema))
+
+
+def clusters(task: Task) -> pl.DataFrame:
+    rows = ((task.name, task.spectra.ids[at], task.clusters[at]) for at in task.tested)
+    return pl.DataFrame(rows, dtypes("clusters"), orient="row")

@@ -1,0 +1,194 @@
+"""Performance, tolerances, and the study's keys that are in the user's units."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn import metrics
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
+
+import rqstats
+from rqstats import InputError
+from rqstats.core.console import Reporter
+from rqstats.io.settings import read_toml
+from rqstats.report.methods import methods_paragraph
+from rqstats.study.prepare import prepare
+
+from builders import QUICK, assert_same_tables, labelled_spectra, pick, study, warned
+
+SMALL = {"perturbations": ["independent_noise", "shift"], "measures": ["mse", "w1"]}
+CONDITION = ["task", "protocol", "perturbation", "alpha"]
+
+
+def run(kind="regression", spectra=None, top=None, **task):
+    return rqstats.run(study(kind, spectra, SMALL | (top or {}), **task), **QUICK)
+
+
+def by_scikit_learn(rows, statistic, target):
+    if statistic in ("rmse", "bias", "r2"):
+        own = rows.filter(target=target)
+        y, found = own["observed"].to_numpy(), own["predicted"].to_numpy()
+        functions = {"rmse": metrics.root_mean_squared_error, "r2": metrics.r2_score}
+        return functions[statistic](y, found) if statistic in functions else np.mean(found - y)
+    y, found = rows["observed_class"].to_numpy(), rows["predicted_class"].to_numpy()
+    if target is not None:
+        return metrics.recall_score(y == target, found == target, pos_label=statistic[1] == "e")
+    return getattr(metrics, f"{statistic}_score")(y, found)
+
+
+def assert_like_scikit_learn(results):
+    parts = results.test_predictions.partition_by(CONDITION, as_dict=True)
+    rows = results.performance.filter(pl.col("statistic") != "cluster_accuracy")
+    assert rows.n_unique(CONDITION) == len(parts)
+    for row in rows.to_dicts():
+        own = parts[tuple(row[name] for name in CONDITION)]
+        expected = by_scikit_learn(own, row["statistic"], row["target"])
+        assert row["estimate"] == pytest.approx(expected, abs=1e-10), row
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains")
+@pytest.mark.parametrize("kind", ["regression", "classification", "retrieval"])
+def test_performance_against_scikit_learn(kind):
+    assert_like_scikit_learn(run(kind, labelled_spectra(noise=0.3)))
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains")
+@pytest.mark.parametrize("name", ["sugar", "cells_sers", "rruff"])
+def test_performance_against_scikit_learn_on_measured_spectra(shared, name):
+    task, *_ = read_toml(shared / f"data/{name}/study.toml")["task"]
+    task |= {"spectra": shared / f"data/{name}/spectra.parquet", "protocols": ["fixed"]}
+    task |= {"model": "lda"} if task["kind"] == "classification" else {}
+    top = SMALL | {"measures": ["mse"], "alphas": [0.2]}
+    assert_like_scikit_learn(rqstats.run(top | {"task": [task]}, **QUICK))
+
+
+def test_intervals_and_votes_against_resampled_rows():
+    results = run("classification", labelled_spectra(noise=0.4), model="lda")
+    rows = results.test_predictions.filter(alpha=0).join(results.clusters, on="spectrum_id")
+    clusters = rows.sort("cluster").partition_by("cluster")
+    draws = np.random.default_rng(20260817).integers(0, len(clusters), (40, len(clusters)))
+    found = [
+        by_scikit_learn(pl.concat(clusters[at] for at in one), "accuracy", None) for one in draws
+    ]
+    row = pick(results.performance, alpha=0, statistic="accuracy")
+    assert [row["conf_low"], row["conf_high"]] == pytest.approx(np.quantile(found, [0.025, 0.975]))
+    # Each patient has two spectra, so one wrong is a tie.
+    right = np.mean([(one["observed_class"] == one["predicted_class"]).all() for one in clusters])
+    assert 0 < right < row["estimate"]
+    assert pick(results.performance, alpha=0, statistic="cluster_accuracy")["estimate"] == right
+
+
+def test_tolerances_and_limits_against_interpolation():
+    strengths = {"shift": [0.1, 1, 4], "independent_noise": [0.001, 0.002]}
+    results = run(top={"strengths": strengths}, target="a", protocols=["fixed"])
+    rmse = results.performance.filter(statistic="rmse")
+    curve = rmse.filter(pl.col("perturbation").fill_null("shift") == "shift")
+    assert curve["strength"].to_list() == [0, 0.1, 1, 4]
+    expected = np.interp(1.1 * curve["estimate"][0], curve["estimate"], curve["strength"])
+    row = pick(results.tolerances, perturbation="shift", measure=None)
+    assert (row["estimate"], row["unit"], row["status"]) == (pytest.approx(expected), "cm-1", "ok")
+    assert row["conf_low"] < row["estimate"] < (row["conf_high"] or np.inf)
+    limits = {m: pick(results.tolerances, perturbation="shift", measure=m) for m in ("mse", "w1")}
+    assert [one["estimate"] for one in limits.values()] == pytest.approx([0, expected])
+    harmless = pick(results.tolerances, perturbation="independent_noise", measure=None)
+    assert (harmless["estimate"], harmless["status"]) == (None, "above_range")
+    words = repr(results)
+    assert words.index(f"the RMSE is {curve['estimate'][0]:.3g}") < words.index("against mse")
+    assert f"RMSE rises by 10% of its clean value at: shift {expected:.3g} cm-1" in words
+    assert "without a safe limit: mse to shift" in words
+    assert "strongest tried: independent_noise 0.002 % of RMS" in words
+
+
+def test_a_tolerance_below_the_alphas_advises_smaller_ones():
+    results = run(top={"alphas": [2, 3]})
+    assert set(results.tolerances.filter(protocol="fixed")["status"]) == {"below_range"}
+    assert "Try smaller `alphas`" in repr(results)
+
+
+def test_a_model_at_chance_is_given_no_tolerance():
+    shuffled = labelled_spectra().with_columns(pl.col("a", "b").shuffle(1))
+    words = repr(run(spectra=shuffled))
+    assert "cannot be told from chance" in words
+    assert "what it tolerates" not in words
+
+
+def test_a_crop_is_the_same_as_cut_spectra_on_either_axis():
+    whole, lists = labelled_spectra(), pl.col("wavenumber", "intensity").list
+    cut = run(spectra=whole.with_columns(lists.slice(10, 101)))
+    for spectra in (whole, whole.with_columns(lists.reverse())):
+        results = run(spectra=spectra, crop=[419, 620])
+        assert_same_tables(results, cut, ["observations", "performance"])
+    assert "cropped to 419 to 620" in methods_paragraph(results)
+
+
+@pytest.mark.parametrize("model", ["lda", "plsda", "svm"])
+def test_classifiers_that_ignore_the_unit(model):
+    spectra = labelled_spectra(noise=0.3)
+    scaled = spectra.with_columns(pl.col("intensity") / 1000)
+    first, second = (run("classification", one, model=model) for one in (spectra, scaled))
+    assert_same_tables(first, second, ["test_predictions"])
+    assert 0.5 < pick(first.performance, alpha=0, statistic="accuracy")["estimate"] < 1
+
+
+def test_lda_against_scikit_learn():
+    given = study("classification", labelled_spectra(120, noise=0.4), SMALL, model="lda")
+    [task] = prepare(given, Reporter(True)).tasks
+    x = np.array([np.interp(task.grid, one.wavenumber, one.intensity) for one in task.spectra])
+    x, y = x.astype("f4").astype("f8"), task.targets.values
+    train, validation, test = (task.rows(0, role) for role in range(3))
+    fits = [
+        make_pipeline(PCA(k, svd_solver="full"), LinearDiscriminantAnalysis()).fit(
+            x[train], y[train]
+        )
+        for k in (5, 10, 20, 40)
+    ]
+    expected = max(fits, key=lambda one: one.score(x[validation], y[validation])).predict(x[test])
+    found = rqstats.run(given, **QUICK).test_predictions.filter(alpha=0, split=0)
+    assert found["predicted_class"].to_list() == [f"class {one}" for one in expected]
+
+
+def test_a_solver_that_stops_short_is_mentioned_once(shared):
+    task, *_ = read_toml(shared / "data/cells_sers/study.toml")["task"]
+    task |= {"spectra": shared / "data/cells_sers/spectra.parquet", "protocols": ["fixed"]}
+    top = SMALL | {"measures": ["mse"], "alphas": [0.2]}
+    results = rqstats.run(top | {"task": [task | {"model": "logistic", "settings": [1]}]}, **QUICK)
+    assert sum('model = "lda"' in one for one in results.manifest["warnings"]) == 1
+    assert not warned(run("classification"), "lda")
+
+
+def test_new_built_ins_are_opt_in_and_yield_to_a_users_name():
+    default = prepare(study(), Reporter(True))
+    assert (len(default.measures), len(default.conditions)) == (13, 10)
+    mine = rqstats.register_measure("band_f1", better="lower")(lambda clean, other: 0.0)
+    gain = rqstats.register_perturbation("gain", moves_axis=False, factor=2, unit="dB")(
+        lambda one, alpha, rng: (one.wavenumber, one.intensity * 10**alpha)
+    )
+    own = prepare(study(top={"strengths": {"gain": [3]}}), Reporter(True))
+    assert (own.measures[-1], own.conditions[-1].perturbation) == (mine, gain)
+    assert (own.conditions[-1].alpha, own.conditions[-1].strength) == (1.5, 3)
+
+
+@pytest.mark.parametrize(
+    ("top", "task", "words"),
+    [
+        ({}, {"crop": [2000, 3000]}, "2000 to 3000 cm-1.*400 to 638"),
+        ({}, {"crop": [600, 400]}, "lower first"),
+        ({"strengths": {"gain": [5]}}, {}, "'gain', which is not among.*List it"),
+        ({"strengths": {"shfit": [5]}}, {}, "Did you mean 'shift'"),
+        ({"strengths": {"shift": [-1]}}, {}, "strengths shift.*greater than 0"),
+        ({"perturbations": ["shift", "baseline+tlit"]}, {}, "Did you mean 'tilt'"),
+        ({"measures": ["mse", "band_fl"]}, {}, "Did you mean 'band_f1'"),
+        ({}, {"model": "ldaa"}, "Did you mean 'lda'"),
+        ({}, {"model": "lda"}, "for classification"),
+    ],
+)
+def test_bad_keys(top, task, words):
+    with pytest.raises(InputError, match=words):
+        run(top=top, **task)
+
+
+@pytest.mark.parametrize("share", [0, -0.1, 10, float("nan"), "0.1"])
+def test_a_tolerance_that_is_no_share(share):
+    with pytest.raises(InputError, match="tolerance must be a share"):
+        rqstats.run("absent.toml", tolerance=share)
