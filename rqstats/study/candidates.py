@@ -1,0 +1,200 @@
+"""The candidates of a comparison, as variants of each task's spectra, and the clean twins."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rqstats.core import limits
+from rqstats.core.arrays import Ints
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, quoted, some, within
+from rqstats.core.limits import check_limit
+from rqstats.core.options import CompareOptions
+from rqstats.core.spectrum import SpectrumSet
+from rqstats.engine.pieces import Trial
+from rqstats.engine.variants import CLEAN, Features, Variant
+from rqstats.inference.design import check_measures
+from rqstats.perturbations import PERTURBATIONS
+from rqstats.perturbations.conditions import Condition, covered
+from rqstats.preprocessing.settings import as_toml, check_on, combinations
+from rqstats.preprocessing.use import Use
+from rqstats.study.file import MethodFile, TaskFile
+from rqstats.study.labels import replicates
+from rqstats.study.prepare import Study, StudySource, open_study
+from rqstats.tasks.models import MODELS
+from rqstats.tasks.task import Task
+
+_STANDARD: tuple[dict[str, object], ...] = (
+    {"despike": "despike"},
+    {"savgol": "savgol"},
+    {
+        "arpls": {"step": "arpls", "lam": 1e5},
+        "snip": {"step": "snip", "max_half_window": 20},
+        "modpoly": {"step": "modpoly", "poly_order": 5},
+        "derivative": {"step": "savgol", "window": 11, "derivative": 1},
+    },
+    {"snv": "snv"},
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    method: str
+    number: int  # within its method, from 1
+    steps: tuple[Use, ...]
+    restores: bool
+    spectra: Any = None  # processed elsewhere: as the study names them, and then as a task's
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One task's candidates. `none` comes first."""
+
+    task: Task
+    candidates: list[Candidate]
+    inputs: Variant
+    twins: Variant | None
+    preprocess: tuple[Use, ...]
+
+    def processed(self, one: Candidate) -> Variant:
+        return (
+            Variant(spectra=one.spectra)
+            if one.spectra
+            else self.inputs.then(one.steps, self.inputs)
+        )
+
+    def trial(self, one: Candidate, protocol: str) -> Trial:
+        fitted_on = self.processed(one)
+        if protocol == "fixed" and self.twins:
+            fitted_on = self.twins.then(() if one.restores else one.steps, self.inputs)
+        return Trial(fitted_on, self.processed(one), is_candidate=True).then(self.preprocess)
+
+    def obstacle(self, one: Candidate, protocol: str) -> str | None:
+        if protocol == "fixed" and one.spectra and not one.restores:
+            return "It does not restore, so `fixed` needs the twins processed too; a file has none."
+        return None
+
+    def to_paste(self, one: Candidate) -> str | None:
+        return None if one.spectra else as_toml(one.steps + self.preprocess)
+
+    def code(self) -> Iterator[object]:
+        yield self.twins and self.twins.spectra
+        for one in self.candidates:
+            yield from (one.spectra, *(use.step for use in one.steps))
+
+
+def check_compare(
+    source: StudySource, options: CompareOptions, reporter: Reporter
+) -> tuple[Study, list[Contest]]:
+    study = open_study(source, reporter)
+    file = study.file
+    with within(study.source):
+        candidates = _candidates(file.method or _standard())
+        if damage := file.compare.damage:
+            kind = PERTURBATIONS.get(damage.perturbation)
+            study.conditions = [Condition(kind, damage.alpha, file.perturbation_seed)]
+    contests = study.each_task(lambda task: _contest(study, task, candidates))
+    with within(study.source):
+        study.check_draws(options.draws)
+        if any(one.twins for one in contests):
+            if any(measure.name == "task" for measure in study.measures):
+                raise InputError("a measure is called 'task', as the task's chooser is. Rename it.")
+            check_measures([measure.name for measure in study.measures], options)
+    return study, contests
+
+
+def _standard() -> list[MethodFile]:
+    stages = ([None, *stage.items()] for stage in _STANDARD)
+    chosen = [dict(filter(None, one)) for one in product(*stages)]
+    return [MethodFile(name="+".join(own), steps=list(own.values())) for own in chosen[1:]]
+
+
+def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
+    found = [Candidate("none", "none", 1, (), restores=True)]
+    for method in methods:
+        with within(f"method {method.name!r}"):
+            for number, (label, steps) in enumerate(combinations(method.steps), 1):
+                restores = all(one.restores for one in steps)
+                restores = restores if method.restores is None else method.restores
+                name = method.name + label
+                if name in (one.name for one in found):
+                    raise InputError(f"another candidate is called {name!r}. Rename one.")
+                found.append(Candidate(name, method.name, number, steps, restores, method.spectra))
+        check_limit(len(found), limits.CONDITIONS, "candidates")
+    return found
+
+
+def _contest(study: Study, given: TaskFile, candidates: list[Candidate]) -> Contest:
+    if given.predictions is not None:
+        raise InputError("comparing needs a model to fit. Remove `predictions`.")
+    model = given.model
+    if given.kind == "classification" and model is None:  # the paper's would rank their scales
+        if given.settings:
+            study.shelf.reporter.warn(
+                f"Task {given.name!r}: methods are compared with lda, so `settings` are ignored. "
+                'They are values of C, for model = "logistic".'
+            )
+        given, model = given.model_copy(update={"settings": None}), MODELS.optional["lda"]
+    labels = study.add_task(given, study.file.compare.protocols, model)
+    task, inputs, own = study.tasks[-1], Variant(next(iter(study.conditions), None)), []
+    for one in candidates:
+        with within(f"method {one.name!r}"):
+            check_on(one.steps, task.grid)
+            elsewhere = (
+                None if one.spectra is None else _matched(study, one.spectra, one.name, task)
+            )
+        own.append(replace(one, spectra=elsewhere))
+    twins = _twins(study, given, task, labels)
+    if twins:
+        study.check_tuned(task.grid[0], task.grid[-1], "the task grid")
+    if "fixed" in task.protocols and not twins:
+        raise InputError(
+            "the protocol `fixed` needs clean twins. Give `replicates` or `clean`, or `damage` "
+            "under [compare]."
+        )
+    return Contest(task, own, inputs, twins, study.preprocess[task.name])
+
+
+def _twins(study: Study, given: TaskFile, task: Task, labels: pl.DataFrame) -> Variant | None:
+    if given.replicates:
+        return Variant(spectra=_others(task, replicates(given.replicates, labels, task.groups)))
+    if given.clean is not None:
+        with within("clean"):
+            return Variant(spectra=_matched(study, given.clean, f"{task.name}, clean", task))
+    return CLEAN if study.conditions else None
+
+
+def _others(task: Task, replicate: Ints) -> SpectrumSet:
+    """The mean of each spectrum's other replicates, on the task grid."""
+    every = np.arange(len(replicate))
+    x = Features(task, [CLEAN], every).of(CLEAN, every)
+    for rows in np.split(replicate.argsort(kind="stable"), np.bincount(replicate).cumsum()[:-1]):
+        x[rows] = (x[rows].sum(axis=0, dtype=np.float64) - x[rows]) / (len(rows) - 1)
+    starts = x.shape[1] * np.arange(len(x) + 1)
+    return SpectrumSet(task.spectra.ids, [task.grid], 0 * every, x.ravel(), starts)
+
+
+def _matched(study: Study, given: Any, name: str, task: Task) -> SpectrumSet:
+    """The spectra of the task's ids, in its order."""
+    stored = study.shelf.spectra(given, name).spectra
+    where = f"{given} " if isinstance(given, str) else "its table "
+    rows = {one: at for at, one in enumerate(stored.ids)}
+    if missing := [one for one in task.spectra.ids if one not in rows]:
+        raise InputError(
+            f"{where}lacks the spectra {quoted(missing)}. It needs all of the task's ids; its own "
+            f"are like {stored.ids[0]!r}."
+        )
+    spectra, grid = stored.take(np.array([rows[one] for one in task.spectra.ids])), task.grid
+    (lows, highs), rounding = covered(spectra, []), np.diff(grid).min() / 100
+    if len(short := np.flatnonzero((lows > grid[0] + rounding) | (highs < grid[-1] - rounding))):
+        spans = (f"{spectra.ids[at]!r} ({lows[at]:g} to {highs[at]:g})" for at in short)
+        raise InputError(
+            f"{where}does not cover the task grid, {grid[0]:g} to {grid[-1]:g} cm-1, with "
+            f"{some(spans, len(short))}. Nothing is extrapolated: `crop` the task."
+        )
+    return spectra

@@ -1,0 +1,139 @@
+"""`rqstats.compare`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, quoted
+from rqstats.core.options import CompareOptions, takes
+from rqstats.engine.engine import Engine, start_engine
+from rqstats.inference.diagnostics import warn_of_clusters
+from rqstats.inference.families import Families
+from rqstats.inference.observations import finished_observations
+from rqstats.inference.rankings import Errors
+from rqstats.inference.tables import result_tables
+from rqstats.results.folder import new_manifest
+from rqstats.results.results import Results
+from rqstats.results.tables import Parts
+from rqstats.schemas.tables import from_rows
+from rqstats.stats.bootstrap import draw_weights
+from rqstats.study import health, shown
+from rqstats.study.candidates import Contest, check_compare
+from rqstats.study.judging import Judged
+from rqstats.study.performance import clusters, performance, prediction_parts
+from rqstats.study.prepare import Study, StudySource
+from rqstats.tasks.task import Predicted
+
+
+@takes(CompareOptions)
+def compare(study: StudySource, options: CompareOptions) -> Results:
+    """Rank preprocessing methods by the task, and show what choosing by each measure costs.
+
+    Parameters
+    ----------
+    study : the path of a study file, or a dict with the same keys
+        In a dict, spectra may be data frames, and steps functions or scikit-learn transformers.
+    """
+    reporter = Reporter(options.quiet)
+    prepared, contests = check_compare(study, options, reporter)
+    code = [*prepared.code(), *(one for contest in contests for one in contest.code() if one)]
+    with start_engine(options, reporter, code) as engine:
+        by_task = [_judged(engine, prepared, contest, options) for contest in contests]
+        done = [one for own in by_task for one in own]
+        health.warn_of_solver({one.contest.task: one.predicted for one in done}, reporter)
+        families, rankings = Families(options), []
+        for one in done:
+            rankings += one.rankings(families)
+            families.flip(engine.workers)
+        families.adjust(reporter)
+        facts = [one.facts(options) for one in done]
+        hopeless = {one["task"] for one in facts} - {f["task"] for f in facts if not f["at_chance"]}
+        inference = result_tables(
+            _observations(by_task), options, engine.workers, reporter, hopeless, of_methods=True
+        )
+    tables: dict[str, pl.DataFrame | Parts] = {
+        **inference.tables,
+        "rankings": from_rows("rankings", rankings),
+        "choices": from_rows("choices", (row for one in done for row in one.choices())),
+        "method_scores": pl.concat(one.method_scores() for one in done),
+        "performance": pl.concat(
+            performance(one.contest.task, one.labelled(choosers=True), one.errors.weights)
+            for one in done
+        ),
+        "test_predictions": partial(_test_predictions, done),
+        "clusters": pl.concat(map(clusters, prepared.tasks)),
+        "example_spectra": pl.concat(map(shown.before_and_after, by_task)),
+    }
+    manifest = new_manifest(
+        settings=options.settings(),
+        study=prepared.settings(),
+        inputs=prepared.shelf.inputs,
+        comparisons=facts,
+        **inference.facts,
+        warnings=reporter.warnings,
+    )
+    return Results(tables, manifest, prepared.shelf.paths)
+
+
+def _judged(
+    engine: Engine, study: Study, contest: Contest, options: CompareOptions
+) -> list[Judged]:
+    task, candidates = contest.task, contest.candidates
+    predicted = _predictions(engine, contest)
+    warn_of_clusters(task.name, len(task.tested_clusters[0]), engine.reporter)
+    if elsewhere := [one.name for one in candidates if one.spectra]:
+        engine.reporter.warn(
+            f"What {quoted(elsewhere)} was trained on cannot be checked. If it saw these test "
+            "spectra or their twins, its error is too low."
+        )
+    values, rows = {}, np.r_[task.pairs[1], task.checks[1]]
+    if contest.twins:
+        usable = [
+            at
+            for at, one in enumerate(candidates)
+            if one.restores and not all(len(own[at].failure) for own in predicted.values())
+        ]
+        variants = [contest.processed(candidates[at]) for at in usable]
+        found = engine.values_against(task, contest.twins, variants, study.measures)
+        values = dict(zip(study.measures, found, strict=True))
+        health.warn_of_undefined(task, "task", rows, values, engine.reporter)
+        for measure, own in values.items():
+            values[measure] = np.full((len(rows), len(candidates)), np.nan)
+            values[measure][:, usable] = own
+    weights = draw_weights(len(task.tested_clusters[0]), options.draws, options.seed)
+    errors = Errors(weights, task.kind == "regression")
+    return [Judged(contest, protocol, own, values, errors) for protocol, own in predicted.items()]
+
+
+def _predictions(engine: Engine, contest: Contest) -> dict[str, list[Predicted]]:
+    task, candidates = contest.task, contest.candidates
+    wanted = [(one, protocol) for protocol in task.protocols for one in candidates]
+    trials = [contest.trial(*one) for one in wanted if not contest.obstacle(*one)]
+    done = engine.predictions(task, trials, base=trials[0].fitted_on)
+    predicted: dict[str, list[Predicted]] = {protocol: [] for protocol in task.protocols}
+    for one, protocol in wanted:
+        obstacle = contest.obstacle(one, protocol)
+        own = Predicted.failed(obstacle) if obstacle else done[contest.trial(one, protocol)]
+        for reason in own.failure:
+            if one is candidates[0]:  # everything is compared with it
+                raise InputError(str(reason))
+            engine.reporter.warn(f"Task {task.name!r}: {one.name!r} is unavailable. {reason}")
+        predicted[protocol].append(own)
+    return predicted
+
+
+def _observations(by_task: list[list[Judged]]) -> pl.DataFrame:
+    """The paper's question needs twins, and two restoring methods besides `none`."""
+    parts = []
+    for own in by_task:
+        usable = [at for at in own[0].restoring[1:] if all(at in one.restoring for one in own)]
+        if own[0].values and len({own[0].contest.candidates[at].method for at in usable}) > 1:
+            parts += [one.observations(usable) for one in own]
+    return finished_observations(pl.concat(parts)) if parts else from_rows("observations", [])
+
+
+def _test_predictions(done: list[Judged]) -> Iterator[pl.DataFrame]:
+    return (part for one in done for part in prediction_parts(one.contest.task, one.labelled()))
