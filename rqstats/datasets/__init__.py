@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from rqstats.console import Reporter
-from rqstats.errors import count, some, within
+from rqstats.core.console import Reporter
+from rqstats.core.errors import count, some, within
 from rqstats.io.files import walk
-from rqstats.io.output import whole_file
+from rqstats.io.output import whole_file, write_spectra
 from rqstats.io.spectra_table import checked_spectra
 from rqstats.io.table import read_table
 
 
 def write_dataset(name: str, sources: Sequence[Path], folder: Path, reporter: Reporter) -> None:
     dataset = import_module(f"rqstats.datasets.{name}")
-    with whole_file(folder / "spectra.parquet") as path:
-        archives = sources or dataset.download(reporter)
-        files = [file for source in archives for file in walk(source, reads_all=False)]
-        with within(some(archives)):
-            spectra = dataset.build(files, reporter)
-        checked_spectra(read_table(spectra, (), some(archives))).write_parquet(path)
+    archives = sources or dataset.download(reporter)
+    files = [file for source in archives for file in walk(source, reads_all=False)]
+    with within(some(archives)):
+        spectra = dataset.build(files, reporter)
+    spectra = checked_spectra(read_table(spectra, (), some(archives)))
+    write_spectra(spectra, folder / "spectra.parquet", archives)
     study = folder / "study.toml"
     if study.exists() and study.read_bytes() != dataset.STUDY.encode():
         reporter.warn(

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, blame, quoted, within
 from rqstats.datasets.download import fetch
-from rqstats.errors import InputError, blame, quoted, within
 from rqstats.io.files import File, walk
 
 URL = "https://www.dropbox.com/sh/gmgduvzyl5tken6/AABtSWXWPjoUBkKyC2e7Ag6Da?dl=1"

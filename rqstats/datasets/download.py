@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rqstats.console import Reporter
-from rqstats.errors import blame
+from rqstats.core.console import Reporter
+from rqstats.core.errors import blame
 
 
 def fetch(url: str, name: str, sha256: str | None, reporter: Reporter) -> Path:

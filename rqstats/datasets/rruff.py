@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, some
 from rqstats.datasets.download import fetch
 from rqstats.datasets.rruff_file import NAME, Record, read_record
-from rqstats.errors import InputError, count, some
 from rqstats.io.files import File, file_digest
 from rqstats.io.spectra_table import spectra_frame
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rqstats.arrays import Floats
-from rqstats.errors import InputError
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import InputError
 from rqstats.io.cells import decode
 from rqstats.io.files import File
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, blame, within
 from rqstats.datasets.download import fetch
-from rqstats.errors import InputError, blame, within
 from rqstats.io.files import File
 from rqstats.io.spectra_table import spectra_frame
 from rqstats.io.table import read_file

@@ -3,15 +3,22 @@
 import shutil
 from pathlib import Path
 
-import rqstats
-from rqstats.errors import InputError, quoted
+from rqstats.core.errors import InputError, quoted
+from rqstats.core.places import BUNDLED
 from rqstats.io.output import whole_file
 
-_FILES = ("README.md", "batch.toml", "observations.parquet", "spectra.parquet", "study.toml")
+_FILES = (
+    "README.md",
+    "batch.toml",
+    "compare.toml",
+    "observations.parquet",
+    "spectra.parquet",
+    "study.toml",
+)
 
 
 def copy_example(folder: Path) -> None:
-    bundled = Path(rqstats.__file__).parent / "data_example"
+    bundled = BUNDLED / "data_example"
     if edited := [
         name
         for name in _FILES
