@@ -7,41 +7,38 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from rqstats.options import LEVEL
+from rqstats.core.options import LEVEL
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, STATISTIC_NAMES, text
-from rqstats.results import Results
-from rqstats.summary import verdict_words
+from rqstats.results.advice import evidence
+from rqstats.results.phrases import spaced
+from rqstats.results.results import Results
 
-_VERDICT_COLOURS = {
-    "better_on_both": "#67A9CF",
-    "better_on_ag": "#C4DEEE",
-    "better_on_oc": "#C4DEEE",
+_ADVICE_COLOURS = {
+    "better": "#92C5DE",
     "mixed": "#E7D4E8",
-    "worse_on_ag": "#FDDBC7",
-    "worse_on_oc": "#FDDBC7",
-    "worse_on_both": "#EF8A62",
+    "worse": "#FDDBC7",
+    "not_tracking": "#F4A582",
     "unresolved": "#EEEEEE",
-    "unavailable": "#FFFFFF",
 }
 
 
 @style.styled
 def verdicts(results: Results) -> Figure:
-    """The verdict matrix: measures by main analyses."""
+    """Measures by main analyses: the advice, and under it the paper's verdict."""
     rows = style.require(results.verdicts.filter(grid="native", scope="all"), "verdicts")
     measures = sorted(set(rows["measure"]))
     analyses = rows.select("task", "protocol").unique(maintain_order=True).rows()
-    figure, [axes] = style.panels(1, 1, 0.3 * len(measures) + 0.2)
+    figure, [axes] = style.panels(1, 1, 0.4 * len(measures) + 0.2)
     figure.set_figwidth(max(4.5, 2.2 + 1.25 * len(analyses)))
-    for task, protocol, _, _, measure, verdict, caution in rows.rows():
+    found = evidence(results)
+    for task, protocol, grid, scope, measure, verdict, *_ in rows.rows():
         x, y = analyses.index((task, protocol)), measures.index(measure)
-        axes.add_patch(
-            Rectangle((x - 0.5, y - 0.5), 1, 1, fc=_VERDICT_COLOURS[verdict], ec="white")
-        )
-        axes.text(
-            x, y, verdict_words(verdict) + (" !" if caution else ""), ha="center", va="center"
-        )
+        advice = found[task, protocol, grid, scope].advice(measure)
+        colour = _ADVICE_COLOURS.get(advice, "white")
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
+        axes.text(x, y - 0.15, spaced(advice), ha="center", va="center")
+        axes.text(x, y + 0.25, spaced(verdict), ha="center", va="center", fontsize=6, color="#444")
     style.name_rows(axes, measures)
     axes.set_xticks(range(len(analyses)), [f"{text(task, 15)}\n{one}" for task, one in analyses])
     axes.set_xlim(-0.5, len(analyses) - 0.5)
@@ -49,7 +46,9 @@ def verdicts(results: Results) -> Figure:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     reference = text(results.contrasts["reference"][0])
-    figure.supxlabel(f"Against {reference}; ! marks a caution", fontsize=9, color=GREY)
+    figure.supxlabel(
+        f"Against {reference}; the paper's verdict in small print", fontsize=9, color=GREY
+    )
     return figure
 
 

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rqstats.inference.curves import Curves, fitted_curves
 from rqstats.plot import style
+from rqstats.plot.isotonic import Curves, fitted_curves
 from rqstats.plot.style import GREY, text
-from rqstats.results import Results
+from rqstats.results.results import Results
 
 _POINTS_SHOWN = 3_000
 
@@ -74,7 +74,8 @@ def alignment(results: Results, *, task: str | None = None, protocol: str | None
     defaults to the task's first.
     """
     task = style.task_of(results, task)
-    estimates = style.main_rows(results.estimates, task).filter(statistic="ag")
+    estimates = style.require(style.main_rows(results.estimates, task), "measures")
+    estimates = estimates.filter(statistic="ag")
     protocol = style.chosen("protocol", protocol or estimates["protocol"][0], estimates["protocol"])
     gaps = dict(estimates.filter(protocol=protocol).select("measure", "estimate").rows())
     curves, colours = fitted_curves(results, task, protocol), style.colours(results, task)
@@ -122,7 +123,8 @@ def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
 def spectra(results: Results, *, task: str | None = None) -> Figure:
     """One spectrum of a run under each perturbation, at the largest alpha."""
     task = style.task_of(results, task)
-    rows = style.require(results.example_spectra, "spectra").filter(task=task)
+    rows = results.example_spectra if results.rankings is None else None
+    rows = style.require(rows, "perturbed spectra").filter(task=task)
     clean, colours = rows.filter(pl.col("perturbation").is_null()), style.colours(results, task)
     moving = set(results.observations.filter("moves_axis", task=task)["perturbation"])
     figure, all_axes = style.panels(len(colours), 3, 2.1)

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from rqstats.plot import style
 from rqstats.plot.style import text
-from rqstats.results import Results
+from rqstats.results.results import Results
 
 _PAIRS_LABELLED = 21
 

@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from rqstats.console import printable
-from rqstats.errors import InputError, suggest
-from rqstats.names import PAPER_PERTURBATIONS
-from rqstats.results import Results
-from rqstats.summary import reference_of
+from rqstats.core.console import printable
+from rqstats.core.errors import InputError, suggest
+from rqstats.core.names import PAPER_PERTURBATIONS
+from rqstats.results.advice import evidence
+from rqstats.results.results import Results
 
 Arguments = ParamSpec("Arguments")
 
@@ -92,6 +92,10 @@ def colours(results: Results, task: str) -> dict[str, str]:
     return {name: colour for name, colour in known.items() if name in own}
 
 
+def series_colours(names: Iterable[Any]) -> dict[Any, str]:
+    return dict(zip(names, cycle([*(colour for colour, _ in SERIES), *_FURTHER_COLOURS])))
+
+
 def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
     names: list[str] = known.unique(maintain_order=True).to_list()
     if wanted is None and len(names) == 1:
@@ -101,18 +105,24 @@ def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
     return wanted
 
 
+def analyses_of(results: Results) -> pl.DataFrame:
+    table = results.estimates if results.rankings is None else results.rankings
+    return table.select("task", "protocol").unique(maintain_order=True)
+
+
 def task_of(results: Results, task: str | None) -> str:
-    return chosen("task", task, results.estimates["task"])
+    return chosen("task", task, analyses_of(results)["task"])
 
 
 def protocols_of(results: Results, task: str) -> list[str]:
-    return results.estimates.filter(task=task)["protocol"].unique(maintain_order=True).to_list()
+    return analyses_of(results).filter(task=task)["protocol"].to_list()
 
 
 def measures_of(results: Results, task: str) -> list[str]:
     """The reference, then the candidates."""
-    reference = reference_of(results, task)
-    return [reference, *sorted(set(results.estimates.filter(task=task)["measure"]) - {reference})]
+    require(results.estimates.filter(task=task), "measures")
+    one = next(one for key, one in evidence(results).items() if key[0] == task)
+    return [one.reference, *one.candidates]
 
 
 def main_rows(table: pl.DataFrame, task: str) -> pl.DataFrame:

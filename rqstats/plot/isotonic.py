@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.options import Options
 from rqstats.inference.design import MAIN, designs
-from rqstats.options import Options
-from rqstats.results import Results
+from rqstats.results.results import Results
 from rqstats.stats.isotonic import fit, sort_curves
 from rqstats.stats.ties import dense_ranks
 
@@ -31,12 +31,12 @@ def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curve
     options = Options(exact_ties=results.manifest["settings"]["exact_ties"])
     [design] = designs(rows, options, Reporter(quiet=True))
     y, (_, perturbations, kind) = design.y[protocol], design.scope()
+    present = design.present.ravel()
     names, curves = np.tile(np.array(perturbations)[kind], len(y)), {}
-    for measure, x in zip(design.measures, design.x[protocol, MAIN.grid], strict=True):
-        if not np.isnan(x).any():
-            pooled, separate = sort_curves(dense_ranks(x), y, kind)
-            fitted = np.empty((2, y.size))
-            for row, curve in [(0, pooled), *((1, one) for one in separate)]:
-                fitted[row, curve.cell] = fit(curve)
-            curves[measure] = Curves(names, x.ravel(), y.ravel(), *fitted)
+    for measure, x in design.available(protocol, MAIN.grid).items():
+        pooled, separate = sort_curves(dense_ranks(x), y, kind)
+        fitted = np.empty((2, y.size))
+        for row, curve in [(0, pooled), *((1, one) for one in separate)]:
+            fitted[row, curve.cell] = fit(curve)
+        curves[measure] = Curves(*(one[present] for one in (names, x.ravel(), y.ravel(), *fitted)))
     return curves

@@ -1,0 +1,101 @@
+"""Figures of a comparison of preprocessing methods. `protocol` defaults to the task's first."""
+
+from typing import Any
+
+import polars as pl
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from rqstats.plot import style
+from rqstats.plot.style import GREY, SERIES, text
+from rqstats.results.method_words import Comparison, comparisons
+from rqstats.results.results import Results
+
+_RANKED, _NAMED = 60, 8
+
+
+def _comparison(results: Results, task: str | None, protocol: str | None) -> Comparison:
+    style.require(results.rankings, "methods")
+    task = style.task_of(results, task)
+    own = {one.facts["protocol"]: one for one in comparisons(results) if one.facts["task"] == task}
+    return own[style.chosen("protocol", protocol or next(iter(own)), pl.Series(list(own)))]
+
+
+def _error_label(one: Comparison) -> str:
+    return "RMSE / loss_scale" if one.task["kind"] == "regression" else "Share of wrong answers"
+
+
+@style.styled
+def rankings(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+    """The error of the best sixty candidates and their gain over `none`, with 95% intervals."""
+    one = _comparison(results, task, protocol)
+    rows = one.rankings.drop_nulls("error")
+    rows = rows.filter((pl.int_range(pl.len()) < _RANKED) | (pl.col("method") == "none"))
+    figure, (errors, gains) = style.panels(2, 2, 0.19 * rows.height + 0.7, sharey=True)
+    colour = SERIES[0][0]
+    for y, row in enumerate(rows.to_dicts()):
+        mark: dict[str, Any] = {
+            "marker": "D" if row["recommended"] else "o",
+            "ms": 4.5,
+            "color": colour,
+        }
+        mark["mfc"] = colour if row["in_best_set"] else "white"
+        for axes, name, ends in ((errors, "error", "error"), (gains, "improvement", "conf")):
+            axes.plot([row[f"{ends}_low"], row[f"{ends}_high"]], [y, y], color=colour, lw=1)
+            axes.plot(row[name], y, **mark)
+    errors.set_yticks(range(rows.height), [text(name, 45) for name in rows["method"]], fontsize=8)
+    errors.set(ylim=(rows.height - 0.5, -0.5), xlabel=_error_label(one))
+    gains.axvline(0, color=GREY, lw=0.6)
+    gains.set_xlabel("Gain over none")
+    plain = {"color": colour, "ls": ""}
+    style.legend(
+        figure,
+        [
+            ("best on validation", plain | {"marker": "D"}),
+            ("in the best set", plain | {"marker": "o"}),
+            ("worse than the best", plain | {"marker": "o", "mfc": "white"}),
+        ],
+    )
+    return figure
+
+
+@style.styled
+def processed(results: Results, *, task: str | None = None) -> Figure:
+    """One tested spectrum before and after the leading candidates, with its twin if it has one."""
+    one = _comparison(results, task, None)
+    rows = style.require(results.example_spectra, "spectra").filter(task=one.task["name"])
+    twin = rows.filter(pl.col("method").is_null())
+    restoring = one.rankings.filter("restores")["method"]
+    shown = rows.drop_nulls("method").partition_by("method", as_dict=True)
+    figure, all_axes = style.panels(len(shown), 2, 2.1)
+    for axes, ((name,), own) in zip(all_axes, shown.items(), strict=True):
+        axes.plot(own["wavenumber"], own["intensity"], color=SERIES[0][0], lw=0.7)
+        if name in restoring:
+            axes.plot(twin["wavenumber"], twin["intensity"], color="#E69F00", lw=0.7)
+        axes.set_title("before" if name == "none" else f"after {text(name, 40)}", fontsize=9)
+    if twin.height:
+        style.legend(figure, [("clean twin", {"color": "#E69F00"})])
+    figure.supxlabel("Raman shift (cm$^{-1}$)", fontsize=9)
+    figure.supylabel("Intensity", fontsize=9)
+    return figure
+
+
+@style.styled
+def measures(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+    """The task's error against each measure's mean value, for the candidates that restore."""
+    one = _comparison(results, task, protocol)
+    means = one.facts["measure_means"]
+    rows = style.require(one.rankings.filter("restores", bool(means), status="ok"), "clean twins")
+    names = rows["method"].to_list()
+    colours = style.series_colours(names) if len(names) <= _NAMED else {"none": SERIES[1][0]}
+    figure, all_axes = style.panels(len(means), 4, 1.9, sharey=True)
+    for axes, (measure, own) in zip(all_axes, means.items(), strict=True):
+        for name, error in rows.filter(pl.col("method").is_in(list(own)))["method", "error"].rows():
+            axes.plot(own[name], error, "o", color=colours.get(name, GREY), ms=5)
+        axes.set_title(text(measure, 22), fontsize=9)
+        axes.xaxis.set_major_locator(MaxNLocator(3))
+    marks = [(name, {"color": own, "marker": "o", "ls": ""}) for name, own in colours.items()]
+    style.legend(figure, marks)
+    figure.supxlabel("Mean value between twin and processed spectrum", fontsize=9)
+    figure.supylabel(_error_label(one), fontsize=9)
+    return figure
