@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import rqstats
 from rqstats import plot
-from rqstats.inference.curves import fitted_curves
+from rqstats.plot.isotonic import fitted_curves
 
 from builders import FLAGS, QUICK, harm_table, pick
 
@@ -40,10 +40,10 @@ def test_the_report_in_a_browser(command):
         widths = page.eval_on_selector_all("img", "images => images.map(one => one.naturalWidth)")
         assert "arXiv:2609.28874" in page.locator("#methods").inner_text()
     assert (requests, failures) == ([alone], [])
-    shown = {row.split("\t")[0]: row.split("\t")[-1].lower().rstrip(" !") for row in rows}
+    shown = {row.split("\t")[0]: row.split("\t")[1] for row in rows}
     verdicts = rqstats.read_results("out").verdicts.filter(protocol="fixed", scope="all")
     assert shown == {"mse": "reference"} | {
-        m: v.replace("_", " ") for m, v in verdicts.select("measure", "verdict").rows()
+        m: v.replace("_", " ") for m, v in verdicts.select("measure", "advice").rows()
     }
     assert min(widths) > 0
     assert len(widths) == len(list(Path("out/figures").glob("*.png"))) == 10
@@ -63,7 +63,7 @@ def test_a_report_can_be_added_and_the_folder_still_replaced(command):
     results = rqstats.infer(missing, **QUICK)
     results.write("out")
     command("report", "out")
-    assert "The reference mse is unavailable" in Path("out/report.html").read_text()
+    assert "the reference mse is unavailable" in Path("out/report.html").read_text()
     command("validate", "out")
     results.write("out")
     Path("out/report.html").write_text("mine")
@@ -71,8 +71,9 @@ def test_a_report_can_be_added_and_the_folder_still_replaced(command):
 
 
 @pytest.mark.parametrize("name", plot.__all__)
-def test_each_figure_fits_its_page(example, name):
-    figure = getattr(plot, name)(example)
+def test_each_figure_fits_its_page(example, comparison, name):
+    draw = getattr(plot, name)
+    figure = draw(comparison if draw.__module__.endswith(".methods") else example)
     assert isinstance(figure, Figure)
     figure.draw_without_rendering()
     drawn = figure.get_tightbbox()

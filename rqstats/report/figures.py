@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -12,21 +13,21 @@ from matplotlib.figure import Figure
 
 from rqstats import plot
 from rqstats.io.output import safe_names
-from rqstats.plot.style import NothingToDraw, protocols_of
-from rqstats.results import Results
+from rqstats.plot.style import NothingToDraw, analyses_of, protocols_of
+from rqstats.results.results import Results
 
 _DPI = 200
 _CSS_PIXELS_AN_INCH = 104
-_OF_A_TASK = (
-    plot.contrasts,
-    plot.responses,
-    plot.protocol_effects,
-    plot.controls,
-    plot.interactions,
-    plot.ag_shares,
-    plot.oc_pairs,
-    plot.spectra,
+# What is drawn for each task, and for each of its protocols.
+_Wanted = tuple[list[Callable[..., Figure]], list[Callable[..., Figure]]]
+_OF_MEASURES: _Wanted = (
+    [
+        *(plot.contrasts, plot.responses, plot.protocol_effects, plot.controls, plot.interactions),
+        *(plot.ag_shares, plot.oc_pairs, plot.spectra, plot.predictions, plot.tuned_weights),
+    ],
+    [plot.alignment, plot.performance],
 )
+_OF_METHODS: _Wanted = ([plot.processed], [plot.rankings, plot.measures])
 
 
 @dataclass(frozen=True)
@@ -50,15 +51,16 @@ def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
 
 
 def _wanted(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Figure]]]:
-    yield "verdicts", "verdicts", "Verdicts", partial(plot.verdicts, results)
-    for task, safe in safe_names(
-        results.estimates["task"].unique(maintain_order=True).to_list()
-    ).items():
-        for draw in _OF_A_TASK:
+    of_a_task, of_a_protocol = _OF_MEASURES if results.rankings is None else _OF_METHODS
+    if results.rankings is None:
+        yield "verdicts", "verdicts", "Verdicts", partial(plot.verdicts, results)
+    tasks = analyses_of(results)["task"].unique(maintain_order=True).to_list()
+    for task, safe in safe_names(tasks).items():
+        for draw in of_a_task:
             yield draw.__name__, f"{draw.__name__}-{safe}", task, partial(draw, results, task=task)
-        for protocol in protocols_of(results, task):
-            alignment = partial(plot.alignment, results, task=task, protocol=protocol)
-            yield "alignment", f"alignment-{safe}-{protocol}", f"{task}, {protocol}", alignment
+        for protocol, each in product(protocols_of(results, task), of_a_protocol):
+            name, one = each.__name__, partial(each, results, task=task, protocol=protocol)
+            yield name, f"{name}-{safe}-{protocol}", f"{task}, {protocol}", one
 
 
 def _save(figure: Figure, folder: Path, stem: str, caption: str) -> Picture:

@@ -4,26 +4,30 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from rqstats.errors import InputError, quoted
-from rqstats.io.output import MANIFEST, digests, whole_file, write_manifest
-from rqstats.results import Results, read_folder, writing
+from rqstats.core.errors import InputError, quoted
+from rqstats.io.output import whole_file, write_manifest
+from rqstats.io.replacing import MANIFEST, digests, edited
+from rqstats.results.folder import read_folder, writing
+from rqstats.results.results import Results
+from rqstats.results.tables import STUDY_TABLES
 
 REPORT = "report.html"
+_NEVER_SHOWN = {"metrics", "outcomes", "perturbed"}  # and large
 
 
 def store(results: Results, folder: Path, format: str, report: bool) -> None:
-    with writing(results, folder, format) as new:
+    with writing(results, folder, format, fresh=True) as new:
         if report:
             _write_report(results, new)
 
 
 def add_report(folder: Path) -> None:
     """The manifest learns of the new files first, so that the folder stays replaceable."""
-    results = read_folder(folder, ["example_spectra"])
+    results = Results(*read_folder(folder, set(STUDY_TABLES) - _NEVER_SHOWN))
     with tempfile.TemporaryDirectory() as scratch:
         _write_report(results, Path(scratch))
         added, known = digests(Path(scratch)), results.manifest["files"]
-        if foreign := [name for name in added if name not in known and (folder / name).exists()]:
+        if foreign := edited(folder, {name: known.get(name, "") for name in added}):
             raise InputError(
                 f"{folder} has its own {quoted(foreign)}, which is kept. Move it away."
             )

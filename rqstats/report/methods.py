@@ -1,11 +1,14 @@
 """A methods paragraph for a manuscript, from what the results record."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
-from rqstats.inference.resampling import enumerates
-from rqstats.results import Results
+from rqstats.results.method_words import comparisons
+from rqstats.results.phrases import listed
+from rqstats.results.results import Results
+from rqstats.stats.flips import enumerates
 
 CITATION = (
     "Xiuyi Qin, A Task-Based Framework for Evaluating Raman Spectral Quality Measures, "
@@ -14,13 +17,16 @@ CITATION = (
 _MODELS = {
     "pls": "partial least squares regression",
     "pca_logistic": "principal components and logistic regression",
+    "lda": "principal components and linear discriminant analysis",
+    "plsda": "partial least squares discriminant analysis",
+    "svm": "principal components and a support vector machine",
     "cosine": "library search by cosine similarity",
     "predictions": "an external model",
 }
 
 
 def methods_paragraph(results: Results) -> str:
-    return " ".join(_sentences(results))
+    return " ".join(_sentences(results) if results.rankings is None else _of_comparison(results))
 
 
 def _sentences(results: Results) -> Iterator[str]:
@@ -30,7 +36,7 @@ def _sentences(results: Results) -> Iterator[str]:
         f"Spectral quality measures were compared with {settings['reference']} by the task-based "
         f"method of {CITATION}, as implemented in rqstats {manifest['versions']['rqstats']}."
     )
-    models = {task["name"]: task["model"] for task in manifest.get("study", {}).get("tasks", ())}
+    tasks = {task["name"]: task for task in manifest.get("study", {}).get("tasks", ())}
     enumerated = []
     for (task,), rows in results.observations.group_by("task", maintain_order=True):
         names = {
@@ -38,16 +44,20 @@ def _sentences(results: Results) -> Iterator[str]:
             for name in ("protocol", "perturbation")
         }
         low, high = rows.select(low=pl.min("alpha"), high=pl.max("alpha")).row(0)
-        model = f" ({_MODELS.get(models[task], models[task])})" if task in models else ""
         clusters = rows["cluster"].n_unique()
         enumerated += [task] if enumerates(clusters, settings["flips"]) else []
         yield (
-            f"The task {task}{model} had {clusters:,} clusters, {rows['measure'].n_unique()} "
+            f"The task {task} had {clusters:,} clusters, {rows['measure'].n_unique()} "
             f"measures and {rows.n_unique(['perturbation', 'alpha'])} conditions "
             f"({names['perturbation']}; alpha {low:g} to {high:g}; protocol {names['protocol']})."
         )
+        if task in tasks:
+            yield from _of_task(tasks[task])
+            yield from _of_strengths(results, task)
         if dropped := manifest.get("dropped_clusters", {}).get(task):
             yield f"Incomplete clusters were dropped from it: {len(dropped)}."
+        if cells := manifest.get("missing_cells", {}).get(task):
+            yield f"Cells left out as missing, taken to be unrelated to their harm: {len(cells)}."
     yield (
         "Each measure was scored by its alignment gap (AG) and ordering concordance (OC). "
         f"Intervals are 95% percentile intervals from {settings['draws']:,} paired cluster "
@@ -58,8 +68,77 @@ def _sentences(results: Results) -> Iterator[str]:
         f"Contrasts were tested by {settings['flips']:,} sign flips of the clusters' "
         f"contributions{exact}, with Holm's adjustment within declared families at the 5% level."
     )
+    if results.tolerances is not None:
+        yield (
+            "A tolerance is the strength at which the RMSE had risen, or the accuracy had fallen, "
+            f"by {100 * settings['tolerance']:g}% of its clean value, interpolated linearly."
+        )
+    if settings.get("tune"):
+        yield (
+            "The tuned measure weighted the octaves of the difference's cosine transform to "
+            "predict task harm, and was judged in five folds of clusters that it had not seen."
+        )
     tied = "" if settings["exact_ties"] else "harms that differed only by rounding were tied, and "
     yield (
         f"Beyond that method, {tied}leave-one-cluster-out R² and a bias-corrected AG were "
-        "computed, with Student intervals and Holm families of their own."
+        "computed, with t intervals and Holm families of their own; the advice rests on these "
+        "and on OC."
+    )
+
+
+def _of_task(task: dict[str, Any]) -> Iterator[str]:
+    grid = task["grid"]
+    crop = "cropped to {:g} to {:g} cm⁻¹ and ".format(*task["crop"]) if "crop" in task else ""
+    yield (
+        f"Its {task['spectra']:,} spectra were {crop}interpolated onto {grid['points']:,} points "
+        f"from {grid['start']:.6g} to {grid['stop']:.6g} cm⁻¹."
+    )
+    if task.get("preprocess", "[]") != "[]":
+        yield f"The model began with the steps {task['preprocess']}, fitted on train spectra."
+    model = task["model"]
+    model = f"the user's model {model}" if task.get("own_model") else _MODELS.get(model, model)
+    apart = task.get("group") or task.get("cluster")
+    kept = f", which kept each {apart} on one side" * (apart not in (None, *task["target"]))
+    yield (
+        f"They were used for {task['kind']} of {listed(task['target'])} ({model}), scored on "
+        f"the test spectra of {task.get('splits', 'several')} splits{kept}."
+    )
+
+
+def _of_strengths(results: Results, task: str) -> Iterator[str]:
+    if results.performance is not None:
+        rows = results.performance.filter(task=task).drop_nulls("perturbation")
+        ends = rows.group_by("perturbation", "unit", maintain_order=True).agg(
+            low=pl.min("strength"), high=pl.max("strength")
+        )
+        said = (f"{name} {low:g} to {high:g} ({unit})" for name, unit, low, high in ends.rows())
+        yield f"The strengths were {listed(said)}."
+
+
+def _of_comparison(results: Results) -> Iterator[str]:
+    manifest = results.manifest
+    settings = manifest["settings"]
+    yield (
+        "Preprocessing methods were compared by their effect on the task with rqstats "
+        f"{manifest['versions']['rqstats']}, which builds on {CITATION}."
+    )
+    for task in manifest["study"]["tasks"]:
+        one = next(one for one in comparisons(results) if one.task["name"] == task["name"])
+        yield (
+            f"The task {task['name']} had {one.clusters:,} clusters and {one.rankings.height} "
+            f"candidates, doing nothing included (protocol {listed(task['protocols'])})."
+        )
+        yield from _of_task(task)
+        for name, strength, unit in one.performance["perturbation", "strength", "unit"][:1].rows():
+            if name:
+                yield f"The inputs were damaged by {name} at {strength:g} ({unit})."
+        if "replicates" in task:
+            yield f"Each twin was the mean of the other spectra of the same {task['replicates']}."
+    yield (
+        "Steps learned from train spectra only. In each split a candidate was chosen without the "
+        "test spectra, and the expected error is that of these choices on the test spectra. "
+        f"Intervals are 95% percentile intervals from {settings['draws']:,} paired cluster "
+        f"bootstrap draws (seed {settings['seed']}). Each candidate was tested against doing "
+        f"nothing by up to {settings['flips']:,} sign flips of the clusters' differences, with "
+        "Holm's adjustment at the 5% level."
     )

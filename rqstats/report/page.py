@@ -6,25 +6,38 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from rqstats.console import printable
+from rqstats.core.console import printable
 from rqstats.report.figures import pictures
 from rqstats.report.methods import methods_paragraph
-from rqstats.results import Results
-from rqstats.summary import LEGEND, summaries, table_html
+from rqstats.results import words
+from rqstats.results.advice import evidence
+from rqstats.results.measure_words import LEGEND, measure_answer, measure_listing, paper_listing
+from rqstats.results.results import Results
 
 
 def render(results: Results, figures: Path) -> str:
     environment = Environment(
         loader=PackageLoader("rqstats.report", "."), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters["table"] = lambda summary: Markup(table_html(summary))  # escapes its cells
-    manifest, analyses = results.manifest, list(summaries(results))
+    # These two escape their text.
+    environment.filters["answer"] = lambda one: Markup(words.answer_html(one))
+    environment.filters["table"] = lambda one: Markup(words.listing_html(one))
+    manifest, analyses = results.manifest, evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
-    page = environment.get_template("report.html").render(
-        main=[one for one in analyses if not one.is_control],
-        controls=[one for one in analyses if one.is_control],
+    template = "measures.html" if results.rankings is None else "methods.html"
+    page = environment.get_template(template).render(
+        answers=words.answers(results),
+        main=[measure_listing(one) for one in analyses if not one.is_control],
+        paper=[paper_listing(results, one) for one in analyses],
+        controls=[
+            (measure_answer(results, one), measure_listing(one))
+            for one in analyses
+            if one.is_control
+        ],
         pictures=pictures(results, figures),
-        legend=LEGEND,
+        listings=words.listings(results),
+        legend=words.legend(results),
+        measure_legend=LEGEND,
         warnings=manifest["warnings"],
         methods=methods_paragraph(results),
         settings={
