@@ -1,0 +1,1 @@
+"""What passes or fails: validation, batches, and the cross-check in R."""

@@ -1,0 +1,200 @@
+"""Many jobs from one file, each with what is expected of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StrictBool, create_model, model_validator
+
+from rqstats.checks.expectations import Checked, Expectation
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
+from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
+from rqstats.inference.infer import infer, read_harms
+from rqstats.io.output import safe_names
+from rqstats.io.replacing import MANIFEST, check_not_read, check_replaceable
+from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
+from rqstats.report.folder import store
+from rqstats.results.folder import KIND, altered, read_folder, read_manifest
+from rqstats.results.results import Results
+from rqstats.results.tables import STUDY_TABLES
+from rqstats.study.candidates import check_compare
+from rqstats.study.comparing import compare
+from rqstats.study.run import check_run, run
+
+# By the key that names a job's input: its options, what checks the input, and what computes.
+_KINDS: dict[str, tuple[Any, Callable[..., Any], Callable[..., Results]]] = {
+    "observations": (InferOptions, read_harms, infer),
+    "study": (RunOptions, check_run, run),
+    "compare": (CompareOptions, check_compare, compare),
+}
+_MADE_BY = {
+    "performance": ["study", "compare"],
+    "tolerances": ["study"],
+    **{name: ["compare"] for name in ("rankings", "choices")},
+}
+_OUTDATED = ".outdated"
+_OPTIONS: dict[str, Any] = {
+    name: (Annotated[one.type, Field(strict=True)], one.default)
+    for model, _, _ in _KINDS.values()
+    for name, one in options_of(model).items()
+    if name != "cache"  # the batch's own
+}
+
+
+class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[misc]
+    name: Name
+    observations: Name | None = None
+    study: Name | None = None
+    compare: Name | None = None
+    expect: list[Expectation] = Field([])
+    format: Literal["parquet", "csv"] = "parquet"
+    report: StrictBool = False
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if sum(getattr(self, key) is not None for key in _KINDS) != 1:
+            raise ValueError("give either `observations` or `study` or `compare`.")
+        model = _KINDS[self.kind][0]
+        if foreign := [
+            key
+            for key in _OPTIONS.keys() - options_of(model)
+            if getattr(self, key) != _OPTIONS[key][1]
+        ]:
+            raise ValueError(f"{quoted(sorted(foreign))} cannot go with `{self.kind}`. Remove it.")
+        for one in self.expect:
+            if self.kind not in (kinds := _MADE_BY.get(one.source, [self.kind])):
+                raise ValueError(f"{one.statistic!r} needs a job with `{'` or `'.join(kinds)}`.")
+        model(**self.keywords())
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(key for key in _KINDS if getattr(self, key))
+
+    def keywords(self, cache: Path | None = None) -> dict[str, Any]:
+        return {key: getattr(self, key, cache) for key in options_of(_KINDS[self.kind][0])}
+
+
+class BatchFile(Settings):
+    job: Annotated[list[Job], Distinct]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    folder: Path | None = None
+    seconds: float = 0.0
+    error: str | None = None
+    expectations: tuple[Checked, ...] = ()
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        return tuple(failure for one in self.expectations for failure in one.failures)
+
+    @property
+    def passed(self) -> bool:
+        return self.error is None and not self.failures
+
+
+class Batch:
+    def __init__(self, path: Path) -> None:
+        self.path, self.jobs = path, parse(BatchFile, read_toml(path), path).job
+        self.inputs = {job.name: path.parent / getattr(job, job.kind) for job in self.jobs}
+        named = (one.no_worse_than for job in self.jobs for one in job.expect)
+        self.stored = {name: path.parent / name for name in named if name}
+
+    def check_paths(self) -> None:
+        absent = {name: file for name, file in self.inputs.items() if not file.is_file()}
+        problems = [
+            f"job {name!r}: there is no file {file}. Check the path."
+            for name, file in absent.items()
+        ]
+        refuse(self.path, problems)
+        for folder in self.stored.values():
+            with within(f"{self.path}: no_worse_than"):
+                refuse(folder, altered(folder, [".parquet"]))
+
+    def invalid_jobs(self, reporter: Reporter) -> dict[str, str]:
+        errors = {}
+        for job in self.jobs:
+            model, check, _ = _KINDS[job.kind]
+            try:
+                check(self.inputs[job.name], model(**job.keywords()), reporter)
+            except RqstatsError as error:
+                errors[job.name] = str(error)
+        return errors
+
+    def run_job(self, job: Job, folder: Path, cache: Path | None, quiet: bool) -> Outcome:
+        start, source = monotonic(), self.inputs[job.name]
+        try:
+            results = _KINDS[job.kind][2](source, **job.keywords(cache) | {"quiet": quiet})
+            results.manifest["batch"] = self.path.name
+            checked = tuple(one.check(results, self._stored(one)) for one in job.expect)
+            store(results, folder, job.format, job.report)
+        except (RqstatsError, MemoryError) as error:
+            return _failed(job, str(error) or "Out of memory.", monotonic() - start)
+        return Outcome(job.name, folder, monotonic() - start, expectations=checked)
+
+    def _stored(self, one: Expectation) -> Results | None:
+        tables = {one.source, "performance", "rankings"} & set(STUDY_TABLES)
+        folder = self.stored.get(one.no_worse_than or "")
+        return Results(*read_folder(folder, tables)) if folder else None
+
+
+def _failed(job: Job, error: str, seconds: float = 0.0) -> Outcome:
+    unchecked = tuple(Checked(str(one)) for one in job.expect)
+    return Outcome(job.name, None, seconds, error, unchecked)
+
+
+def run_batch(
+    path: Path, output: Path, cache: Path | None, reporter: Reporter
+) -> Iterator[Outcome]:
+    """Invalid jobs come first, before any long work."""
+    inputs, folders = [path], {}
+    try:
+        batch = Batch(path)
+        inputs += [*batch.inputs.values(), *batch.stored.values()]
+        folders = {name: output / safe for name, safe in safe_names(list(batch.inputs)).items()}
+        batch.check_paths()
+        for folder in folders.values():
+            check_replaceable(folder, KIND, inputs)
+    except RqstatsError:
+        for folder in {*folders.values(), *_written_by(path, output)}:
+            _set_aside(folder, inputs, reporter)
+        raise
+    invalid = batch.invalid_jobs(Reporter(quiet=True, warns=False))  # each job warns as it runs
+    for job in sorted(batch.jobs, key=lambda one: one.name not in invalid):
+        if job.name in invalid:
+            outcome = _failed(job, invalid[job.name])
+        else:
+            reporter.say(f"Job {job.name!r}")
+            outcome = batch.run_job(job, folders[job.name], cache, job.quiet or reporter.quiet)
+        if outcome.error:
+            _set_aside(folders[job.name], inputs, reporter)
+        yield outcome
+
+
+def _written_by(path: Path, output: Path) -> Iterator[Path]:
+    for manifest in output.glob(f"*/{MANIFEST}"):
+        with suppress(RqstatsError):
+            if read_manifest(manifest.parent).get("batch") == path.name:
+                yield manifest.parent
+
+
+def _set_aside(folder: Path, inputs: list[Path], reporter: Reporter) -> None:
+    """Earlier results must not pass for this batch's, nor be lost."""
+    if not (folder / MANIFEST).is_file():
+        return
+    with suppress(InputError):  # an input stays where it is
+        check_not_read(folder, inputs)
+        read_manifest(folder)
+        places = (folder.parent / _OUTDATED / f"{folder.name}-{number}" for number in count(1))
+        place = next(one for one in places if not one.exists())
+        place.parent.mkdir(exist_ok=True)
+        folder.rename(place)
+        reporter.say(f"Moved the earlier {folder} to {place}.")
