@@ -9,7 +9,17 @@ from polars.testing import assert_frame_equal
 
 import rqstats
 
-from builders import BETTER, QUICK, ROOT, VALUES, harm_table, succeed
+from builders import (
+    BETTER,
+    QUICK,
+    ROOT,
+    VALUES,
+    harm_table,
+    labelled_spectra,
+    study,
+    succeed,
+    with_holes,
+)
 
 pytestmark = pytest.mark.usefixtures("rscript")
 BOTH = ("fixed", "adapted")
@@ -51,11 +61,26 @@ def test_r_agrees(name):
     assert check.differences["values"].sum() > 100
 
 
+@pytest.mark.parametrize("share", [0.02, 0.1])
+def test_r_agrees_on_a_table_with_holes(share):
+    table = with_holes(harm_table(14, protocols=BOTH), share)
+    # One cluster keeps no pair of intensity perturbations, and one no pair at all.
+    table = table.remove(cluster="002", perturbation="noise")
+    table = table.remove(pl.col("perturbation") != "shift", cluster="003")
+    results = rqstats.infer(table, keep_incomplete=True, controls=True, **QUICK)
+    assert set(results.estimates["scope"]) == {"all", "intensity"}
+    assert rqstats.crosscheck(results).failures == []
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_format_1_is_checked_by_its_own_formulas(quick):
+    assert rqstats.crosscheck(ROOT / "tests/fixtures/format-1/results", quick=quick).failures == []
+
+
 @pytest.mark.parametrize("controls", [False, True])
 def test_r_agrees_on_the_example(example, command, controls):
-    (example if controls else rqstats.infer(example.observations, exact_ties=True, **QUICK)).write(
-        "out"
-    )
+    some = example.observations.filter(pl.col("measure").is_in(["mse", "sam", "peak_f1"]))
+    (example if controls else rqstats.infer(some, exact_ties=True, **QUICK)).write("out")
     assert "Checked in full" in command("crosscheck", "out").stdout
 
 
@@ -100,8 +125,53 @@ def test_a_lost_row_and_a_changed_verdict_are_caught():
     ]
 
 
-def test_without_r_the_exit_status_is_3(command, monkeypatch):
+@pytest.mark.parametrize("quick", [False, True])
+def test_r_agrees_on_a_comparison(comparison, quick):
+    check = rqstats.crosscheck(comparison, quick=quick)
+    assert check.failures == []
+    assert {"performance.conf_low", "rankings.p_holm"} < set(check.differences["quantity"])
+
+
+@pytest.mark.parametrize("kind", ["regression", "classification"])
+def test_r_confirms_performance_and_rankings(kind):
+    def fails(x, wavenumber):
+        raise ValueError
+
+    methods = [{"name": name, "steps": [step]} for name, step in (("a", "snv"), ("b", fails))]
+    spectra = labelled_spectra(noise=0.4)
+    results = rqstats.compare(study(kind, spectra, {"method": methods}), **QUICK)
+    assert rqstats.crosscheck(results).failures == []
+    results.performance[0, "conf_low"] += 1e-6
+    results.rankings[1, "improvement"] += 1e-6
+    failures = rqstats.crosscheck(results).failures
+    assert [one.split()[0] for one in failures] == ["performance", "rankings"]
+
+
+def test_r_agrees_where_a_class_is_never_tested():
+    role = pl.Series(["train"] * 30 + ["validation"] * 12 + ["test"] * 18)
+    spectra = labelled_spectra().with_columns(role=role).remove(role="test", label="class 0")
+    given = study("classification", spectra, {"measures": ["mse", "w1"]}, role="role", model="lda")
+    assert rqstats.crosscheck(rqstats.run(given, **QUICK)).failures == []
+
+
+def test_a_quick_check_sees_a_wrong_adjustment():
+    results = rqstats.infer(harm_table(), **QUICK)
+    results.contrasts[0, "p_holm"] /= 2
+    assert "not Holm's" in rqstats.crosscheck(results, quick=True).failures[0]
+
+
+@pytest.mark.parametrize("name", ["fits", "estimates"])
+def test_a_table_must_match_its_digest(command, name):
+    shutil.copytree(ROOT / "tests/fixtures/format-1/results", "out")
+    Path(f"out/{name}.parquet").write_text("altered")
+    assert f"{name}.parquet has changed" in command("crosscheck", "out", status=1).stdout
+
+
+@pytest.mark.parametrize("altered", [False, True])
+def test_without_r_the_exit_status_is_3(command, monkeypatch, altered):
     rqstats.infer(harm_table(), **QUICK).write("out")
+    if altered:
+        Path("out/estimates.parquet").write_text("altered")
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("R_HOME", raising=False)
     assert "conda install" in command("crosscheck", "out", status=3).stderr
@@ -110,8 +180,10 @@ def test_without_r_the_exit_status_is_3(command, monkeypatch):
 def test_r_cmd_check_passes_with_testthat():
     shutil.copytree(ROOT / "r", "source")
     succeed("R", "CMD", "build", "source")
-    printed = succeed("R", "CMD", "check", "--no-manual", *Path().glob("*.tar.gz"))
-    assert "WARNING" not in printed, printed
+    flags = "--no-manual", "--no-vignettes"  # building has just run the vignette
+    printed = succeed("R", "CMD", "check", *flags, *Path().glob("*.tar.gz"))
+    assert "the RMSE is" in Path("rqstats.Rcheck/rqstats/doc/rqstats.html").read_text("utf-8")
+    assert "Status: OK" in printed, printed
     assert "FAIL 0 | WARN 0 | SKIP 0" in Path("rqstats.Rcheck/tests/testthat.Rout").read_text()
 
 
@@ -121,7 +193,7 @@ def test_lintr_finds_nothing_and_the_help_is_current(r_environment):
     succeed("Rscript", "-e", f"{lint}; quit(status = min(1, length(found)))", **r_environment)
     for path in [Path("source/NAMESPACE"), *Path("source/man").iterdir()]:
         assert path.read_text() == (ROOT / "r" / path.relative_to("source")).read_text(), (
-            "run `make generated`"
+            "run `python dev.py generated`"
         )
 
 
@@ -141,7 +213,7 @@ def test_r_reads_what_polars_reads(r_environment):
     }"""
     succeed("Rscript", "-e", script, **r_environment)
     tables = list(Path("out").glob("*.parquet"))
-    assert len(tables) == 13
+    assert len(tables) == 17
     for path in tables:
         expected = pl.read_parquet(path)
         assert pl.read_ipc(f"{path.stem}.feather").cast(expected.schema).equals(expected)
@@ -166,3 +238,28 @@ def test_r_builds_and_writes_the_same_observations(r_environment):
         rel_tol=1e-14,
         abs_tol=0,
     )
+
+
+def test_integer64_and_a_name_that_is_really_na_survive(r_environment):
+    ids = {f"{at + 1:03d}": str(2**53 + at) for at in range(12)}
+    table = harm_table(measures=("mse", "NA")).with_columns(
+        pl.col("cluster").replace(ids),
+        pl.col("perturbation").replace("noise", "NA"),
+        pl.col("alpha") * 10,
+    )
+    table.write_parquet("harms.parquet")
+    script = """
+    harms <- nanoparquet::read_parquet("harms.parquet")
+    for (name in c("cluster", "alpha")) harms[[name]] <- bit64::as.integer64(harms[[name]])
+    saveRDS(harms, "harms.rds")"""
+    succeed("Rscript", "-e", script, **r_environment)
+    script = """
+    harms <- readRDS("harms.rds")
+    for (path in c("r.parquet", "r.csv")) rqstats::write_observations(harms, path)
+    results <- rqstats::rq_infer(harms, draws = 40, flips = 2000, output = "out")
+    stopifnot(identical(results$verdicts$measure, "NA"), !anyNA(results$observations))"""
+    succeed("Rscript", "-e", script, **r_environment)
+    expected = rqstats.infer(table, **QUICK).observations
+    for path in ("harms.rds", "r.parquet", "r.csv", "out/observations.parquet"):
+        assert rqstats.infer(path, **QUICK).observations.equals(expected), path
+    assert rqstats.crosscheck("out", quiet=True)

@@ -4,6 +4,7 @@ An R from conda needs a newer C++ library than the system's, which NumPy would a
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,8 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rqstats.errors import InputError, MissingDependencyError
-from rqstats.options import Options
+from rqstats.core.errors import InputError, MissingDependencyError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,17 +20,19 @@ if TYPE_CHECKING:
 _STEP, _NO_R = "rqstats: one measure done", 3
 
 
-def recompute_in_r(
-    observations: "pl.DataFrame", options: Options, advance: Callable[[float], None]
+def run_in_r(
+    given: dict[str, "pl.DataFrame"], settings: dict[str, Any], advance: Callable[[float], None]
 ) -> dict[str, dict[str, list[Any]]]:
     """R's tables, as columns with None for NA."""
     with tempfile.TemporaryDirectory() as name:
         folder, last = Path(name), ""
-        observations.write_parquet(folder / "observations.parquet")
-        (folder / "options.json").write_text(json.dumps(options.settings()))
+        for key, table in given.items():
+            table.write_parquet(folder / f"{key}.parquet")
+        (folder / "options.json").write_text(json.dumps(settings), "utf-8")
         command = [sys.executable, "-P", "-m", __name__, name]
         output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(command, text=True, errors="replace", **output) as process:
+        output["env"] = os.environ | {"PYTHONIOENCODING": "utf-8"}
+        with subprocess.Popen(command, encoding="utf-8", errors="replace", **output) as process:
             for line in map(str.strip, process.stdout or ()):
                 if line == _STEP:
                     advance(1)
@@ -44,7 +46,7 @@ def recompute_in_r(
             )
         if process.returncode:
             raise InputError(f"R could not recompute these results ({last}). Validate them first.")
-        tables: dict[str, dict[str, list[Any]]] = json.loads((folder / "tables.json").read_text())
+        tables: dict[str, dict[str, list[Any]]] = json.loads((folder / "tables.json").read_bytes())
         return tables
 
 
@@ -58,12 +60,12 @@ def _serve(folder: Path) -> None:
         sys.exit(_NO_R)
     import polars as pl
 
-    from rqstats.bridge.embedded import reference_tables
+    from rqstats.checks.r_embedded import reference_tables
 
-    observations = pl.read_parquet(folder / "observations.parquet", glob=False)
-    options = Options(**json.loads((folder / "options.json").read_text()))
-    tables = reference_tables(observations, options, lambda: print(_STEP, flush=True))
-    (folder / "tables.json").write_text(json.dumps(tables))
+    given = {path.stem: pl.read_parquet(path, glob=False) for path in folder.glob("*.parquet")}
+    settings = json.loads((folder / "options.json").read_bytes())
+    tables = given and reference_tables(given, settings, lambda: print(_STEP, flush=True))
+    (folder / "tables.json").write_text(json.dumps(tables), "utf-8")
 
 
 if __name__ == "__main__":

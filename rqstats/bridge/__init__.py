@@ -1,1 +1,0 @@
-"""The cross-check of results against the reference implementation in R."""

@@ -1,0 +1,235 @@
+"""`rqstats.crosscheck`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rqstats.checks.r_process import run_in_r
+from rqstats.core.console import Reporter
+from rqstats.core.errors import MissingDependencyError, blame
+from rqstats.core.options import Options
+from rqstats.core.parallel import start_workers
+from rqstats.inference.observations import finished_observations
+from rqstats.inference.tables import result_tables
+from rqstats.results.advice import tasks_at_chance
+from rqstats.results.folder import altered, read_folder
+from rqstats.results.results import Results
+from rqstats.results.tables import STATISTIC_TABLES
+from rqstats.schemas.fields import STATISTICS
+from rqstats.schemas.tables import SCHEMAS, dtypes
+
+TOLERANCE = 1e-9
+_QUICK_DRAWS, _QUICK_FLIPS = 50, 2_000
+_INTERVAL = ("conf_low", "conf_high")
+_RESAMPLED = (*_INTERVAL, "p_value", "p_holm", "in_best_set", "verdict", "caution", "advice")
+_ANSWERS = ("performance", "rankings", "method_scores")
+_NOT_IN_R = ("strength", "unit", "steps", "restores", "recommended")
+_SUMMARY = ["quantity", "values", "largest_difference"]
+
+Rows = dict[tuple[Any, ...], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Crosscheck:
+    """`differences` has the largest one of each quantity, relative to max(1, |value|)."""
+
+    differences: pl.DataFrame
+    failures: list[str]
+    coverage: str
+    _altered: Sequence[str] = ()  # the first failures: files that do not match their digests
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def crosscheck(
+    results: Results | str | PathLike[str], *, quick: bool = False, quiet: bool = False
+) -> Crosscheck:
+    """Recompute results, or a result folder, in R, and compare. A folder's digests must match.
+
+    With `quick`, R resamples only the first 50 draws and 2,000 flips. What depends on those is
+    compared with Python's recomputation of the same, and not with the stored tables.
+    """
+    if isinstance(results, Results):
+        return _recomputed(results, quick, Reporter(quiet))
+    folder = Path(results)
+    changed = altered(folder, (".parquet", ".csv"))
+    try:
+        # An impossible value is for the comparison to name, so only types are checked.
+        stored = Results(*read_folder(folder, (*_ANSWERS, "test_predictions", "clusters"), False))
+        check = _recomputed(stored, quick, Reporter(quiet))
+    except Exception as error:
+        if not changed or isinstance(error, MissingDependencyError):
+            raise
+        run_in_r({}, {}, lambda _: None)  # that R is missing is said first
+        check = Crosscheck(pl.DataFrame(schema=_SUMMARY), [], "Nothing could be recomputed.")
+    return replace(check, failures=changed + check.failures, _altered=changed)
+
+
+def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck:
+    with blame("The manifest's settings are damaged. Run the analysis again"):
+        options = Options(
+            **{key: results.manifest["settings"][key] for key in Options().settings()}
+        )
+    observations, full = finished_observations(results.observations), options
+    answers = [name for name in _ANSWERS if getattr(results, name) is not None]
+    tables = {
+        name: _keyed(name, getattr(results, name).rows(named=True))
+        for name in (*STATISTIC_TABLES, *answers)
+    }
+    coverage = f"Checked in full: {options.draws:,} draws and up to {options.flips:,} flips."
+    if quick:
+        draws, flips = min(options.draws, _QUICK_DRAWS), min(options.flips, _QUICK_FLIPS)
+        options = replace(options, draws=draws, flips=flips)
+        coverage = (
+            "Quick check: all stored estimates were checked. Bootstrap intervals, p-values and "
+            f"verdicts were checked on the first {draws} draws and {flips:,} flips only, against "
+            "Python's recomputation of the same; their stored values were not."
+        )
+    total = results.estimates.height / len(STATISTICS)
+    format, at_chance = results.manifest["format_version"], tasks_at_chance(results)
+    holes = bool(results.manifest["settings"].get("keep_incomplete"))
+    of_methods = results.rankings is not None
+    settings = options.settings() | {"format": format, "at_chance": at_chance}
+    settings |= {"keep_incomplete": holes, "of_methods": of_methods}
+    settings |= {"all_draws": full.draws, "all_flips": full.flips}
+    with reporter.progress("Recomputing in R", total) as advance:
+        in_r = run_in_r({"observations": observations} | _predictions(results), settings, advance)
+    if quick:
+        _resample_again(tables, observations, options, at_chance, of_methods)
+    if answers:
+        coverage += f" Checked in full from the test predictions: {', '.join(answers)}."
+    if quick and format == 1:
+        coverage += " Format 1's best sets, cautions and corrected tests need the full check."
+        _forget_format_1_tests(tables)
+    gaps: dict[str, list[float]] = {}
+    failures = list(_holm_failures(results)) if quick else []
+    for name, stored in tables.items():
+        columns = in_r.get(name, {})
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        if len(stored) < getattr(results, name).height:
+            failures.append(f"{name}: some rows are stored twice")
+        for quantity, gap, difference in _compare(name, stored, _keyed(name, rows)):
+            gaps.setdefault(quantity, []).append(gap)
+            failures += [difference] if gap > TOLERANCE else []
+    largest = [(quantity, len(all_gaps), max(all_gaps)) for quantity, all_gaps in gaps.items()]
+    return Crosscheck(pl.DataFrame(largest, schema=_SUMMARY, orient="row"), failures, coverage)
+
+
+def _predictions(results: Results) -> dict[str, pl.DataFrame]:
+    """What R needs for `performance` and `rankings`; a chooser's are its pick's in each split."""
+    rows, clusters = results.test_predictions, results.clusters
+    if rows is None or clusters is None:
+        return {}
+    with blame("The manifest's tasks are damaged. Run the analysis again"):
+        targets = [
+            (one["name"], one["kind"], target, scale)
+            for one in results.manifest["study"]["tasks"]
+            for target, scale in zip(one["target"], cycle(one["loss_scale"] or [1.0]))
+        ]
+        picks = [
+            (one["task"], one["protocol"], method, split, chooser)
+            for one in results.manifest.get("comparisons", ())
+            for chooser, methods in one["picks"].items()
+            for split, method in enumerate(methods)
+        ]
+    key = {name: rows.schema[name] for name in ("task", "protocol", "method", "split")}
+    chosen = rows.join(pl.DataFrame(picks, key | {"chooser": pl.String}, orient="row"), list(key))
+    rows = pl.concat([rows, chosen.with_columns(method=pl.lit(None, pl.String))], how="diagonal")
+    given = {
+        "predictions": rows.join(clusters, ["task", "spectrum_id"]).drop("spectrum_id", "split"),
+        "targets": pl.DataFrame(targets, ["task", "kind", "target", "scale"], orient="row"),
+    }
+    if results.performance is not None:  # a class may be in no prediction
+        given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
+    if results.rankings is not None:
+        given["candidates"] = results.rankings.select("task", "protocol", "method")
+    return given
+
+
+def _holm_failures(results: Results) -> Iterator[str]:
+    """R has too few flips to confirm the stored adjustment, so statsmodels does."""
+    from statsmodels.stats.multitest import multipletests
+
+    tables = (results.contrasts, results.interactions, results.protocol_effects)
+    tests = pl.concat(one.select("holm_family", "p_value", "p_holm") for one in tables).drop_nulls()
+    for (family,), own in tests.group_by("holm_family", maintain_order=True):
+        adjusted = multipletests(own["p_value"].to_numpy(), method="holm")[1]
+        if abs(adjusted - own["p_holm"].to_numpy()).max() > TOLERANCE:
+            yield f"family {family}: p_holm is not Holm's adjustment of p_value"
+
+
+def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
+    """R's signif() and Python may round an alpha to neighbouring doubles."""
+    columns = SCHEMAS[name].to_schema().unique
+    return {
+        tuple(
+            f"{row[key]:.12g}" if isinstance(row[key], float) else row[key] for key in columns
+        ): row
+        for row in rows
+    }
+
+
+def _resample_again(
+    tables: dict[str, Rows],
+    observations: pl.DataFrame,
+    options: Options,
+    at_chance: list[str],
+    of_methods: bool,
+) -> None:
+    with start_workers(options) as workers:
+        silent = Reporter(True, warns=False)
+        again = result_tables(observations, options, workers, silent, at_chance, of_methods).tables
+    for name, stored in zip(STATISTIC_TABLES, tables.values(), strict=False):
+        for key, row in _keyed(name, again[name].rows(named=True)).items():
+            student = row.get("statistic") in STATISTICS[2:]  # such intervals need no draws
+            for column in row.keys() & set(_RESAMPLED) - set(_INTERVAL if student else ()):
+                if column in stored.get(key, {}):
+                    stored[key][column] = row[column]
+
+
+def _forget_format_1_tests(tables: dict[str, Rows]) -> None:
+    """Only R still has those formulas, so Python cannot repeat them on fewer draws and flips."""
+    for row in (row for stored in tables.values() for row in stored.values()):
+        corrected = ("p_value", "p_holm") if row.get("statistic") in STATISTICS[2:] else ()
+        for column in ("in_best_set", "caution", *corrected):
+            row.pop(column, None)
+
+
+def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, str]]:
+    keys = SCHEMAS[name].to_schema().unique
+    columns = [column for column in dtypes(name) if column not in keys]
+    for key in {**stored, **in_r}:
+        row = f"{name} ({', '.join(part for part in key if part is not None)})"
+        if key not in stored or key not in in_r:
+            yield (
+                f"{name}.rows",
+                math.inf,
+                f"{row} is {'not ' * (key not in stored)}stored, unlike in R",
+            )
+            continue
+        for column in (one for one in columns if one in stored[key] and one not in _NOT_IN_R):
+            ours, theirs = stored[key][column], in_r[key][column]
+            yield (
+                f"{name}.{column}",
+                _gap(column, ours, theirs),
+                f"{row}: {column} is {ours!r}, and {theirs!r} in R",
+            )
+
+
+def _gap(column: str, ours: Any, theirs: Any) -> float:
+    if ours is None or theirs is None or column == "caution":  # each words a caution its own way
+        return 0.0 if (ours is None) == (theirs is None) else math.inf
+    if isinstance(ours, str):
+        return 0.0 if ours == theirs else math.inf
+    return abs(ours - theirs) / max(1, abs(ours)) if math.isfinite(ours) else math.inf
