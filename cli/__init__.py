@@ -1,5 +1,6 @@
 """The `rqstats` command. Commands import the library late, so that `--help` is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -10,8 +11,8 @@ import click
 
 from rqstats import __version__
 from rqstats.cli import analyses, checks, data
-from rqstats.console import printable
-from rqstats.errors import MissingDependencyError, RqstatsError, RqstatsWarning
+from rqstats.core.console import printable
+from rqstats.core.errors import MissingDependencyError, RqstatsError, RqstatsWarning
 
 _BAD_INPUT, _MISSING, _INTERRUPTED = 2, 3, 130
 
@@ -22,7 +23,8 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        gc.set_threshold(100_000)  # at the default, collections slow the large imports
+        gc.set_threshold(1_000_000)  # at the default, collections slow the large imports
+        atexit.register(gc.freeze)  # and the last ones would walk all that was imported
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

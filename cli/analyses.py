@@ -10,16 +10,21 @@ import rqstats
 from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo, print_json, print_results
+from rqstats.core.options import CompareOptions, InferOptions, RunOptions
 
 if TYPE_CHECKING:
-    from rqstats.results import Results
+    from rqstats.results.results import Results
+
+_AS_JSON = (
+    *("verdicts", "estimates", "contrasts", "protocol_effects", "interactions"),
+    *("performance", "tolerances", "tuned_weights", "rankings", "choices"),
+)
 
 
 @click.command()
 @click.argument("table", type=PATH)
-@options.analysis
-@options.columns
-@options.flag("--drop-incomplete", "Drop the clusters that lack a condition.")
+@options.results
+@options.of(InferOptions)
 def infer(table: Path, **given: Any) -> None:
     """Test which measures track the task, from a table of harms.
 
@@ -31,15 +36,28 @@ def infer(table: Path, **given: Any) -> None:
 
 @click.command()
 @click.argument("study", type=PATH)
-@options.analysis
+@options.results
+@options.of(RunOptions)
 @options.plugins
-@options.cache
-@options.flag("--keep-perturbed", "Also write the perturbed spectra.")
 def run(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
     """Run a whole study, from spectra to verdicts."""
     _analyse(
         rqstats.run, study, cache=options.cache_folder(given["output"], cache, no_cache), **given
     )
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@options.results
+@options.of(CompareOptions)
+@options.plugins
+def compare(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+    """Find the preprocessing that serves the task best.
+
+    Without a [[method]] in STUDY, forty standard ones are compared.
+    """
+    cache = options.cache_folder(given["output"], cache, no_cache)
+    _analyse(rqstats.compare, study, cache=cache, **given)
 
 
 def _analyse(
@@ -51,18 +69,19 @@ def _analyse(
     as_json: bool,
     **given: Any,
 ) -> None:
-    from rqstats.console import Reporter
-    from rqstats.io.output import check_replaceable
+    from rqstats.core.console import Reporter
+    from rqstats.io.replacing import check_replaceable
     from rqstats.report.folder import store
-    from rqstats.results import KIND
+    from rqstats.results.folder import KIND
 
-    check_replaceable(output, KIND)
+    check_replaceable(output, KIND, [source])
     results = compute(source, **given)
     store(results, output, format, report)
     Reporter(given["quiet"]).say(f"Wrote {output}.")
     if as_json:
-        names = ("verdicts", "estimates", "contrasts", "protocol_effects", "interactions")
-        tables = {name: getattr(results, name).to_dicts() for name in names}
+        tables = {
+            name: one.to_dicts() for name in _AS_JSON if (one := getattr(results, name)) is not None
+        }
         print_json({"folder": str(output), **tables, "warnings": results.manifest["warnings"]})
     else:
         print_results(results)
@@ -78,4 +97,4 @@ def report(folder: Path) -> None:
     echo(str(folder / REPORT))
 
 
-COMMANDS = (infer, run, report)
+COMMANDS = (infer, run, compare, report)

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,28 +11,25 @@ import rqstats
 from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo, print_json, print_table
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, some
-from rqstats.options import Options
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, RqstatsError, count, some
+from rqstats.core.options import InferOptions, StudyOptions
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH)
-@options.reference
-@options.columns
+@options.of(InferOptions, "reference", "columns", "keep_incomplete")
 @options.plugins
 @options.as_json
-def validate(
-    paths: tuple[Path, ...], reference: str, columns: dict[str, str], as_json: bool
-) -> None:
+def validate(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Check tables, study and batch files, and result folders."""
-    from rqstats.study import validate as checks
+    from rqstats.checks import validate as checks
 
     outcomes = []
     for path in paths:
         reporter, valid = Reporter(quiet=True), True
         try:
-            message = checks.validate(path, Options(reference), columns, reporter)
+            message = checks.validate(path, InferOptions(**given), reporter)
         except InputError as error:
             message, valid = str(error), False
         outcomes.append(
@@ -50,8 +48,7 @@ def validate(
 @options.output("The folder that gets a result folder for each job.", "rqstats-results")
 @click.option("--junit", type=PATH, help="Write the outcomes as JUnit XML.")
 @options.plugins
-@options.cache
-@options.quiet
+@options.of(StudyOptions, "cache", "quiet")
 @options.as_json
 def batch(
     file: Path,
@@ -63,24 +60,30 @@ def batch(
     as_json: bool,
 ) -> None:
     """Run the jobs of a batch file, and check what they expect."""
-    from rqstats.study.batch import Batch
-    from rqstats.study.junit import write_junit
+    from rqstats.checks.batch import Outcome, run_batch
+    from rqstats.checks.junit import write_junit
+
+    def record(outcomes: list[Outcome]) -> None:
+        if junit:
+            write_junit(outcomes, junit)
 
     outcomes = []
-    for one in Batch(file).run(
-        output, options.cache_folder(output, cache, no_cache), Reporter(quiet)
-    ):
-        outcomes.append(one)
-        if not as_json:
-            said = one.error or "; ".join(one.failures) or one.folder
-            echo(f"{'ok    ' if one.passed else 'FAILED'}  {one.name}: {said}")
-    if junit:
-        write_junit(outcomes, junit)
+    record([Outcome(file.name, error="The batch did not finish.")])
+    try:
+        cache = options.cache_folder(output, cache, no_cache)
+        for one in run_batch(file, output, cache, Reporter(quiet)):
+            outcomes.append(one)
+            if not as_json:
+                said = one.error or "; ".join(one.failures) or one.folder
+                echo(f"{'ok    ' if one.passed else 'FAILED'}  {one.name}: {said}")
+    except RqstatsError as error:
+        record([*outcomes, Outcome(file.name, error=str(error))])
+        raise
+    record(outcomes)
     passed = all(one.passed for one in outcomes)
     if as_json:
-        print_json(
-            {"passed": passed, "jobs": [asdict(one) | {"passed": one.passed} for one in outcomes]}
-        )
+        jobs = [asdict(one) | {"failures": one.failures, "passed": one.passed} for one in outcomes]
+        print_json({"passed": passed, "jobs": jobs})
     sys.exit(0 if passed else 1)
 
 
@@ -92,13 +95,16 @@ def crosscheck(folder: Path, quick: bool, quiet: bool) -> None:
     """Recompute a result folder in R, and compare."""
     check = rqstats.crosscheck(folder, quick=quick, quiet=quiet)
     rows = [[name, f"{size:,}", f"{gap:.1e}"] for name, size, gap in check.differences.rows()]
-    print_table("R against the stored tables", ["Quantity", "Values", "Largest difference"], rows)
-    echo(check.coverage)
-    if not check.passed:
-        echo(
-            f"FAILED in {count(len(check.failures), 'value')}:\n  "
-            + some(check.failures, separator="\n  ")
+    if rows:
+        print_table(
+            "R against the stored tables", ["Quantity", "Values", "Largest difference"], rows
         )
+    echo(check.coverage)
+    for sentence in check._altered:
+        echo(f"FAILED its digest: {sentence}")
+    if values := check.failures[len(check._altered) :]:
+        echo(f"FAILED in {count(len(values), 'value')}:\n  " + some(values, separator="\n  "))
+    if not check.passed:
         sys.exit(1)
     echo("R agrees, to 1e-9 x max(1, |value|).")
 

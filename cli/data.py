@@ -9,15 +9,15 @@ import rqstats
 from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo
-from rqstats.console import Reporter
-from rqstats.errors import InputError, count, quoted, suggest
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, count, quoted, suggest
 
 
 @click.command()
 @click.argument("folder", type=PATH)
 def example(folder: Path) -> None:
     """Copy the bundled study into FOLDER, to run and edit."""
-    from rqstats.study.example import copy_example
+    from rqstats.datasets.example import copy_example
 
     copy_example(folder)
     echo(f"Next: rqstats run {folder / 'study.toml'}")
@@ -31,6 +31,7 @@ def example(folder: Path) -> None:
 @click.option("--laser-nm", type=float, help="The laser line, for axes in nm.")
 @click.option("--intensity-column", help="A column's name or number, or a pattern with *.")
 @click.option("--spectra-in", type=click.Choice(["rows", "columns"]), help="For a wide table.")
+@click.option("--axis-unit", type=click.Choice(["cm-1", "nm"]), help="Overrules what files say.")
 @options.quiet
 def import_(
     paths: tuple[Path, ...],
@@ -41,18 +42,17 @@ def import_(
     **choices: Any,
 ) -> None:
     """Turn instrument files, folders and zips into a spectra table."""
-    from rqstats.io.instruments.found import Choices
-    from rqstats.io.output import whole_file
-    from rqstats.io.spectra import import_spectra
+    from rqstats.instruments.found import Choices
+    from rqstats.instruments.importing import import_spectra
+    from rqstats.io.output import write_spectra
+    from rqstats.io.replacing import check_not_read
 
-    if output.suffix.lower() != ".parquet":
-        raise InputError(f"{output}: a spectra table is Parquet. End its name with .parquet.")
-    if output.resolve() in [path.resolve() for path in (*paths, labels) if path]:
-        raise InputError(f"{output} is also an input. Choose another name with -o.")
+    _check_parquet(output)
+    inputs = [*paths, *filter(None, [labels])]
+    check_not_read(output, inputs)
     report = Reporter(quiet, stream="stdout")
     spectra = import_spectra(paths, report, Choices(**choices), labels, from_name, output)
-    with whole_file(output) as path:
-        spectra.write_parquet(path)
+    write_spectra(spectra, output, inputs)
     columns = quoted(spectra.drop("wavenumber", "intensity").columns)
     echo(f"Wrote {count(spectra.height, 'spectrum', 'spectra')} to {output}, with {columns}.")
 
@@ -85,15 +85,36 @@ def perturb(study: Path, output: Path, format: str, quiet: bool) -> None:
 
 
 @click.command()
+@click.argument("study", type=PATH)
+@options.output("The spectra table to write, a .parquet file.")
+@click.option("--task", help="The task's name, if the study has several.")
+@click.option("--split", type=int, help="The split whose train spectra the steps learn from.")
+@options.plugins
+@options.quiet
+def preprocess(study: Path, output: Path, task: str | None, split: int | None, quiet: bool) -> None:
+    """Write a task's spectra after its `preprocess` steps."""
+    from rqstats.study.preprocess import write_preprocessed
+
+    _check_parquet(output)
+    written = write_preprocessed(study, output, task, split, Reporter(quiet))
+    echo(f"Wrote {count(written, 'spectrum', 'spectra')} to {output}.")
+
+
+def _check_parquet(output: Path) -> None:
+    if output.suffix.lower() != ".parquet":
+        raise InputError(f"{output}: a spectra table is Parquet. End its name with .parquet.")
+
+
+@click.command()
 @click.argument("name", required=False)
 def schema(name: str | None) -> None:
     """Print a table's Frictionless schema, or the tables' names."""
     from rqstats.schemas.frictionless import table_schema
-    from rqstats.schemas.tables import MODELS
+    from rqstats.schemas.tables import SCHEMAS
 
-    if name is not None and name not in MODELS:
-        raise InputError(f"There is no table {name!r}. {suggest(name, MODELS)}")
-    echo("\n".join(MODELS) if name is None else table_schema(name).rstrip())
+    if name is not None and name not in SCHEMAS:
+        raise InputError(f"There is no table {name!r}. {suggest(name, SCHEMAS)}")
+    echo("\n".join(SCHEMAS) if name is None else table_schema(name).rstrip())
 
 
-COMMANDS = (example, import_, dataset, perturb, schema)
+COMMANDS = (example, import_, dataset, perturb, preprocess, schema)

@@ -1,12 +1,13 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
+from dataclasses import Field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from rqstats.options import Options
+from rqstats.core.options import Options, options_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -59,48 +60,49 @@ def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...
         load_plugins(paths)
 
 
-quiet = flag("--quiet", "Show no progress or notes; warnings remain.")
+def of(model: type[Options], *names: str) -> Decorator:
+    """A flag for each of the model's options, or for the named ones."""
+    wanted = (one for name, one in options_of(model).items() if name in (names or [name]))
+    return together(*(_SPECIAL.get(one.name) or _plain(one) for one in wanted))
+
+
+def _plain(one: Field[Any]) -> Decorator:
+    kind = (get_args(one.type) or [one.type])[0]
+    name, help = "--" + one.name.replace("_", "-"), one.metadata["help"]
+    return click.option(name, type=kind, is_flag=kind is bool, default=one.default, help=help)
+
+
+_SPECIAL = {
+    "columns": click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_column_pairs,
+        metavar="OURS=YOURS",
+        help="Your name for a column, as in cluster=patient. Repeatable.",
+    ),
+    "cache": together(
+        click.option(
+            "--cache",
+            type=PATH,
+            help="Folder of finished pieces.  [default: .rqstats-cache, beside the output]",
+        ),
+        flag("--no-cache", "Neither reuse nor keep finished pieces."),
+    ),
+}
+quiet = of(Options, "quiet")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text.")
-reference = click.option(
-    "--reference", default=Options.reference, help="The measure to compare with."
-)
-columns = click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=_column_pairs,
-    metavar="OURS=YOURS",
-    help="Your name for a column, as in cluster=patient. Repeatable.",
-)
 plugins = click.option(
     "--plugin",
     type=PATH,
     multiple=True,
     callback=_load_plugins,
     expose_value=False,
-    help="A Python file that registers measures, perturbations or models. Repeatable.",
+    help="A Python file that registers measures, perturbations, steps or models. Repeatable.",
 )
-cache = together(
-    click.option(
-        "--cache",
-        type=PATH,
-        help="Folder of finished pieces.  [default: .rqstats-cache, beside the output]",
-    ),
-    flag("--no-cache", "Neither reuse nor keep finished pieces."),
-)
-analysis = together(
+results = together(
     output("The result folder.", "rqstats-results"),
-    reference,
-    click.option("--draws", default=Options.draws, help="Bootstrap draws."),
-    click.option("--flips", default=Options.flips, help="Sign flips."),
-    click.option("--seed", default=Options.seed, help="Seed of the draws and signs."),
-    flag("--exact-ties", "Do not tie harms that differ only by rounding."),
-    flag("--controls", "Also run the common-grid and intensity-only controls."),
-    click.option("--focus", default=Options.focus, help="The measure with its own control family."),
-    click.option("--jobs", type=int, help="Cores to use.  [default: all]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     format("csv also writes CSV copies of the tables."),
     flag("--report", "Also write report.html and the figures."),
-    quiet,
     as_json,
 )

@@ -1,19 +1,20 @@
 """Standard output. Users' text is never markup or an escape code."""
 
 import json
+import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from rqstats.console import printable
+from rqstats.core.console import printable
 
 if TYPE_CHECKING:
-    from rqstats.results import Results
+    from rqstats.results.results import Results
 
-_TEXT_COLUMNS = ("Measure", "Verdict", "Quantity")
-_ESTIMATE_COLUMNS = 5
+_WIDEST = 100
+_NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
 
 
 def echo(text: str = "") -> None:
@@ -25,16 +26,14 @@ def print_json(document: dict[str, Any]) -> None:
 
 
 def _width() -> int:
-    """Only a terminal wraps; in a file, each row stays on one line."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
+    return min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else _WIDEST
 
 
 def _paragraph(text: str, indent: str = "") -> None:
-    width = min(_width(), 100)
     echo(
         textwrap.fill(
             printable(text, keep=""),
-            width,
+            _width(),
             initial_indent=indent,
             subsequent_indent=" " * len(indent),
             break_on_hyphens=False,
@@ -48,11 +47,10 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for heading in headings:
-        table.add_column(
-            Text(heading), justify="left" if heading in _TEXT_COLUMNS else "right", overflow="fold"
-        )
+    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    for heading, *cells in zip(headings, *rows, strict=True):
+        numbers = all(map(_NUMBER.match, cells))
+        table.add_column(Text(heading), justify="right" if numbers else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell, keep="")) for cell in row))
     console = Console(width=_width())
@@ -60,19 +58,15 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str
 
 
 def print_results(results: "Results") -> None:
-    from rqstats.summary import HEADINGS, LEGEND, summaries
+    from rqstats.results import words
 
-    analyses = list(summaries(results))
-    for one in analyses:
-        needed = sum(max(map(len, column)) + 2 for column in zip(HEADINGS, *one.rows, strict=True))
-        everything = range(len(HEADINGS))
-        halves = [everything[:_ESTIMATE_COLUMNS], [0, *everything[_ESTIMATE_COLUMNS:]]]
-        for columns in [everything] if needed <= _width() else halves:
-            headings, *rows = ([row[at] for at in columns] for row in (HEADINGS, *one.rows))
-            print_table(one.title, headings, rows)
-    _paragraph(LEGEND)
-    for one in analyses:
-        echo()
-        _paragraph(one.title)
-        for sentence in one.sentences:
+    for answer in words.answers(results):
+        _paragraph(answer.title)
+        for sentence in answer.sentences:
             _paragraph(sentence, "- ")
+        if answer.to_paste:
+            echo(textwrap.indent(answer.to_paste, "    "))
+        echo()
+    for listing in words.listings(results):
+        print_table(listing.title, listing.headings, listing.rows)
+    _paragraph(words.legend(results))

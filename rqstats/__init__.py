@@ -4,24 +4,33 @@ The names in ``__all__`` are the public interface. Everything else is private.
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rqstats.errors import InputError, MissingDependencyError, RqstatsError, RqstatsWarning
+from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError, RqstatsWarning
 
 if TYPE_CHECKING:
     from rqstats import plot, schemas
-    from rqstats.bridge.crosscheck import crosscheck
+    from rqstats.checks.crosscheck import crosscheck
     from rqstats.inference.infer import infer
-    from rqstats.io.spectra import read_spectra
+    from rqstats.inference.values import observations_from_values
+    from rqstats.instruments.importing import read_spectra
     from rqstats.measures import register_measure
     from rqstats.perturbations import register_perturbation
-    from rqstats.results import Results, read_results
-    from rqstats.study.export import perturb
+    from rqstats.preprocessing import register_step
+    from rqstats.preprocessing.pipeline import pipeline
+    from rqstats.results.results import Results, read_results
+    from rqstats.study.comparing import compare
+    from rqstats.study.perturb import perturb
     from rqstats.study.run import run
-    from rqstats.study.values import observations_from_values
+    from rqstats.study.tuning import tuned_measure
     from rqstats.tasks.models import register_model
 
 __version__ = "0.1.0"
+
+# In a clone, cli, schemas, r and data_example lie beside this folder; installed, they lie in it.
+if not Path(__file__).with_name("schemas").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 __all__ = [
     "InputError",
@@ -29,33 +38,41 @@ __all__ = [
     "Results",
     "RqstatsError",
     "RqstatsWarning",
+    "compare",
     "crosscheck",
     "infer",
     "observations_from_values",
     "perturb",
+    "pipeline",
     "plot",
     "read_results",
     "read_spectra",
     "register_measure",
     "register_model",
     "register_perturbation",
+    "register_step",
     "run",
     "schemas",
+    "tuned_measure",
 ]
 
 # Loaded on first use, so that each command imports only what it needs.
 _HOMES = {
-    "Results": "results",
-    "crosscheck": "bridge.crosscheck",
+    "Results": "results.results",
+    "compare": "study.comparing",
+    "crosscheck": "checks.crosscheck",
     "infer": "inference.infer",
-    "observations_from_values": "study.values",
-    "perturb": "study.export",
-    "read_results": "results",
-    "read_spectra": "io.spectra",
+    "observations_from_values": "inference.values",
+    "perturb": "study.perturb",
+    "pipeline": "preprocessing.pipeline",
+    "read_results": "results.results",
+    "read_spectra": "instruments.importing",
     "register_measure": "measures",
     "register_model": "tasks.models",
     "register_perturbation": "perturbations",
+    "register_step": "preprocessing",
     "run": "study.run",
+    "tuned_measure": "study.tuning",
 }
 
 

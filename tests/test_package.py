@@ -1,6 +1,6 @@
 """The layers, the public names, and installing."""
 
-import ast
+import inspect
 import shutil
 import sys
 import sysconfig
@@ -10,53 +10,11 @@ from pathlib import Path
 import pytest
 
 import rqstats
+from rqstats.checks.batch import Job
+from rqstats.cli import main
+from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
 
-from builders import FLAGS, ROOT, harm_table, succeed
-
-LAYERS = [
-    {"cli", "__main__"},
-    {"report", "bridge", "datasets", "study"},
-    {"plot", "inference", "perturbations", "measures", "tasks"},
-    {"results", "summary", "stats"},
-    {"io"},
-    {
-        "schemas",
-        "errors",
-        "arrays",
-        "cluster",
-        "console",
-        "interpolation",
-        "limits",
-        "names",
-        "options",
-        "parallel",
-        "registry",
-        "spectrum",
-    },
-]
-LAYER = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-
-
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                parts = f"{getattr(node, 'module', '')}.{alias.name}".strip(".").split(".")
-                if parts[0] == "rqstats" and parts[1:] and parts[1] in LAYER:
-                    yield parts[1]
-
-
-def test_imports_point_down():
-    owners = set()
-    for top in (ROOT / "rqstats").iterdir():
-        if top.stem not in ("__init__", "data_example"):
-            for path in [top] if top.suffix == ".py" else top.rglob("*.py"):
-                owners.add(top.stem)
-                for name in imports_of(path):
-                    assert LAYER[name] >= LAYER[top.stem], f"{path} imports {name}"
-                    if name == "stats":
-                        assert top.stem in ("stats", "inference"), f"{path} imports stats"
-    assert owners == set(LAYER)
+from builders import ROOT, succeed
 
 
 def test_help_imports_nothing_heavy():
@@ -79,22 +37,11 @@ def test_every_public_name_is_documented():
         ] == []
 
 
-def test_it_works_where_compiled_code_cannot_be_cached():
-    script = """
-import numpy
-from rqstats.measures.peaks import count_matches
-print(count_matches(*numpy.ones((2, 1))), count_matches.stats.cache_path)"""
-    assert (
-        succeed(sys.executable, "-c", script, NUMBA_CACHE_LOCATOR_CLASSES="IPythonCacheLocator")
-        == "1 None\n"
-    )
-
-
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.usefixtures("rscript")
 def test_an_installed_copy_works_from_an_empty_folder(source, monkeypatch, tmp_path):
     kept = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "rqstats-results")
-    shutil.copytree(ROOT, "clone", symlinks=True, ignore=kept)
+    shutil.copytree(ROOT, "clone", ignore=kept)
     if source == "wheel":
         succeed(sys.executable, "-m", "build", "clone", "--outdir", "dist")
         [target] = Path("dist").glob("*.whl")
@@ -112,12 +59,15 @@ def test_an_installed_copy_works_from_an_empty_folder(source, monkeypatch, tmp_p
             )
         target = f"git+{(tmp_path / 'clone').as_uri()}"
     venv.create("env")
-    python, installed = tmp_path / "env/bin/python", tmp_path / "env/bin/rqstats"
+    scripts, packages = (
+        Path(sysconfig.get_path(one, "venv", {"base": tmp_path / "env"}))
+        for one in ("scripts", "purelib")
+    )
+    python, installed = shutil.which("python", path=scripts), scripts / "rqstats"
     succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
     # The dependencies are borrowed; the editable rqstats is not, since .pth files are not chained.
-    [packages] = Path("env/lib").glob("*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.rmtree("clone")
+    Path("clone").rename("gone")
     Path("empty").mkdir()
     monkeypatch.chdir("empty")
     script = """
@@ -130,10 +80,27 @@ print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
         "None",
     ]
     succeed(installed, "example", "ex")
-    assert "better on" in succeed(
-        installed, "run", "ex/study.toml", "-o", "out", "--draws=40", "--jobs=1"
-    )
-    if source == "wheel":
-        harm_table().write_csv("harms.csv")
-        succeed(installed, "infer", "harms.csv", "--report", *map(str, FLAGS))
-        assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results")
+    flags = "--draws=40", "--jobs=1"
+    assert "Use w1" in succeed(installed, "infer", "ex/observations.parquet", *flags)
+    if source == "wheel":  # pip makes the same wheel from the repository
+        assert "the tuned measure" in succeed(installed, "run", "ex/study.toml", "--tune", *flags)
+        assert "Use smooth" in succeed(installed, "compare", "ex/compare.toml", "--report", *flags)
+        assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results", "--quick")
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "first"),
+    [
+        ("infer", InferOptions, "table"),
+        ("run", RunOptions, "study"),
+        ("compare", CompareOptions, "study"),
+    ],
+)
+def test_every_option_is_a_keyword_a_flag_and_a_batch_key(name, model, first):
+    defaults = {key: one.default for key, one in options_of(model).items()}
+    source, *keywords = inspect.signature(getattr(rqstats, name)).parameters.values()
+    assert (source.name, {one.name: one.default for one in keywords}) == (first, defaults)
+    assert set(defaults) < {one.name for one in main.commands[name].params}
+    assert set(defaults) - set(Job.model_fields) <= {"cache"}
+    with pytest.raises(rqstats.InputError, match="no such file"):
+        getattr(rqstats, name)(**{first: "absent"})

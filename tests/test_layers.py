@@ -1,0 +1,51 @@
+"""Imports point down the layers of docs/architecture.md, with no cycle."""
+
+import ast
+from graphlib import TopologicalSorter
+
+from builders import ROOT
+
+LAYERS = [
+    {"cli", "__main__"},
+    {"checks", "report", "datasets"},
+    {"study", "plot"},
+    {"engine", "inference"},
+    {"perturbations", "preprocessing", "measures", "tasks", "instruments", "results"},
+    {"stats", "io"},
+    {"schemas"},
+    {"core"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+APART = LAYERS[4] | LAYERS[5]
+MODULES = {
+    ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__"): path
+    for folder, base in (("rqstats", ROOT / "rqstats"), ("cli", ROOT), ("schemas", ROOT))
+    for path in (ROOT / folder).rglob("*.py")
+    if path != ROOT / "rqstats/__init__.py"
+}
+
+
+def imports_of(path):
+    """Also those inside functions, and those for type checkers."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                full = f"{getattr(node, 'module', '')}.{alias.name}".strip(".")
+                if full.startswith("rqstats."):
+                    name = full.removeprefix("rqstats.")
+                    yield from [one for one in (name, name.rpartition(".")[0]) if one in MODULES][
+                        :1
+                    ]
+
+
+IMPORTS = {name: set(imports_of(path)) for name, path in MODULES.items()}
+
+
+def test_imports_point_down():
+    edges = {(a.split(".")[0], b.split(".")[0]) for a, own in IMPORTS.items() for b in own}
+    assert ("study", "engine") in edges
+    assert [(a, b) for a, b in edges if DEPTH[b] < DEPTH[a] + (a != b and a in APART)] == []
+
+
+def test_there_is_no_cycle():
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(MODULES)
