@@ -6,13 +6,24 @@ difference <- function(first, second) {
   }
   list(
     contributions = first$contributions - second$contributions,
-    draws = first$draws - second$draws,
-    shares = first$shares
+    draws = first$draws - second$draws, sums = first$sums - second$sums,
+    shares = first$shares, inflation = first$inflation, single = FALSE
   )
 }
 
 percentile_interval <- function(draws) {
   stats::quantile(draws, c(0.025, 0.975), type = 7, na.rm = TRUE, names = FALSE)
+}
+
+corrected_interval <- function(statistic) {
+  parts <- statistic$contributions
+  n <- length(parts)
+  without <- (sum(parts) - parts) * statistic$inflation
+  margin <- stats::qt(0.975, n - 1) * sqrt((n - 1) / n * sum((without - mean(without))^2))
+  a <- statistic$sums[1]
+  h <- statistic$sums[2]
+  skew <- if (!statistic$single) 0 else if (a <= 0) margin else min(margin, margin^2 / (4 * a))
+  range((a + h) / 2, (a + 3 * h) / 4) + c(-margin, margin + skew)
 }
 
 # The estimate and its interval: Student's where the statistic has shares of a denominator.
@@ -22,7 +33,9 @@ describe <- function(statistic) {
   if (!is.null(statistic)) {
     parts <- statistic$contributions
     estimate <- sum(parts)
-    if (is.null(statistic$shares)) {
+    if (!is.null(statistic$inflation)) {
+      ends <- corrected_interval(statistic)
+    } else if (is.null(statistic$shares)) {
       ends <- percentile_interval(statistic$draws)
     } else {
       n <- length(parts)
@@ -35,24 +48,34 @@ describe <- function(statistic) {
 
 status_of <- function(statistic) if (is.null(statistic)) "unavailable" else "ok"
 
+# Over the clusters that have a value.
 cluster_mean <- function(values, drawn) {
-  list(contributions = values / length(values), draws = rowMeans(array(values[drawn], dim(drawn))))
+  known <- values[!is.na(values)]
+  draws <- rowMeans(array(values[drawn], dim(drawn)), na.rm = TRUE)
+  list(contributions = known / length(known), draws = draws)
 }
 
-# `contributions` has a column for each test. `next_signs(n)` gives n more rows of signs.
-flip_p_values <- function(contributions, flips, next_signs) {
+# Gives a function that turns `reaching(signs)`, a count for each test, into p-values.
+# `flip(n)` starts the signs afresh, and gives a function that gives more rows of them.
+flipper <- function(clusters, flips, flip) {
+  function(reaching) {
+    if (2^clusters <= flips) {
+      return(reaching(as.matrix(expand.grid(rep(list(c(-1, 1)), clusters)))) / 2^clusters)
+    }
+    next_signs <- flip(clusters)
+    reached <- 0
+    for (rows in diff(unique(c(seq(0, flips, by = 2000), flips)))) {
+      reached <- reached + reaching(next_signs(rows))
+    }
+    (reached + 1) / (flips + 1)
+  }
+}
+
+# `contributions` has a column for each test.
+flip_p_values <- function(contributions, p_of) {
   contributions[abs(contributions) <= 1e-12] <- 0
   needed <- abs(colSums(contributions)) - 1e-12 * colSums(abs(contributions))
-  reaching <- function(signs) rowSums(t(abs(signs %*% contributions)) >= needed)
-  clusters <- nrow(contributions)
-  if (2^clusters <= flips) {
-    return(reaching(as.matrix(expand.grid(rep(list(c(-1, 1)), clusters)))) / 2^clusters)
-  }
-  reached <- 0
-  for (rows in diff(unique(c(seq(0, flips, by = 2000), flips)))) {
-    reached <- reached + reaching(next_signs(rows))
-  }
-  (reached + 1) / (flips + 1)
+  p_of(function(signs) rowSums(t(abs(signs %*% contributions)) >= needed))
 }
 
 holm_within_families <- function(p_values, families) {
@@ -60,18 +83,30 @@ holm_within_families <- function(p_values, families) {
   data.frame(p_holm = adjusted, holm_size = stats::ave(p_values, families, FUN = length))
 }
 
-# For each measure: whether it is in the best set, or NA where its statistic is NULL.
-best_set <- function(statistics) {
-  available <- !vapply(statistics, is.null, TRUE)
-  kept <- rep(NA, length(statistics))
-  if (any(available)) {
-    estimates <- vapply(statistics[available], function(one) sum(one$contributions), 0)
-    draws <- do.call(cbind, lapply(statistics[available], function(one) one$draws))
-    z <- sweep(draws, 2, estimates)
-    margins <- apply(apply(z, 1, max) - z, 2, stats::quantile, 0.95, type = 7, na.rm = TRUE)
-    kept[available] <- max(estimates) - estimates <= margins + 1e-12
-  }
-  kept
+# `contributions` has a column for each entrant, and larger is better.
+best_set <- function(contributions, p_of) {
+  leads <- lapply(seq_len(ncol(contributions)), function(m) {
+    d <- contributions - contributions[, m]
+    d[abs(d) <= 1e-12] <- 0
+    d <- d[, colSums(d != 0) > 0, drop = FALSE]
+    sweep(d, 2, sqrt(colSums(d^2)), "/")
+  })
+  p_values <- p_of(function(signs) {
+    vapply(leads, function(d) {
+      if (!ncol(d)) {
+        return(nrow(signs))
+      }
+      sum(colSums(t(signs %*% d) >= max(colSums(d)) - 1e-12 * colSums(abs(d))) > 0)
+    }, 0)
+  })
+  p_values >= 0.05
+}
+
+best_set_of_format_1 <- function(statistics) {
+  estimates <- vapply(statistics, function(one) sum(one$contributions), 0)
+  z <- sweep(do.call(cbind, lapply(statistics, function(one) one$draws)), 2, estimates)
+  margins <- apply(apply(z, 1, max) - z, 2, stats::quantile, 0.95, type = 7, na.rm = TRUE)
+  max(estimates) - estimates <= margins + 1e-12
 }
 
 # From one candidate's four contrasts in one analysis.

@@ -6,9 +6,9 @@ all_statistics <- c("ag", "oc", "ag_corrected", "r2_holdout")
 
 stack_rows <- function(values, make_rows) do.call(rbind, lapply(values, make_rows))
 
-with_test <- function(row, family, statistic) {
+with_test <- function(row, family, contributions) {
   row$family <- if (is.null(family)) NA_character_ else paste(family, collapse = ":")
-  row$tested <- list(statistic$contributions)
+  row$tested <- list(contributions)
   row
 }
 
@@ -16,27 +16,44 @@ analyse <- function(design, protocol, view, drawn, advance) {
   kept <- view$scope == "all" | !design$conditions$moves_axis
   perturbations <- sorted_levels(design$conditions$perturbation[kept])
   kind <- match(design$conditions$perturbation[kept], perturbations)
-  xs <- lapply(design$x[[protocol]][[view$grid]], function(x) x[, kept])
+  present <- !is.na(design$y[[protocol]])
+  used <- has_pair(present[, kept], kind)
+  drawn <- lapply(seq_len(nrow(drawn)), function(i) cumsum(used)[drawn[i, used[drawn[i, ]]]])
+  y <- design$y[[protocol]][used, kept]
+  xs <- lapply(design$x[[protocol]][[view$grid]], function(x) {
+    if (!anyNA(x[present])) x[used, kept]
+  })
   statistics <- lapply(xs, function(x) {
     on.exit(advance())
-    measure_statistics(x, design$y[[protocol]][, kept], kind, drawn)
+    if (length(x)) measure_statistics(x, y, kind, drawn, design$format)
   })
   list(
     key = list(task = design$task, protocol = protocol, grid = view$grid, scope = view$scope),
     is_main = view$grid == "native" && view$scope == "all",
-    perturbations = perturbations, statistics = statistics,
-    constant = vapply(xs, function(x) isTRUE(is_constant(x)), TRUE)
+    perturbations = perturbations, statistics = statistics, used = used,
+    constant = vapply(xs, function(x) length(x) > 0 && is_constant(x), TRUE)
   )
 }
 
-estimate_rows <- function(analysis, design) {
+# A cluster without a pair in this scope contributes 0, and keeps its sign.
+all_contributions <- function(statistic, analysis) {
+  if (length(statistic)) replace(0 * analysis$used, analysis$used, statistic$contributions)
+}
+
+estimate_rows <- function(analysis, design, p_of) {
   stack_rows(all_statistics, function(statistic) {
     own <- lapply(analysis$statistics, function(of_measure) of_measure[[statistic]])
+    available <- lengths(own) > 0 & (design$measures != "tuned_unseen" | design$format == 1)
+    best <- rep(NA, length(own))
+    if (any(available) && statistic %in% c("oc", "r2_holdout")) {
+      parts <- do.call(cbind, lapply(own[available], all_contributions, analysis))
+      best[available] <-
+        if (design$format == 1) best_set_of_format_1(own[available]) else best_set(parts, p_of)
+    }
     data.frame(
       analysis$key, measure = design$measures, statistic,
       stack_rows(own, function(one) data.frame(describe(one))),
-      in_best_set = if (statistic %in% c("oc", "r2_holdout")) best_set(own) else NA,
-      status = vapply(own, status_of, "")
+      in_best_set = best, status = vapply(own, status_of, "")
     )
   })
 }
@@ -92,7 +109,8 @@ contrast_rows <- function(analysis, design) {
       }
       value <- contrast_of(analysis, design, m, statistic)
       row <- comparison_row(key, design, m, statistic, value)
-      with_test(cbind(row, constant = analysis$constant[m]), family, value)
+      row$constant <- analysis$constant[m]
+      with_test(row, family, all_contributions(value, analysis))
     })
   })
 }
@@ -104,23 +122,24 @@ interaction_rows <- function(fixed, adapted, design) {
         contrast_of(adapted, design, m, statistic), contrast_of(fixed, design, m, statistic)
       )
       row <- comparison_row(fixed$key[c("task", "grid", "scope")], design, m, statistic, value)
-      with_test(row, if (fixed$is_main) c("protocol", design$task), value)
+      with_test(row, if (fixed$is_main) c("protocol", design$task), all_contributions(value, fixed))
     })
   })
 }
 
 effect_rows <- function(design, drawn) {
   effect <- design$y$fixed - design$y$adapted
-  unit <- max(abs(unlist(design$y)), .Machine$double.xmin)
+  unit <- max(abs(unlist(design$y)), .Machine$double.xmin, na.rm = TRUE)
   stack_rows(unique(design$conditions$perturbation), function(perturbation) {
     columns <- which(design$conditions$perturbation == perturbation)
     row_of <- function(values, alpha, family) {
       effect <- describe(cluster_mean(values, drawn))
       row <- data.frame(task = design$task, perturbation, alpha, effect)
-      with_test(row, family, list(contributions = values / unit))
+      with_test(row, family, replace(values, is.na(values), 0) / unit)
     }
+    overall <- rowMeans(effect[, columns, drop = FALSE], na.rm = TRUE)
     rbind(
-      row_of(rowMeans(effect[, columns, drop = FALSE]), NA_real_, c("protocol", design$task)),
+      row_of(overall, NA_real_, c("protocol", design$task)),
       stack_rows(columns, function(at) row_of(effect[, at], design$conditions$alpha[at], NULL))
     )
   })
@@ -130,7 +149,7 @@ response_rows <- function(design, protocol, grid, drawn) {
   harms <- c(list(design$y[[protocol]]), design$x[[protocol]][[grid]])
   stack_rows(seq_along(harms), function(m) {
     means <- apply(harms[[m]], 2, function(values) {
-      unlist(describe(if (!anyNA(harms[[m]])) cluster_mean(values, drawn)))
+      unlist(describe(if (!anyNA(harms[[m]][!is.na(harms[[1]])])) cluster_mean(values, drawn)))
     })
     data.frame(
       task = design$task, protocol, grid, design$conditions[c("perturbation", "alpha")],
@@ -139,7 +158,7 @@ response_rows <- function(design, protocol, grid, drawn) {
   })
 }
 
-task_tables <- function(design, drawn, advance) {
+task_tables <- function(design, drawn, p_of, advance) {
   views <- split(design$views, seq_len(nrow(design$views)))
   by_protocol <- Map(
     function(protocol) lapply(views, function(v) analyse(design, protocol, v, drawn, advance)),
@@ -147,9 +166,9 @@ task_tables <- function(design, drawn, advance) {
   )
   analyses <- do.call(c, by_protocol)
   of_analyses <- function(make_rows) stack_rows(analyses, function(one) make_rows(one, design))
-  both <- length(by_protocol) == 2
+  both <- length(by_protocol) == 2 && !design$of_methods
   list(
-    estimates = of_analyses(estimate_rows),
+    estimates = of_analyses(function(one, design) estimate_rows(one, design, p_of)),
     contrasts = of_analyses(contrast_rows),
     protocol_effects = if (both) effect_rows(design, drawn),
     interactions = if (both) {

@@ -22,10 +22,11 @@
 #' rq_reference(harms, draws = 50)$verdicts
 #' @export
 rq_reference <- function(data, reference = "mse", draws = 2000, flips = 100000,
-                         exact_ties = FALSE, controls = FALSE, focus = "w1") {
+                         exact_ties = FALSE, controls = FALSE, focus = "w1",
+                         keep_incomplete = FALSE) {
   settings <- list(
     reference = reference, flips = flips, exact_ties = exact_ties, controls = controls,
-    focus = focus
+    focus = focus, keep_incomplete = keep_incomplete, format = format_version
   )
   reference_tables(
     data, settings,
@@ -38,14 +39,22 @@ rq_reference <- function(data, reference = "mse", draws = 2000, flips = 100000,
 reference_tables <- function(data, settings, draw, flip, advance = function() NULL) {
   data <- with_defaults(data)
   data <- data[data$alpha != 0, ]
-  by_task <- lapply(sorted_levels(data$task), function(task) {
-    design <- task_design(data[data$task == task, ], settings)
+  tasks <- sorted_levels(data$task)
+  designs <- lapply(tasks, function(task) task_design(data[data$task == task, ], settings))
+  by_task <- lapply(designs, function(design) {
     n <- length(design$clusters)
-    add_p_values(task_tables(design, draw(n), advance), n, settings$flips, flip(n))
+    p_of <- flipper(n, settings$flips, flip)
+    add_p_values(task_tables(design, draw(n), p_of, advance), n, p_of)
   })
   tables <- Map(function(name) stack_rows(by_task, function(one) one[[name]]), names(by_task[[1]]))
   tables <- add_holm(tables)
   tables$verdicts <- verdict_rows(tables$contrasts)
+  if (settings$format > 1 && length(tables$verdicts)) {
+    clusters <- vapply(designs, function(one) length(one$clusters), 0)
+    tables$verdicts$advice <- mapply(function(key, measure) {
+      advice_of(evidence_of(tables, key, clusters[tasks == key$task], settings), measure)
+    }, split(tables$verdicts, seq_len(nrow(tables$verdicts))), tables$verdicts$measure)
+  }
   lapply(Filter(Negate(is.null), tables), function(table) {
     data.frame(table[setdiff(names(table), c("tested", "constant"))], row.names = NULL)
   })
@@ -56,13 +65,13 @@ tested_tables <- function(tables) {
 }
 
 # An unavailable member keeps its place in its family, with p = 1.
-add_p_values <- function(tables, clusters, flips, next_signs) {
+add_p_values <- function(tables, clusters, p_of) {
   names <- tested_tables(tables)
   tested <- do.call(c, lapply(tables[names], function(table) table$tested))
   if (length(tested)) {
     zeros <- numeric(clusters)
     contributions <- vapply(tested, function(one) if (is.null(one)) zeros else one, zeros)
-    p_values <- flip_p_values(contributions, flips, next_signs)
+    p_values <- flip_p_values(contributions, p_of)
     owner <- rep(names, vapply(tables[names], nrow, 0))
     for (name in names) {
       tables[[name]]$p_value <- ifelse(is.na(tables[[name]]$family), NA, p_values[owner == name])

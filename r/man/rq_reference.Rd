@@ -11,7 +11,8 @@ rq_reference(
   flips = 1e+05,
   exact_ties = FALSE,
   controls = FALSE,
-  focus = "w1"
+  focus = "w1",
+  keep_incomplete = FALSE
 )
 }
 \arguments{
@@ -27,6 +28,8 @@ rq_reference(
 \item{controls}{Also run the controls.}
 
 \item{focus}{The measure whose controls have a Holm family of their own.}
+
+\item{keep_incomplete}{Allow cells that are missing.}
 }
 \value{
 A list of data frames, named like the tables of a result folder.

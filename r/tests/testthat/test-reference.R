@@ -14,3 +14,10 @@ test_that("the reference runs alone, on R's generator", {
   expect_identical(rq_reference(harms(), draws = 20, flips = 3000), tables)
   expect_error(rq_reference(harms()[-1, ]), "every condition")
 })
+
+test_that("a cell that lacks one measure is left out for all", {
+  holed <- function(data) rq_reference(data, draws = 2, keep_incomplete = TRUE)$estimates$estimate
+  expect_equal(holed(harms()[-1, ]), holed(harms()[-c(1, 73), ]))
+  expect_equal(holed(within(harms(), metric_harm[1] <- NA)), holed(harms()[-1, ]))
+  expect_false(isTRUE(all.equal(holed(harms()[-1, ]), holed(harms()))))
+})
