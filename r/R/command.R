@@ -5,9 +5,9 @@
 #' exit `status`, and its warnings conditions of class `rqstats_warning`.
 #'
 #' @param data A harm table, as a data frame or a file's path.
-#' @param study The path of a study file.
+#' @param study A study from [rq_study()], or the path of a study file.
 #' @param ... The command's options, with `_` for `-`: `reference = "mae"`, `draws = 500`,
-#'   `controls = TRUE`, `column = c(cluster = "patient")`, `plugin = "mine.py"`.
+#'   `tune = TRUE`, `column = c(cluster = "patient")`, `plugin = "mine.py"`.
 #' @param output The result folder. By default, a temporary one.
 #' @return The results, as from [read_rqstats()].
 #' @examplesIf nzchar(Sys.which("rqstats"))
@@ -25,10 +25,7 @@ rq_infer <- function(data, ..., output = tempfile("rqstats")) {
   if (is.data.frame(data)) {
     path <- tempfile("data", fileext = ".parquet")
     on.exit(unlink(path))
-    plain <- lapply(data, function(one) {
-      if (is.object(one) || is.character(one)) as_text(one) else one
-    })
-    nanoparquet::write_parquet(data.frame(plain, check.names = FALSE), path)
+    nanoparquet::write_parquet(plain_columns(data), path)
     data <- path
   }
   run_command("infer", data, output, list(...))
@@ -37,7 +34,29 @@ rq_infer <- function(data, ..., output = tempfile("rqstats")) {
 #' @rdname rq_infer
 #' @export
 rq_run <- function(study, ..., output = tempfile("rqstats")) {
-  run_command("run", study, output, list(...))
+  run_study("run", study, output, list(...))
+}
+
+#' @rdname rq_infer
+#' @export
+rq_compare <- function(study, ..., output = tempfile("rqstats")) {
+  run_study("compare", study, output, list(...))
+}
+
+run_study <- function(verb, study, output, options) {
+  if (inherits(study, "rqstats_study")) {
+    folder <- tempfile("study")
+    on.exit(unlink(folder, recursive = TRUE))
+    study <- write_study(study, folder, verb)
+  }
+  run_command(verb, study, output, options)
+}
+
+plain_columns <- function(table) {
+  plain <- lapply(table, function(one) {
+    if (is.object(one) || is.character(one)) as_text(one) else one
+  })
+  list2DF(plain, nrow(table))
 }
 
 as_flags <- function(options) {
@@ -65,7 +84,7 @@ run_command <- function(verb, input, output, options) {
     )
   }
   if (!is.character(input) || length(input) != 1) {
-    abort("Give ", if (verb == "infer") "a data frame or ", "one file's path.")
+    abort("Give ", if (verb == "infer") "a data frame" else "an rq_study()", " or one file's path.")
   }
   output <- path.expand(output)
   failed <- FALSE

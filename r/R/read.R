@@ -1,16 +1,20 @@
-format_version <- 1
+format_version <- 2
 inference_tables <- c(
   "observations", "estimates", "contrasts", "verdicts", "protocol_effects", "interactions",
   "ag_shares", "oc_pairs", "responses"
 )
-run_tables <- c("fits", "example_spectra", "metrics", "outcomes")
+run_tables <- c(
+  "rankings", "choices", "method_scores", "performance", "tolerances", "test_predictions",
+  "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes"
+)
 
 #' Read a result folder
 #'
-#' Every table is checked against the schema that Python uses. The table `perturbed` holds lists,
-#' and is left on disk; `arrow::read_parquet()` reads it.
+#' Every table is checked against the schema that Python uses, and against its digest in the
+#' manifest. The table `perturbed` holds lists, and is left on disk; `arrow::read_parquet()` reads
+#' it.
 #'
-#' @param dir A folder that `rqstats infer` or `rqstats run` wrote.
+#' @param dir A folder that `rqstats infer`, `run` or `compare` wrote.
 #' @return A list of data frames, of class `rqstats_results`. Its attribute `manifest` holds the
 #'   settings, versions and warnings.
 #' @examplesIf nzchar(Sys.which("rqstats"))
@@ -34,7 +38,13 @@ read_rqstats <- function(dir) {
   stored <- run_tables[paste0(run_tables, ".parquet") %in% names(manifest$files)]
   tables <- Map(function(name) {
     path <- file.path(dir, paste0(name, ".parquet"))
-    checked_table(reading(path, as.data.frame(nanoparquet::read_parquet(path))), name, path)
+    table <- reading(path, as.data.frame(nanoparquet::read_parquet(path)))
+    optional <- switch(name, verdicts = "advice", example_spectra = "method")
+    table <- checked_table(table, name, path, absent = setdiff(optional, names(table)))
+    if (!identical(cli::hash_file_sha256(path.expand(path)), manifest$files[[basename(path)]])) {
+      abort(path, " has changed: its digest is not the manifest's. Restore it, or run again.")
+    }
+    table
   }, c(inference_tables, stored))
   structure(tables, manifest = manifest, class = "rqstats_results")
 }

@@ -21,12 +21,6 @@ read_schema <- function(name) {
   jsonlite::read_json(path)
 }
 
-# One whole number for each distinct combination, whatever text the columns hold.
-combination_ids <- function(columns) {
-  keys <- do.call(paste, unname(lapply(columns, function(one) match(one, unique(one)))))
-  match(keys, unique(keys))
-}
-
 field_problems <- function(values, field) {
   if (is.null(values)) {
     return(paste0("column '", field$name, "' is missing."))
@@ -50,9 +44,10 @@ field_problems <- function(values, field) {
   sprintf("%s %s in row %s.", field$name, names(rows), vapply(rows, first_few, ""))
 }
 
-# Returns the schema's columns, in its order.
-checked_table <- function(table, name, source) {
+# Returns the schema's columns, in its order. The `absent` ones are not looked for.
+checked_table <- function(table, name, source, absent = NULL) {
   schema <- read_schema(name)
+  schema$fields <- Filter(function(one) !one$name %in% absent, schema$fields)
   problems <- lapply(schema$fields, function(one) field_problems(table[[one$name]], one))
   refuse(source, unlist(problems))
   for (key in schema$uniqueKeys) {

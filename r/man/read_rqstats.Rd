@@ -7,15 +7,16 @@
 read_rqstats(dir)
 }
 \arguments{
-\item{dir}{A folder that \verb{rqstats infer} or \verb{rqstats run} wrote.}
+\item{dir}{A folder that \verb{rqstats infer}, \code{run} or \code{compare} wrote.}
 }
 \value{
 A list of data frames, of class \code{rqstats_results}. Its attribute \code{manifest} holds the
 settings, versions and warnings.
 }
 \description{
-Every table is checked against the schema that Python uses. The table \code{perturbed} holds lists,
-and is left on disk; \code{arrow::read_parquet()} reads it.
+Every table is checked against the schema that Python uses, and against its digest in the
+manifest. The table \code{perturbed} holds lists, and is left on disk; \code{arrow::read_parquet()} reads
+it.
 }
 \examples{
 \dontshow{if (nzchar(Sys.which("rqstats"))) withAutoprint(\{ # examplesIf}

@@ -3,21 +3,24 @@
 \name{rq_infer}
 \alias{rq_infer}
 \alias{rq_run}
+\alias{rq_compare}
 \title{Run rqstats from R}
 \usage{
 rq_infer(data, ..., output = tempfile("rqstats"))
 
 rq_run(study, ..., output = tempfile("rqstats"))
+
+rq_compare(study, ..., output = tempfile("rqstats"))
 }
 \arguments{
 \item{data}{A harm table, as a data frame or a file's path.}
 
 \item{...}{The command's options, with \verb{_} for \code{-}: \code{reference = "mae"}, \code{draws = 500},
-\code{controls = TRUE}, \code{column = c(cluster = "patient")}, \code{plugin = "mine.py"}.}
+\code{tune = TRUE}, \code{column = c(cluster = "patient")}, \code{plugin = "mine.py"}.}
 
 \item{output}{The result folder. By default, a temporary one.}
 
-\item{study}{The path of a study file.}
+\item{study}{A study from \code{\link[=rq_study]{rq_study()}}, or the path of a study file.}
 }
 \value{
 The results, as from \code{\link[=read_rqstats]{read_rqstats()}}.

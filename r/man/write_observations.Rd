@@ -4,13 +4,15 @@
 \alias{write_observations}
 \title{Check a harm table and write it}
 \usage{
-write_observations(data, path)
+write_observations(data, path, keep_incomplete = FALSE)
 }
 \arguments{
 \item{data}{A data frame with \code{cluster}, \code{perturbation}, \code{alpha}, \code{measure}, \code{metric_harm} and
 \code{task_harm}. \code{task}, \code{protocol}, \code{grid} and \code{moves_axis} are optional.}
 
 \item{path}{A file's path, ending in \code{.parquet} or \code{.csv}.}
+
+\item{keep_incomplete}{Allow cells that are missing.}
 }
 \value{
 \code{path}, invisibly.

@@ -15,12 +15,16 @@ test_that("a data frame goes through Python to tidy tables and a plot", {
   expect_equal(nrow(tidy(results, "protocol_effects")), 0)
   expect_equal(c(glance(results)$n.clusters, glance(results)$n.better), c(12, 1))
   expect_equal(sort(ggplot2::layer_data(autoplot(results), 2)$x), sort(own$estimate[1:2]))
-  expect_output(print(results), "better on both: mine")
+  expect_output(print(results), "mse does not track the task.*better: mine")
+  expect_equal(glance(results)$n.advised, 1)
 
+  results$contrasts$p_holm[2] <- 0.5
+  nanoparquet::write_parquet(results$contrasts, file.path(folder, "contrasts.parquet"))
+  expect_error(read_rqstats(folder), "contrasts.parquet has changed", class = "rqstats_error")
   results$contrasts$p_holm[2] <- 1.5
   nanoparquet::write_parquet(results$contrasts, file.path(folder, "contrasts.parquet"))
   expect_error(read_rqstats(folder), "p_holm is too large in row 2", class = "rqstats_error")
-  writeLines('{"format_version": 2}', file.path(folder, "manifest.json"))
+  writeLines('{"format_version": 99}', file.path(folder, "manifest.json"))
   expect_error(read_rqstats(folder), "Upgrade")
 })
 
@@ -37,4 +41,15 @@ test_that("a missing command is explained", {
   old <- options(rqstats.command = "no-such-command")
   on.exit(options(old))
   expect_error(rq_infer(harms()), "not on the PATH", class = "rqstats_error")
+})
+
+test_that("a study that cannot decide is not told to keep its reference", {
+  needs_command()
+  printed <- function(data) {
+    toString(utils::capture.output(suppressWarnings(rq_infer(data, draws = 20, quiet = TRUE))))
+  }
+  expect_match(printed(harms(1:4)), "No conclusion: the clusters are too few")
+  wrong <- printed(transform(harms(), task_harm = -task_harm))
+  expect_match(wrong, "task_harm mostly falls.*mse does not track")
+  expect_no_match(wrong, "Keep")
 })
