@@ -12,31 +12,56 @@ ggplot2::autoplot
 
 main_rows <- function(table) table[table$grid == "native" & table$scope == "all", ]
 
-#' Print, tidy and plot results
+is_comparison <- function(x) !is.null(x[["rankings"]])
+
+# Each table's column for broom's `term`, and for its `estimate`.
+tidy_columns <- list(
+  contrasts = "measure", estimates = "measure", interactions = "measure",
+  protocol_effects = "perturbation", performance = "statistic", tolerances = "perturbation",
+  rankings = c("method", "improvement"), choices = c("chooser", "regret"),
+  tuned_weights = c("band", "weight")
+)
+
+chosen_table <- function(x, table, known) {
+  if (is.null(table)) table <- if (is_comparison(x)) "rankings" else "contrasts"
+  table <- match.arg(table, known)
+  if (is.null(x[[table]])) {
+    abort("These results have no table ", table, ". They have: ", toString(names(x)), ".")
+  }
+  table
+}
+
+#' Print, summarise, tidy and plot results
 #'
-#' `tidy()` gives one table with broom's column names, `glance()` one row about the whole, and
-#' `autoplot()` a forest plot of the main analyses' contrasts. See [rq_infer()] for an example.
+#' `print()` gives the answers, and `summary()` adds their tables. `tidy()` gives one table with
+#' broom's column names, `glance()` one row about the whole, and `autoplot()` a plot. In `glance()`,
+#' `n.advised` counts the advice `better`; `n.better` and `n.worse` count the paper's verdicts. See
+#' [rq_infer()] for an example.
 #'
-#' @param x,object Results, from [rq_infer()], [rq_run()] or [read_rqstats()].
-#' @param table `"contrasts"`, `"estimates"`, `"interactions"` or `"protocol_effects"`. Its `term`
-#'   is the measure, or for protocol effects the perturbation.
+#' @param x,object Results, from [rq_infer()], [rq_run()], [rq_compare()] or [read_rqstats()].
+#' @param table `"contrasts"`, `"performance"`, `"tolerances"`, `"tuned_weights"`, `"rankings"` or
+#'   `"choices"`; for `tidy()` also `"estimates"`, `"interactions"` or `"protocol_effects"`. The
+#'   default is `"rankings"` for a comparison, and otherwise `"contrasts"`. The `estimate` of
+#'   rankings is the improvement on `none`, and that of choices the regret.
 #' @param statistics The statistics to plot, of `ag`, `oc`, `ag_corrected` and `r2_holdout`.
 #' @param ... Not used.
-#' @return `tidy()` and `glance()` return a tibble, and `autoplot()` a ggplot. `print()` returns
-#'   `x`, invisibly.
+#' @return `tidy()` and `glance()` return a tibble, `summary()` a list of tibbles, and `autoplot()`
+#'   a ggplot. `print()` returns `x`, invisibly.
 #' @name rqstats_results
 NULL
 
 #' @rdname rqstats_results
 #' @export
 print.rqstats_results <- function(x, ...) {
-  cat("rqstats results, against ", printable(glance(x)$reference), "\n", sep = "")
-  verdicts <- main_rows(x$verdicts)
-  for (rows in split(verdicts, combination_ids(verdicts[c("task", "protocol")]))) {
-    cat("\n", printable(rows$task[1]), ", ", rows$protocol[1], "\n", sep = "")
-    measures <- paste0(printable(rows$measure), ifelse(is.na(rows$caution), "", " (caution)"))
-    lists <- tapply(measures, gsub("_", " ", rows$verdict), toString)
-    writeLines(strwrap(paste0(names(lists), ": ", lists), indent = 2, exdent = 4))
+  cat("rqstats results\n")
+  say <- function(key, words) {
+    cat("\n", printable(key$task), ", ", key$protocol, "\n", sep = "")
+    writeLines(strwrap(printable(words), indent = 2, exdent = 4))
+  }
+  for (facts in attr(x, "manifest")$comparisons) say(facts, method_words(x, facts))
+  keys <- unique(main_rows(x$estimates)[c("task", "protocol", "grid", "scope")])
+  for (key in if (!is_comparison(x)) split(keys, seq_len(nrow(keys)))) {
+    say(key, c(if (length(x[["tolerances"]])) task_words(x, key), advice_words(x, key)))
   }
   writeLines(c("", strwrap(paste("Tables:", toString(names(x))), exdent = 2)))
   invisible(x)
@@ -44,15 +69,49 @@ print.rqstats_results <- function(x, ...) {
 
 #' @rdname rqstats_results
 #' @export
-tidy.rqstats_results <- function(x, table = "contrasts", ...) {
-  rows <- x[[match.arg(table, c("contrasts", "estimates", "interactions", "protocol_effects"))]]
+summary.rqstats_results <- function(object, ...) {
+  figures <- object[["performance"]]
+  overall <- is.na(figures$target) | figures$statistic %in% c("rmse", "bias", "r2")
+  shown <- figures$method %in% "none" | figures$chooser %in% "task" |
+    (is.na(figures$method) & is.na(figures$chooser) & figures$alpha == 0)
+  tables <- list(
+    performance = figures[overall & shown, ],
+    tolerances = object[["tolerances"]][is.na(object[["tolerances"]]$measure), ],
+    rankings = if (is_comparison(object)) object$rankings[order(object$rankings$error), ],
+    choices = object[["choices"]], tuned_weights = object[["tuned_weights"]],
+    verdicts = if (!is_comparison(object)) main_rows(object$verdicts)
+  )
+  tables <- lapply(Filter(NROW, tables), function(table) {
+    filled <- names(Filter(function(column) !all(is.na(column)), table))
+    tibble::as_tibble(table[setdiff(filled, c("grid", "scope", "steps"))])
+  })
+  answers <- utils::capture.output(print(object))
+  structure(tables, answers = answers, class = "summary.rqstats_results")
+}
+
+#' @export
+print.summary.rqstats_results <- function(x, ...) {
+  writeLines(attr(x, "answers"))
+  for (name in names(x)) {
+    cat("\n", name, "\n", sep = "")
+    print(x[[name]], n = 40)
+  }
+  invisible(x)
+}
+
+#' @rdname rqstats_results
+#' @export
+tidy.rqstats_results <- function(x, table = NULL, ...) {
+  table <- chosen_table(x, table, names(tidy_columns))
+  rows <- x[[table]]
   broom <- c(
     conf_low = "conf.low", conf_high = "conf.high", p_value = "p.value", p_holm = "adj.p.value"
   )
   known <- names(rows) %in% names(broom)
   names(rows)[known] <- broom[names(rows)[known]]
-  term <- if ("measure" %in% names(rows)) rows$measure else rows$perturbation
-  tibble::tibble(term = term, rows)
+  columns <- tidy_columns[[table]]
+  if (length(columns) > 1) names(rows)[names(rows) == columns[2]] <- "estimate"
+  tibble::tibble(term = as.character(rows[[columns[1]]]), rows)
 }
 
 #' @rdname rqstats_results
@@ -60,13 +119,15 @@ tidy.rqstats_results <- function(x, table = "contrasts", ...) {
 glance.rqstats_results <- function(x, ...) {
   manifest <- attr(x, "manifest")
   verdicts <- main_rows(x$verdicts)
+  clustered <- if (is_comparison(x)) x$clusters else x$observations
   tibble::tibble(
     reference = manifest$settings$reference,
-    n.tasks = length(unique(x$estimates$task)),
+    n.tasks = length(unique(clustered$task)),
     n.measures = length(unique(x$estimates$measure)),
-    n.clusters = max(combination_ids(x$observations[c("task", "cluster")])),
+    n.clusters = max(combination_ids(clustered[c("task", "cluster")])),
     n.better = sum(startsWith(verdicts$verdict, "better")),
     n.worse = sum(startsWith(verdicts$verdict, "worse")),
+    n.advised = if (is.null(verdicts$advice)) NA_integer_ else sum(verdicts$advice == "better"),
     n.cautions = sum(!is.na(verdicts$caution)),
     draws = manifest$settings$draws,
     flips = manifest$settings$flips,
@@ -76,23 +137,19 @@ glance.rqstats_results <- function(x, ...) {
 
 #' @rdname rqstats_results
 #' @export
-autoplot.rqstats_results <- function(object, statistics = c("ag", "oc"), ...) {
-  statistics <- match.arg(statistics, all_statistics, several.ok = TRUE)
-  rows <- main_rows(tidy(object))
-  rows <- rows[rows$statistic %in% statistics & rows$status == "ok", ]
-  if (!nrow(rows)) {
-    abort("These results have no contrasts to plot.")
-  }
-  rows$measure <- factor(rows$measure, rev(sorted_levels(rows$measure)))
+autoplot.rqstats_results <- function(object, statistics = c("ag", "oc"), ..., table = NULL) {
+  drawn <- c("contrasts", "performance", "tolerances", "rankings", "choices", "tuned_weights")
+  table <- chosen_table(object, table, drawn)
+  rows <- tidy(object, table)
   rows$protocol <- factor(rows$protocol, c("fixed", "adapted"))
-  ggplot2::ggplot(rows, ggplot2::aes(
-    .data$estimate, .data$measure, xmin = .data$conf.low, xmax = .data$conf.high,
-    colour = .data$protocol, shape = .data$adj.p.value < 0.05, group = .data$protocol
-  )) +
-    ggplot2::geom_vline(xintercept = 0, colour = "grey60") +
-    ggplot2::geom_pointrange(position = ggplot2::position_dodge(0.6), size = 0.3) +
-    ggplot2::facet_grid(task ~ statistic, scales = "free") +
-    ggplot2::scale_colour_manual(values = c(fixed = "#332288", adapted = "#882255")) +
-    ggplot2::scale_shape_manual("Holm p < 0.05", values = c("FALSE" = 1, "TRUE" = 16)) +
-    ggplot2::labs(x = "Contrast with the reference (positive favours the measure)", y = NULL)
+  plot <- switch(
+    table,
+    contrasts = plot_contrasts(rows, match.arg(statistics, all_statistics, several.ok = TRUE)),
+    performance = plot_performance(rows, is_comparison(object)),
+    tolerances = plot_tolerances(rows),
+    rankings = forest(rows, "Improvement on none") + by_task(),
+    choices = forest(rows[rows$chooser != "task", ], "Regret against the task") + by_task(),
+    tuned_weights = plot_weights(rows)
+  )
+  plot + ggplot2::scale_colour_manual(values = c(fixed = "#332288", adapted = "#882255"))
 }

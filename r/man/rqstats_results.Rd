@@ -3,34 +3,41 @@
 \name{rqstats_results}
 \alias{rqstats_results}
 \alias{print.rqstats_results}
+\alias{summary.rqstats_results}
 \alias{tidy.rqstats_results}
 \alias{glance.rqstats_results}
 \alias{autoplot.rqstats_results}
-\title{Print, tidy and plot results}
+\title{Print, summarise, tidy and plot results}
 \usage{
 \method{print}{rqstats_results}(x, ...)
 
-\method{tidy}{rqstats_results}(x, table = "contrasts", ...)
+\method{summary}{rqstats_results}(object, ...)
+
+\method{tidy}{rqstats_results}(x, table = NULL, ...)
 
 \method{glance}{rqstats_results}(x, ...)
 
-\method{autoplot}{rqstats_results}(object, statistics = c("ag", "oc"), ...)
+\method{autoplot}{rqstats_results}(object, statistics = c("ag", "oc"), ..., table = NULL)
 }
 \arguments{
-\item{x, object}{Results, from \code{\link[=rq_infer]{rq_infer()}}, \code{\link[=rq_run]{rq_run()}} or \code{\link[=read_rqstats]{read_rqstats()}}.}
+\item{x, object}{Results, from \code{\link[=rq_infer]{rq_infer()}}, \code{\link[=rq_run]{rq_run()}}, \code{\link[=rq_compare]{rq_compare()}} or \code{\link[=read_rqstats]{read_rqstats()}}.}
 
 \item{...}{Not used.}
 
-\item{table}{\code{"contrasts"}, \code{"estimates"}, \code{"interactions"} or \code{"protocol_effects"}. Its \code{term}
-is the measure, or for protocol effects the perturbation.}
+\item{table}{\code{"contrasts"}, \code{"performance"}, \code{"tolerances"}, \code{"tuned_weights"}, \code{"rankings"} or
+\code{"choices"}; for \code{tidy()} also \code{"estimates"}, \code{"interactions"} or \code{"protocol_effects"}. The
+default is \code{"rankings"} for a comparison, and otherwise \code{"contrasts"}. The \code{estimate} of
+rankings is the improvement on \code{none}, and that of choices the regret.}
 
 \item{statistics}{The statistics to plot, of \code{ag}, \code{oc}, \code{ag_corrected} and \code{r2_holdout}.}
 }
 \value{
-\code{tidy()} and \code{glance()} return a tibble, and \code{autoplot()} a ggplot. \code{print()} returns
-\code{x}, invisibly.
+\code{tidy()} and \code{glance()} return a tibble, \code{summary()} a list of tibbles, and \code{autoplot()}
+a ggplot. \code{print()} returns \code{x}, invisibly.
 }
 \description{
-\code{tidy()} gives one table with broom's column names, \code{glance()} one row about the whole, and
-\code{autoplot()} a forest plot of the main analyses' contrasts. See \code{\link[=rq_infer]{rq_infer()}} for an example.
+\code{print()} gives the answers, and \code{summary()} adds their tables. \code{tidy()} gives one table with
+broom's column names, \code{glance()} one row about the whole, and \code{autoplot()} a plot. In \code{glance()},
+\code{n.advised} counts the advice \code{better}; \code{n.better} and \code{n.worse} count the paper's verdicts. See
+\code{\link[=rq_infer]{rq_infer()}} for an example.
 }
