@@ -9,10 +9,12 @@ from pathlib import Path
 PACKAGES = [
     "r-base=4.5",
     "r-arrow",
+    "r-bit64",
     "r-data.table",
     "r-generics",
     "r-ggplot2",
     "r-jsonlite",
+    "r-knitr",
     "r-lintr",
     "r-nanoparquet",
     "r-processx",

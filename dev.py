@@ -1,0 +1,128 @@
+"""Try, test or measure rqstats on any system: python dev.py demo, test, lint and so on.
+
+Each command sets up what it needs: Python's packages in .venv, and R in .r.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV, R = ROOT / ".venv", ROOT / ".r"
+WINDOWS = sys.platform == "win32"
+SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
+R_SCRIPTS = ["lib/R/bin/x64", "Library/bin", "Scripts"] if WINDOWS else ["bin"]
+# The paper's data and figures, for reproduce, bench and some tests: docs/paper.md.
+DATA = str(Path(os.environ.get("RQSTATS_DATA") or ROOT.parent / "shared").resolve())
+
+
+def call(program: str, *arguments: str, cwd: Path = ROOT) -> None:
+    print(program, *arguments, flush=True)
+    # Windows looks beside this Python first, whatever the PATH says.
+    if status := subprocess.call([shutil.which(program) or program, *arguments], cwd=cwd):
+        sys.exit(status)
+
+
+def is_stale(stamp: Path, *sources: str) -> bool:
+    newest = max((ROOT / name).stat().st_mtime for name in sources)
+    return not stamp.exists() or stamp.stat().st_mtime < newest
+
+
+def install(stamp: str, extras: str = "") -> None:
+    if is_stale(VENV / stamp, "pyproject.toml", "constraints.txt"):
+        if not SCRIPTS.is_dir():
+            venv.create(VENV, with_pip=True, symlinks=not WINDOWS)
+        call("python", "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", f".{extras}")
+        (VENV / stamp).touch()
+
+
+def install_r() -> None:
+    install("dev", "[dev,dask]")
+    if is_stale(R / "installed", ".ci/install_r.py"):
+        call("python", ".ci/install_r.py", str(R))
+        (R / "installed").touch()
+    install("rpy2", "[r]")  # it is built against that R
+
+
+def install_browser() -> None:
+    """The report's test needs Chromium: the one on the PATH, Debian's, or else Playwright's."""
+    if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        return
+    release = Path("/etc/os-release")
+    if release.exists() and b"\nID=debian" in release.read_bytes() and os.access("/etc", os.W_OK):
+        os.environ["DEBIAN_FRONTEND"] = "noninteractive"
+        call("apt-get", "update", "-qq")
+        call(
+            "apt-get", "install", "-qq", "--no-install-recommends", "-o=Dpkg::Use-Pty=0", "chromium"
+        )
+    else:
+        call("playwright", "install", "chromium", "--only-shell")
+
+
+def demo() -> None:
+    install("core")
+    call("rqstats", "run", "data_example/study.toml", "-o", "rqstats-results")
+
+
+def lint() -> None:
+    install("dev", "[dev,dask]")
+    call("ruff", "check", ".")
+    call("ruff", "format", "--check", ".")
+    # mypy needs the folders as they are installed.
+    tree = ROOT / "build/typed"
+    shutil.rmtree(tree, ignore_errors=True)
+    for name in ("rqstats", "rqstats/cli", "rqstats/schemas", "benchmarks"):
+        shutil.copytree(ROOT / Path(name).name, tree / name, ignore=lambda *_: ["__pycache__"])
+    settings = f"--config-file={ROOT / 'pyproject.toml'}", f"--cache-dir={ROOT / '.mypy_cache'}"
+    for script in ("dev.py", ".ci/install_r.py"):
+        shutil.copy(ROOT / script, tree)
+    call("mypy", *settings, ".", cwd=tree)
+
+
+def test() -> None:
+    install("dev", "[dev,dask]")
+    with ThreadPoolExecutor() as pool:
+        for step in [pool.submit(one) for one in (lint, install_r, install_browser)]:
+            step.result()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
+    call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
+
+
+def reproduce() -> None:
+    install("core")
+    call("python", "benchmarks/reproduce.py", DATA)
+
+
+def bench() -> None:
+    install("dev", "[dev,dask]")
+    call("python", "benchmarks/speed.py", DATA)
+    call("python", "benchmarks/release.py", DATA)
+    call("python", "benchmarks/scaling.py")
+
+
+def calibration() -> None:
+    install("core")
+    call("python", "benchmarks/calibration.py")
+
+
+def generated() -> None:
+    """The JSON schemas, R's help pages and the example's observations."""
+    install_r()
+    call("python", "-m", "rqstats.schemas.frictionless", "schemas/json", "r/inst/schemas")
+    call("Rscript", "-e", "roxygen2::roxygenise('r')")
+    call("rqstats", "run", "data_example/study.toml", "-o", "build/example", "--no-cache")
+    shutil.copy(ROOT / "build/example/observations.parquet", ROOT / "data_example")
+
+
+if __name__ == "__main__":
+    commands = (demo, test, lint, reproduce, bench, calibration, generated)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=[one.__name__ for one in commands])
+    folders = [SCRIPTS, *(R / name for name in R_SCRIPTS), os.environ["PATH"]]
+    os.environ.update(PATH=os.pathsep.join(map(str, folders)), RQSTATS_DATA=DATA)
+    {one.__name__: one for one in commands}[parser.parse_args().command]()
