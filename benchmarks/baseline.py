@@ -1,11 +1,18 @@
 """The plain SciPy and scikit-learn calls: the benchmark's baseline, and the tests' oracles."""
 
+from collections.abc import Callable
+from functools import reduce
+from itertools import product
+
 import numpy as np
+from pybaselines import Baseline
 from scipy import signal, stats
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.isotonic import IsotonicRegression
 
-from rqstats.arrays import Floats, Ints
+from rqstats.core.arrays import Floats, Ints
+
+Step = Callable[[Floats], Floats]
 
 
 def ag_shares(x: Floats, y: Floats, kind: Ints) -> Floats:
@@ -77,3 +84,25 @@ def pls_predictions(
     errors = [fit.predict(x[roles == 1]) - y[roles == 1] for fit in fits]
     best = np.argmin([np.mean(np.sqrt((error**2).mean(axis=0)) / scale) for error in errors])
     return np.asarray(fits[best].predict(x[roles == 2]))
+
+
+def forty(axis: Floats) -> list[list[Step]]:
+    """The standard candidates. Despiking has no library call, so a median filter stands in."""
+    fitter = Baseline(axis)
+    baselines: list[Step] = [
+        lambda s: s - fitter.arpls(s, lam=1e5)[0],
+        lambda s: s - fitter.snip(s, max_half_window=20)[0],
+        lambda s: s - fitter.modpoly(s, poly_order=5)[0],
+        lambda s: signal.savgol_filter(s, 11, 3, deriv=1),
+    ]
+    stages: list[list[Step]] = [
+        [lambda s: signal.medfilt(s, 5)],
+        [lambda s: signal.savgol_filter(s, 9, 3)],
+        baselines,
+        [lambda s: (s - s.mean()) / s.std()],
+    ]
+    return [list(filter(None, one)) for one in product(*([None, *own] for own in stages))]
+
+
+def processed(x: Floats, candidates: list[list[Step]]) -> list[Floats]:
+    return [reduce(lambda s, step: step(s), steps, row) for steps in candidates for row in x]

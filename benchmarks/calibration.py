@@ -1,78 +1,154 @@
-"""How often the tests reject a true null, and the intervals cover the truth, in simulation."""
+"""How often, in simulation, tests reject a true null, intervals cover, and advice misleads.
 
-from collections.abc import Iterator
+python benchmarks/calibration.py [TABLES]
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from rqstats.arrays import Floats
-from rqstats.options import LEVEL
-from rqstats.stats.alignment import TaskHarm, alignment
+from rqstats.core.arrays import Floats
+from rqstats.core.options import LEVEL
+from rqstats.inference.analysis import described
+from rqstats.results.advice import TRUSTED, Evidence, Row
+from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
 from rqstats.stats.bootstrap import draw_weights
-from rqstats.stats.flips import flip_p_values
-from rqstats.stats.isotonic import fit, sort_curves
-from rqstats.stats.ordering import ordering
+from rqstats.stats.flips import flip_p_values, holm
+from rqstats.stats.ordering import ordering, ordering_concordance
 from rqstats.stats.ties import dense_ranks
+from rqstats.stats.tuning import held_out
 
 from simulation import HARMS, KIND, Simulated
+from timing import print_header, print_row
 
-TABLES, DRAWS, FLIPS, POPULATION = 1_000, 1_000, 2_000, 100_000
+DRAWS, FLIPS, POPULATION = 256, 1_999, 100_000
 # Untied measures with this bias have the population AG of a tied, unbiased one.
 _MATCHING_BIAS = {"accuracy-like": 0.178, "heavy-tailed": 0.200}
+_HEADINGS = (
+    *("Alike: AG", "Alike: AGc", "Alike: OC", "Tied: AG", "Tied: AGc"),
+    *("Covers: AG", "Covers: OC", "Covers: AGc", "Covers: tied AGc", "Covers: AGc contrast"),
+    *("Advised: alike", "Advised: noise"),
+)
+Rows = dict[tuple[str, str], Row]
 
 
-def measures(simulated: Simulated, harm: str) -> Iterator[Floats]:
-    """Two alike, then a tied one and its match."""
-    yield from (simulated.measure(0.5), simulated.measure(0.5))
-    yield from (simulated.measure(0, tied=True), simulated.measure(_MATCHING_BIAS[harm]))
+def measures(simulated: Simulated, harm: str) -> dict[str, Floats]:
+    return {
+        "first": simulated.measure(0.5),
+        "alike": simulated.measure(0.5),
+        "tied": simulated.measure(0, tied=True),
+        "match": simulated.measure(_MATCHING_BIAS[harm]),
+        "noise": simulated.rng.random(simulated.y.shape),
+    }
 
 
-def population(harm: str) -> Floats:
-    """AG and OC of each of the four measures, in one very large table."""
-    simulated, values = Simulated(harm, POPULATION, np.random.default_rng(0)), []
-    y = simulated.y
-    for ranks in map(dense_ranks, measures(simulated, harm)):
-        pooled, separate = sort_curves(ranks, y, KIND)
-        errors = [((curve.y - fit(curve)) ** 2).sum() for curve in (pooled, *separate)]
-        oc = ordering(ranks, y, KIND, draw_weights(POPULATION, 1, 0)).oc.estimate
-        values.append([(errors[0] - sum(errors[1:])) / (y.var() * y.size), oc])
-    return np.array(values)
+def population(harm: str) -> dict[str, float]:
+    """From one very large table."""
+    simulated = Simulated(harm, POPULATION, np.random.default_rng(0))
+    own = measures(simulated, harm)
+    truth = {name: alignment_gap(x, simulated.y, KIND) for name, x in own.items()}
+    return truth | {"oc": ordering_concordance(own["first"], simulated.y, KIND)}
 
 
-def one_table(harm: str, clusters: int, seed: int, truth: Floats) -> Floats:
-    """For AG, corrected AG and OC: whether each null is rejected, and the truth is covered."""
+def analysed(
+    y: Floats, xs: dict[str, Floats], against: dict[str, str], seed: int
+) -> tuple[Rows, Rows]:
+    """Estimates, and contrasts of each measure with its own reference, as in a table of those two.
+
+    That is the hardest case for the advice: more measures would make Holm's test stricter.
+    """
+    weights = draw_weights(len(y), DRAWS, seed)
+    found: dict[tuple[str, str], Any] = {}
+    # Only the first measure's bootstrap interval of AG is looked at, and refits are the cost.
+    drawn, undrawn = (TaskHarm(y, KIND, one) for one in (weights, weights[:1]))
+    for name, x in xs.items():
+        ranks, harm = dense_ranks(x), undrawn if found else drawn
+        own = vars(alignment(ranks, harm)) | {"oc": ordering(ranks, y, KIND, weights).oc}
+        found |= {(name, s): own[s] for s in ("ag", "oc", "ag_corrected", "r2_holdout")}
+    contrasts = {
+        (m, s): found[against[m], s] - one if s.startswith("ag") else one - found[against[m], s]
+        for (m, s), one in found.items()
+        if m in against
+    }
+    p = flip_p_values(
+        np.column_stack([one.contributions for one in contrasts.values()]), FLIPS, seed
+    )
+    adjusted = np.concatenate([holm(family) for family in p.reshape(-1, 2)])
+    tests = zip(contrasts.items(), p, adjusted, strict=True)
+    return {key: described(one) for key, one in found.items()}, {
+        key: described(one) | {"p_value": raw, "p_holm": both, "holm_size": 2}
+        for (key, one), raw, both in tests
+    }
+
+
+def one_table(harm: str, clusters: int, seed: int, truth: dict[str, float]) -> Iterator[bool]:
     simulated = Simulated(harm, clusters, np.random.default_rng([seed, clusters, 7]))
-    weights = draw_weights(clusters, DRAWS, seed)
-    task_harm, statistics = TaskHarm(simulated.y, KIND, weights), []
-    for ranks in map(dense_ranks, measures(simulated, harm)):
-        aligned = alignment(ranks, task_harm)
-        statistics.append(
-            [aligned.ag, aligned.ag_corrected, ordering(ranks, simulated.y, KIND, weights).oc]
-        )
-    contrasts = [a - b for at in (0, 2) for a, b in zip(*statistics[at : at + 2], strict=True)]
-    p_values = flip_p_values(np.column_stack([one.contributions for one in contrasts]), FLIPS, seed)
-    low, high = np.array([one.interval() for one in statistics[0]]).T
-    true = truth[:2].mean(axis=0)[[0, 0, 1]]
+    against = {"alike": "first", "tied": "match", "noise": "first"}
+    estimates, contrasts = analysed(simulated.y, measures(simulated, harm), against, seed)
     # The tied pair is matched on AG alone, so it is no null for OC.
-    return np.asarray(np.r_[p_values[:5] < LEVEL, (low <= true) & (true <= high)], np.float64)
+    for measure, statistics in (("alike", "ag ag_corrected oc"), ("tied", "ag ag_corrected")):
+        yield from (contrasts[measure, one]["p_value"] < LEVEL for one in statistics.split())
+    for row, true in (
+        (estimates["first", "ag"], truth["first"]),
+        (estimates["first", "oc"], truth["oc"]),
+        (estimates["first", "ag_corrected"], truth["first"]),
+        (estimates["tied", "ag_corrected"], truth["tied"]),
+        (contrasts["tied", "ag_corrected"], truth["match"] - truth["tied"]),
+    ):
+        yield row["conf_low"] <= true <= row["conf_high"]
+    for measure in ("alike", "noise"):
+        pair = (
+            {key: row for key, row in estimates.items() if key[0] in (measure, "first")},
+            {key: row for key, row in contrasts.items() if key[0] == measure},
+        )
+        yield Evidence((), *pair, clusters, FLIPS, at_chance=False).advice(measure) == "better"
+
+
+def outcomes(harm: str, clusters: int, seed: int, truth: dict[str, float]) -> list[bool]:
+    return list(one_table(harm, clusters, seed, truth))
+
+
+def tuned_table(power: float, clusters: int, seed: int) -> list[bool]:
+    """Whether `tuned` tests better than `nmse`, where harm is a power of NMSE and noise."""
+    rng = np.random.default_rng([seed, clusters, 8])
+    nmse = Simulated("heavy-tailed", clusters, rng).measure(0)
+    # Each perturbation has its own mix of eleven bands, which varies between clusters.
+    mixes = rng.dirichlet(np.full(11, 0.3), 5) * rng.lognormal(0, 0.3, (clusters, 5, 11))
+    energies = nmse[..., None] * (mixes / mixes.sum(axis=2, keepdims=True))[:, KIND]
+    y = nmse**power * rng.lognormal(0, 0.3, nmse.shape) + 0.02 * rng.standard_t(3, nmse.shape)
+    xs = {"nmse": nmse, "tuned": held_out(energies, y, KIND)[0]}
+    estimates, contrasts = analysed(y, xs, {"tuned": "nmse"}, seed)
+    rows = [contrasts["tuned", one] for one in ("ag", *TRUSTED)]
+    advice = Evidence((), estimates, contrasts, clusters, FLIPS, at_chance=False).advice("tuned")
+    better = [row["p_value"] < LEVEL and row["estimate"] > 0 for row in rows]
+    return [*better, advice == "better", advice == "worse"]
+
+
+def print_shares(key: tuple[object, ...], calls: Iterable[Any]) -> None:
+    print_row(*key, *(f"{100 * p:.1f}" for p in np.mean(Parallel(-1)(calls), axis=0)))
+
+
+def tuning(tables: int) -> None:
+    print(f"Per cent of {tables:,} tables in which tuned is better than nmse")
+    print_header("Harm", "Clusters", "AG", "OC", "R2", "AGc", "Advised better", "Advised worse")
+    for (harm, power), clusters in product((("NMSE", 1), ("its root", 0.5)), (15, 40)):
+        calls = (delayed(tuned_table)(power, clusters, seed) for seed in range(tables))
+        print_shares((harm, clusters), calls)
 
 
 if __name__ == "__main__":
+    tables = int(sys.argv[1]) if sys.argv[1:] else 4_000
     truths = {harm: population(harm) for harm in HARMS}
     for harm, truth in truths.items():
-        ag = truth[:, 0].round(4)
-        print(f"Population AG, {harm}: alike {ag[:2]}, tied pair {ag[2:]}")
-    names = ["AG", "Corrected AG", "OC"]
-    headings = (
-        [f"Alike: {n}" for n in names]
-        + [f"Tied: {n}" for n in names[:2]]
-        + [f"Covers: {n}" for n in names]
-    )
-    print(f"Per cent of {TABLES:,} tables, with the Monte Carlo standard error")
-    print("| Harm | Clusters | " + " | ".join(headings) + " |\n" + "|---" * 10 + "|")
+        print(f"Population values, {harm}:", {name: round(one, 5) for name, one in truth.items()})
+    print(f"Per cent of {tables:,} tables")
+    print_header("Harm", "Clusters", *_HEADINGS)
     for harm, truth in truths.items():
         for clusters in (10, 30, 240):
-            calls = (delayed(one_table)(harm, clusters, seed, truth) for seed in range(TABLES))
-            rates = np.mean(Parallel(-1)(calls), axis=0)
-            cells = [f"{100 * p:.1f} ± {100 * np.sqrt(p * (1 - p) / TABLES):.1f}" for p in rates]
-            print(f"| {harm} | {clusters} | {' | '.join(cells)} |", flush=True)
+            calls = (delayed(outcomes)(harm, clusters, seed, truth) for seed in range(tables))
+            print_shares((harm, clusters), calls)
+    tuning(tables // 2)

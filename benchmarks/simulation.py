@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rqstats.arrays import Floats
+from rqstats.core.arrays import Floats
 
 ALPHAS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8])
 PERTURBATIONS = np.array(["baseline", "correlated_noise", "independent_noise", "shift", "warp"])

@@ -17,10 +17,10 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 import rqstats
-from rqstats.arrays import Floats
-from rqstats.console import Reporter
-from rqstats.options import Options
-from rqstats.perturbations.conditions import Conditions
+from rqstats.core.arrays import Floats
+from rqstats.core.console import Reporter
+from rqstats.core.options import Options
+from rqstats.engine.variants import CLEAN, Features, Variant
 from rqstats.stats.alignment import TaskHarm, drawn_ag
 from rqstats.stats.bootstrap import draw_clusters, draw_weights
 from rqstats.stats.isotonic import sort_curves
@@ -33,13 +33,15 @@ from simulation import KIND, Simulated
 from timing import Cost, command, print_header, print_row, timed
 
 DRAWS, SEED = Options.draws, Options.seed
-SAMPLED_DRAWS, SAMPLED_SPECTRA, SAMPLED_FITS = 40, 6, 2
+SAMPLES, SAMPLED_DRAWS = 3, 12
+COUNTS = [2, 4, 8, 16, 32]
 
 
-def report(work: str, plain: float, ours: Cost) -> None:
+def report(work: str, plain: list[float], ours: Cost) -> None:
+    """`plain` has an estimate of the baseline's time from each of several samples."""
     memory = f"{ours.megabytes:,.0f} MB" if ours.megabytes else ""
-    ratio = f"{plain / ours.seconds:.0f}x"
-    print_row(work, f"{plain:,.1f} s", f"{ours.seconds:.3g} s", ratio, memory)
+    low, middle, high = np.quantile(plain, [0, 0.5, 1]) / ours.seconds
+    print_row(work, f"{middle:.0f} ({low:.0f} to {high:.0f})", f"{ours.seconds:.3g} s", memory)
 
 
 def our_draws(x: Floats, y: Floats) -> Floats:
@@ -59,33 +61,34 @@ def bootstrap() -> None:
     for clusters in (30, 240, 681):
         simulated = Simulated("heavy-tailed", clusters, np.random.default_rng(0))
         x, y = simulated.measure(0.5), simulated.y
-        plain, (seconds, _) = plain_draws(x, y), timed(partial(our_draws, x, y), repeats=5)
+        plain = [plain_draws(x, y) for _ in range(SAMPLES)]
+        seconds, _ = timed(partial(our_draws, x, y), repeats=5)
         report(
             f"2,000 draws of one measure, {clusters} clusters, one core", plain, Cost(seconds, 0)
         )
 
 
-def infer(table: Path, folder: Path) -> float:
-    plain, rows = 0.0, pl.read_parquet(table).sort("cluster", "perturbation", "alpha")
+def infer(table: Path, folder: Path) -> list[float]:
+    plain, rows = np.zeros(SAMPLES), pl.read_parquet(table).sort("cluster", "perturbation", "alpha")
     for _, own in rows.group_by("protocol", "measure"):
         x, y = (
             own[name].to_numpy().reshape(-1, len(KIND)) for name in ("metric_harm", "task_harm")
         )
-        plain += plain_draws(dense_ranks(tie_metric_harm(x)).astype(np.float64), y)
+        ranks = dense_ranks(tie_metric_harm(x)).astype(np.float64)
+        plain += [plain_draws(ranks, y) for _ in range(SAMPLES)]
     costs = sorted(command("infer", table, "-o", folder) for _ in range(3))
-    report("`rqstats infer`, sugar", plain, costs[1])
-    return plain
+    report("`rqstats infer`, sugar", list(plain), costs[1])
+    return list(plain)
 
 
-def run(file: Path, folder: Path, plain: float) -> None:
-    """`plain` is the baseline's time for the statistics."""
-    command("run", Path(rqstats.__path__[0], "data_example/study.toml"), "-o", folder, "--no-cache")
+def run(file: Path, folder: Path, plain: list[float]) -> None:
+    """`plain` has the baseline's times for the statistics."""
     cost = command("run", file, "-o", folder, "--no-cache")
     results, study = rqstats.read_results(folder), prepare(file, Reporter(quiet=True))
     assert results.metrics is not None
     assert results.outcomes is not None
     [task], conditions = study.tasks, study.conditions
-    for row in np.linspace(0, len(task.spectra) - 1, SAMPLED_SPECTRA).astype(int):
+    for at, row in enumerate(np.linspace(0, len(task.spectra) - 1, SAMPLES).astype(int)):
         clean = task.spectra[row]
         u, s = clean.wavenumber, clean.intensity
         calls = [
@@ -94,28 +97,44 @@ def run(file: Path, folder: Path, plain: float) -> None:
                     baseline.measures, u, s, one.wavenumber, one.intensity, baseline.peaks(u, s)
                 )
             )
-            for one in (clean, *conditions.apply(clean))
+            for one in (clean, *(damage(clean) for damage in conditions))
         ]
-        plain += sum(seconds for seconds, _ in calls) * len(task.spectra) / SAMPLED_SPECTRA
+        plain[at] += sum(seconds for seconds, _ in calls) * len(task.spectra)
         expected = [value for _, values in calls[1:] for value in values.values()]
         np.testing.assert_allclose(
             results.metrics.filter(spectrum_id=clean.id)["value"], expected, 1e-9, 1e-11
         )
     fits = len(task.roles) * (1 + len(conditions))
-    for split, perturbation in enumerate(conditions.perturbations[:SAMPLED_FITS]):
-        one = Conditions([perturbation], conditions.alphas[-1:], conditions.seed)
-        x = one.features(task.spectra, task.tested, task.grid)[0].astype(np.float64)
+    for split, one in enumerate(conditions[7::8][:SAMPLES]):
+        x = Features(task, [Variant(one)], task.tested).of(Variant(one), task.tested).astype(float)
         y = np.asarray(task.targets.values, np.float64)
         seconds, predicted = timed(
-            partial(baseline.pls_predictions, x, y, task.roles[split], [2, 4, 8, 16, 32], 1)
+            partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1)
         )
-        plain += seconds * fits / SAMPLED_FITS
-        key = {"protocol": "adapted", "split": split, "perturbation": perturbation.name}
-        scores = results.outcomes.filter(alpha=one.alphas[0], **key)["score"]
+        plain[split] += seconds * fits
+        key = {"protocol": "adapted", "split": split, "perturbation": one.key[0]}
+        scores = results.outcomes.filter(alpha=one.alpha, **key)["score"]
         np.testing.assert_allclose(
             scores, task.targets.scores(task.rows(split, TEST), predicted), atol=1e-8
         )
     report("`rqstats run`, sugar, no cached pieces", plain, cost)
+
+
+def compare(file: Path, folder: Path) -> None:
+    """The baseline takes each candidate through its steps anew, a spectrum at a time."""
+    cost = command("compare", file, "-o", folder, "--no-cache")
+    [task] = prepare(file, Reporter(quiet=True)).tasks
+    x = Features(task, [CLEAN], task.tested).of(CLEAN, task.tested).astype(float)
+    y, candidates, plain = (
+        np.asarray(task.targets.values, np.float64),
+        baseline.forty(task.grid),
+        [],
+    )
+    for split in range(SAMPLES):
+        steps, _ = timed(partial(baseline.processed, x[split::500], candidates))
+        fit, _ = timed(partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1))
+        plain.append(steps * len(x) / len(x[split::500]) + fit * len(candidates) * len(task.roles))
+    report("`rqstats compare`, sugar, the standard forty", plain, cost)
 
 
 def hardware() -> str:
@@ -128,10 +147,11 @@ def hardware() -> str:
 if __name__ == "__main__":
     data = Path(sys.argv[1])
     print(hardware())
-    print_header("Work", "Baseline (scaled)", "rqstats", "Ratio", "Peak memory")
+    print_header("Work", "Times as fast (least to greatest)", "Time", "Peak memory")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         bootstrap()
         if not (data / "paper").is_dir():
             sys.exit(f"{data} has no sugar data. docs/paper.md says where they come from.")
         statistics = infer(data / "paper/sugar_observations.parquet", Path(scratch, "out"))
         run(data / "data/sugar/study.toml", Path(scratch, "out"), statistics)
+        compare(data / "data/sugar/study.toml", Path(scratch, "out"))

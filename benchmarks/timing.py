@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -36,17 +36,20 @@ def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
     return sorted(times)[repeats // 2], result
 
 
-def command(*arguments: object) -> Cost:
-    """Memory is the peak over time of all the command's processes, shared pages counted once."""
+def command(*arguments: object, watch: bool = True, **where: Any) -> Cost:
+    """Memory is the peak over time of all the command's processes, shared pages counted once.
+
+    To `watch` it costs processor time, and without that it is 0.
+    """
     start, peak = time.perf_counter(), 0
     line = [sys.executable, "-m", "rqstats", *map(str, arguments), "--quiet"]
-    process = psutil.Popen(line, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
+    process = psutil.Popen(line, stdout=subprocess.DEVNULL, **where)
+    while watch and process.poll() is None:
         with suppress(psutil.Error):
             uses = [one.memory_full_info() for one in (process, *process.children(recursive=True))]
             peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))
         with suppress(psutil.TimeoutExpired):
             process.wait(0.25)
-    if process.returncode:
+    if process.wait():
         raise SystemExit(f"{' '.join(line)} failed")
     return Cost(time.perf_counter() - start, peak / 1e6)
