@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import rqstats
-from rqstats import limits
+from rqstats.checks.batch import Job
 from rqstats.cli import main
-from rqstats.study.batch import Job
+from rqstats.core import limits
 from rqstats.study.file import StudyFile, TaskFile
 
 from builders import ROOT, succeed
@@ -39,12 +39,14 @@ def run_page(page, request):
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", ["Report beside mse: w1"]),
+        ("README.md", ["the accuracy is", "Use smooth", "the tuned measure", "Use w1"]),
         ("docs/harm-table.md", ["against mse", "against psnr"]),
         ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted"]),
+        ("docs/preprocessing.md", ["Use smooth", "(100, 1351)"]),
+        ("docs/tuning.md", ["the tuned measure", "The same: True"]),
         ("docs/results.md", ["better_on_oc"]),
         ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
-        ("docs/ci.md", ["ok      from-spectra"]),
+        ("docs/ci.md", ["ok      from-spectra", "ok      denoiser"]),
         ("docs/extending.md", ["derivative_mse", "components="]),
     ],
 )
