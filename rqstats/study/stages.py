@@ -63,9 +63,18 @@ class Stages:
 
     def metric_harms(self, protocol: str, grid: str = "native") -> dict[str, Floats]:
         """By measure, of shape (clusters, conditions)."""
-        own = zip(self.measures, self.values[grid], strict=True)
-        harms = {one.name: self.cluster_means(harm(values, one.better)) for one, values in own}
-        return harms | self.tuning[protocol].harms if self.tuning else harms
+        return self._harms[grid] | (self.tuning[protocol].harms if self.tuning else {})
+
+    @cached_property
+    def _harms(self) -> dict[str, dict[str, Floats]]:
+        """By grid, for the measures that are the same in every protocol."""
+        return {
+            grid: {
+                one.name: self.cluster_means(harm(own, one.better))
+                for one, own in zip(self.measures, values, strict=True)
+            }
+            for grid, values in self.values.items()
+        }
 
     @cached_property
     def tuning(self) -> dict[str, Tuning]:
