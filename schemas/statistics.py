@@ -33,7 +33,7 @@ class Interval(Table):
     conf_high: float = number(nullable=True)
 
 
-class Test(Interval):
+class _Test(Interval):
     p_value: float = number(0, 1, nullable=True)
     p_holm: float = number(0, 1, nullable=True)
     holm_family: str = optional()
@@ -88,7 +88,7 @@ class Estimates(Interval, _EstimateKey):
         unique = (*KEY, "measure", "statistic")
 
 
-class Contrasts(_Status, Test, _ContrastKey):
+class Contrasts(_Status, _Test, _ContrastKey):
     """Each candidate against the reference; positive favours the candidate."""
 
     class Config:
@@ -106,14 +106,14 @@ class Verdicts(_OfMeasure):
         unique = (*KEY, "measure")
 
 
-class ProtocolEffects(Test, _EffectKey):
+class ProtocolEffects(_Test, _EffectKey):
     """G_p, fixed minus adapted task harm; alpha is null for the mean over all alphas."""
 
     class Config:
         unique = ("task", "perturbation", "alpha")
 
 
-class Interactions(_Status, Test, _InteractionKey):
+class Interactions(_Status, _Test, _InteractionKey):
     """The adapted contrast minus the fixed contrast."""
 
     class Config:

@@ -28,9 +28,9 @@ def infer(table: Any, options: InferOptions) -> Results:
     reporter = Reporter(options.quiet)
     harms = read_harms(table, options, reporter)
     if isinstance(table, str | PathLike):
-        inputs = {Path(table).name: file_digest(Path(table))}
+        paths, inputs = [Path(table)], {Path(table).name: file_digest(Path(table))}
     else:
-        inputs = {"observations": frame_digest(harms.observations)}
+        paths, inputs = [], {"observations": frame_digest(harms.observations)}
     with start_workers(options) as workers:
         inference = result_tables(harms.observations, options, workers, reporter)
     manifest = new_manifest(
@@ -40,9 +40,7 @@ def infer(table: Any, options: InferOptions) -> Results:
         **inference.facts,
         warnings=reporter.warnings,
     )
-    return Results(
-        inference.tables, manifest, [Path(table)] if isinstance(table, str | PathLike) else []
-    )
+    return Results(inference.tables, manifest, paths)
 
 
 def read_harms(table: Any, options: InferOptions, reporter: Reporter) -> HarmTable:

@@ -102,7 +102,7 @@ def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) ->
                 skipped.append(file.place)
             elif not plain and exported & {file.plain_name, file.plain_name.with_suffix("")}:
                 doubles.append(file.place)
-            elif named or _is_opus(file) is not False:
+            elif named or not _only_numbered(file):
                 seen.add(place)
                 files.append(file)
             else:
@@ -114,18 +114,16 @@ def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) ->
     return files
 
 
-def _is_opus(file: File) -> bool | None:
-    """Any program may number its files. None for a file that is not numbered."""
+def _only_numbered(file: File) -> bool:
+    """Its ending is a number, as OPUS gives, but another program wrote it."""
     with within(file.place):
-        return (
-            file.size > 0 and file.read().startswith(_OPUS) if file.suffix[1:].isdecimal() else None
-        )
+        return file.suffix[1:].isdecimal() and not (file.size and file.read().startswith(_OPUS))
 
 
 def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -> Found:
     if stored is not None:
         return read_cells(frame_cells(table.frame), choices) if table else openspecy.read(stored)
-    if (format := format_of(file.suffix)) and _is_opus(file) is not False:
+    if (format := format_of(file.suffix)) and not _only_numbered(file):
         return read_format(format, file.read(), choices)
     sheets = read_sheets(file)
     if len(sheets) > 1:

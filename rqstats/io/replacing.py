@@ -14,13 +14,13 @@ MANIFEST = "manifest.json"
 _DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
-def check_not_read(target: Path, inputs: Iterable[Path], flag: str = "-o") -> None:
+def check_not_read(target: Path, inputs: Iterable[Path]) -> None:
     for path in inputs if target.exists() else ():
         real = path.resolve()
         if any(one.exists() and one.samefile(target) for one in (real, *real.parents)):
             raise InputError(
                 f"{path} is an input, and writing {target} would destroy it. Choose another place "
-                f"with {flag}."
+                "with -o."
             )
 
 
