@@ -22,7 +22,7 @@ from rqstats.results.folder import altered, read_folder
 from rqstats.results.results import Results
 from rqstats.results.tables import STATISTIC_TABLES
 from rqstats.schemas.fields import STATISTICS
-from rqstats.schemas.tables import SCHEMAS, dtypes
+from rqstats.schemas.tables import dtypes, primary_key
 
 TOLERANCE = 1e-9
 _QUICK_DRAWS, _QUICK_FLIPS = 50, 2_000
@@ -171,7 +171,7 @@ def _holm_failures(results: Results) -> Iterator[str]:
 
 def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
     """R's signif() and Python may round an alpha to neighbouring doubles."""
-    columns = SCHEMAS[name].to_schema().unique
+    columns = primary_key(name)
     return {
         tuple(
             f"{row[key]:.12g}" if isinstance(row[key], float) else row[key] for key in columns
@@ -207,7 +207,7 @@ def _forget_format_1_tests(tables: dict[str, Rows]) -> None:
 
 
 def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, str]]:
-    keys = SCHEMAS[name].to_schema().unique
+    keys = primary_key(name)
     columns = [column for column in dtypes(name) if column not in keys]
     for key in {**stored, **in_r}:
         row = f"{name} ({', '.join(part for part in key if part is not None)})"

@@ -34,3 +34,9 @@ PAPER_COLUMNS = {
 def round_alpha(alpha: float) -> float:
     """To 12 significant digits, so that 0.1 * 3 and 0.3 are one condition."""
     return float(f"{alpha:.12g}")
+
+
+def spelling(name: str, measures: list[str]) -> str:
+    """The table's spelling of a measure that an option names."""
+    alike = [measure for measure in measures if measure.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name

@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError, some
 
+LARGEST_INTENSITY = 1e36  # tasks round to float32
+MAD_OF_NORMAL = 0.6744897501960817
+
 Result = TypeVar("Result")
 
 

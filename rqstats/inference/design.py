@@ -12,6 +12,7 @@ from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, within
 from rqstats.core.limits import check_limit
+from rqstats.core.names import spelling
 from rqstats.core.options import Options
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.stats.ties import tie_metric_harm, tie_task_harm
@@ -82,12 +83,6 @@ def check_measures(measures: list[str], options: Options) -> None:
                 f"the {option} measure {name!r} is not among the measures, which are: "
                 f"{', '.join(sorted(measures))}. Choose one with --{option}."
             )
-
-
-def spelling(name: str, measures: list[str]) -> str:
-    """The table's spelling of a measure that an option names."""
-    alike = [measure for measure in measures if measure.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
 
 
 def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:

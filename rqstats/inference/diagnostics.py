@@ -7,9 +7,10 @@ import numpy as np
 from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count
+from rqstats.core.names import spelling
 from rqstats.core.options import Options
 from rqstats.inference.analysis import Analysis
-from rqstats.inference.design import MAIN, Design, Row, spelling
+from rqstats.inference.design import MAIN, Design, Row
 from rqstats.results.advice import FALLING_HARM
 from rqstats.stats.bootstrap import ratio
 

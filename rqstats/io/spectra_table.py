@@ -9,12 +9,11 @@ from rqstats.core import limits
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import quoted, within
 from rqstats.core.limits import check_limit
-from rqstats.core.spectrum import SpectrumSet
+from rqstats.core.spectrum import LARGEST_INTENSITY, SpectrumSet
 from rqstats.io.table import UserTable
 from rqstats.schemas.tables import checked
 
 SPECTRUM_COLUMNS = ("spectrum_id", "wavenumber", "intensity")
-_LARGEST = 1e36  # tasks round to float32
 
 
 def checked_spectra(table: UserTable) -> pl.DataFrame:
@@ -67,7 +66,7 @@ def _fault(axis: Floats, intensity: Floats) -> str | None:
         return "an axis and intensities of different lengths. Export them again"
     if len(axis) < 3:
         return "under three points. Leave them out"
-    if not (np.isfinite(axis).all() and np.abs(intensity).max() < _LARGEST):
+    if not (np.isfinite(axis).all() and np.abs(intensity).max() < LARGEST_INTENSITY):
         return "values that are missing, not finite or beyond 1e36. Correct them or leave them out"
     steps = np.diff(axis)
     if steps.min() > 0 or steps.max() < 0:

@@ -8,11 +8,11 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
-from rqstats.core.spectrum import Spectrum, per_array
+from rqstats.core.spectrum import MAD_OF_NORMAL, Spectrum, per_array
 from rqstats.measures import kernels
 from rqstats.measures.registry import MEASURES, Pairs, paper_measure, register_measure
+from rqstats.stats.bootstrap import ratio
 
-_MAD_OF_NORMAL = 0.6744897501960817
 _ZERO = "a spectrum is zero throughout"
 _NO_NOISE = "a spectrum has no noise: most of its first differences are equal"
 
@@ -54,7 +54,7 @@ def nmse(pairs: Pairs) -> Floats:
     >>> nmse(Spectrum.of([0, 3, 4]), Spectrum.of([1, 3, 4]))
     0.04
     """
-    return _ratio(_sums(pairs).d_squared, _sums(pairs).s_squared)
+    return ratio(_sums(pairs).d_squared, _sums(pairs).s_squared)
 
 
 @paper_measure(better="lower", undefined_when=_ZERO)
@@ -75,7 +75,7 @@ def pearson(pairs: Pairs) -> Floats:
     0.5
     """
     ss, tt, st = _sums(pairs)[-3:]
-    return _ratio(st, np.sqrt(ss) * np.sqrt(tt))
+    return ratio(st, np.sqrt(ss) * np.sqrt(tt))
 
 
 @MEASURES.opt_in
@@ -135,18 +135,14 @@ def snr(pairs: Pairs) -> Floats:
     """
     rows, row_of = pairs.intensities
     signal = np.sqrt(_sums(pairs).centred_tt / len(rows[0]))
-    return _ratio(np.where(signal > 0, signal, np.nan), noise_of(np.array(rows))[row_of])
+    return ratio(np.where(signal > 0, signal, np.nan), noise_of(np.array(rows))[row_of])
 
 
 def noise_of(intensities: Floats) -> Floats:
     """Along the last axis."""
     steps = intensities[..., 1:] - intensities[..., :-1]
     steps -= kernels.median(steps)[..., None]
-    return kernels.median(np.abs(steps, out=steps)) / (_MAD_OF_NORMAL * math.sqrt(2))
-
-
-def _ratio(numerator: Floats, denominator: Floats) -> Floats:
-    return np.where(denominator > 0, numerator / denominator, np.nan)
+    return kernels.median(np.abs(steps, out=steps)) / (MAD_OF_NORMAL * math.sqrt(2))
 
 
 class _Sums(NamedTuple):

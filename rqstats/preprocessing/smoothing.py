@@ -4,11 +4,10 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, suggest
+from rqstats.core.spectrum import MAD_OF_NORMAL
 from rqstats.preprocessing import kernels
 from rqstats.preprocessing.registry import built_in
 from rqstats.preprocessing.scaling import is_constant
-
-_MAD_OF_A_NORMAL = 0.6744897501960817
 
 
 def _check_window(window: int, wavenumber: Floats) -> None:
@@ -35,7 +34,7 @@ def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3)
     """
     steps = np.diff(x)
     spread = np.abs(steps - np.median(steps, axis=1, keepdims=True))
-    noise = np.median(spread, axis=1) / _MAD_OF_A_NORMAL
+    noise = np.median(spread, axis=1) / MAD_OF_NORMAL
     flat = noise <= 1e-7 * np.abs(x).max(axis=1)  # most differences are equal, as with few counts
     noise[flat] = spread[flat].mean(axis=1) * np.sqrt(np.pi / 2)
     return kernels.without_spikes(np.ascontiguousarray(x), noise, float(threshold), width)
@@ -113,7 +112,7 @@ def wavelet(
     if not (level := min(level, pywt.dwt_max_level(points, wavelet))):
         raise InputError(f"{points} points are too few for {wavelet!r}. Use a shorter wavelet.")
     coarse, *details = pywt.wavedec(x, wavelet, level=level)
-    noise = np.median(np.abs(details[-1]), axis=1, keepdims=True) / _MAD_OF_A_NORMAL
+    noise = np.median(np.abs(details[-1]), axis=1, keepdims=True) / MAD_OF_NORMAL
     cut = threshold * noise * np.sqrt(2 * np.log(points))
     shrunk = [one - np.clip(one, -cut, cut) for one in details]
     return np.asarray(pywt.waverec([coarse, *shrunk], wavelet)[:, :points])

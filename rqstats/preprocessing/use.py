@@ -9,10 +9,10 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
+from rqstats.core.spectrum import LARGEST_INTENSITY
 from rqstats.preprocessing.registry import Step
 
 Transform = Callable[[Floats], Any]
-_LARGEST = 1e36  # the result is rounded to float32
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Use:
             for row in range(len(x)) if len(x) > 1 else ():
                 self.apply(transform, x[row : row + 1], names[row : row + 1])
             raise explain(failed(0), error) from error
-        if len(faulty := np.flatnonzero(~(np.abs(done).max(axis=1) < _LARGEST))):
+        if len(faulty := np.flatnonzero(~(np.abs(done).max(axis=1) < LARGEST_INTENSITY))):
             reason = self.step.undefined_when or "it gave values that are not finite"
             raise InputError(f"{failed(faulty[0])}: {reason}.")
         if not self.built_in and len(x) > 1:  # or test spectra could leak into train spectra

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rqstats.core.errors import some
+from rqstats.core.names import spelling
 from rqstats.core.options import LEVEL
 from rqstats.results.advice import Evidence, Row, evidence
 from rqstats.results.phrases import Answer, Listing, number, p_words, percent, ranged
@@ -72,8 +73,6 @@ def comparisons(results: Tables) -> Iterator[Comparison]:
     tasks = {one["name"]: one for one in manifest["study"]["tasks"]}
     for facts in manifest["comparisons"]:
         key = {"task": facts["task"], "protocol": facts["protocol"]}
-        known = {name.casefold(): name for name in facts["picks"]}
-        reference = manifest["settings"]["reference"]
         yield Comparison(
             facts,
             tasks[facts["task"]],
@@ -82,9 +81,7 @@ def comparisons(results: Tables) -> Iterator[Comparison]:
             figures.filter(**key),
             results.clusters.filter(task=facts["task"])["cluster"].n_unique(),
             manifest["settings"]["flips"],
-            reference
-            if reference in facts["picks"]
-            else known.get(reference.casefold(), reference),
+            spelling(manifest["settings"]["reference"], list(facts["picks"])),
             analyses.get((*key.values(), "native", "all")),
         )
 

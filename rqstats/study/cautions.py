@@ -4,6 +4,7 @@ import numpy as np
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, some
+from rqstats.perturbations.conditions import covered
 from rqstats.tasks.splits import on_two_sides
 from rqstats.tasks.task import Task
 
@@ -28,7 +29,7 @@ def warn_of_copies(task: Task, reporter: Reporter) -> None:
 def warn_of_short(task: Task, reporter: Reporter) -> None:
     """The default grid is what all spectra cover, so a short one crops it for the others."""
     spectra = task.spectra
-    lows, highs = np.array([axis[[0, -1]] for axis in spectra.axes])[spectra.axis_of].T
+    lows, highs = covered(spectra, [])
     low, high = np.quantile(lows, 0.25, method="lower"), np.quantile(highs, 0.75, method="higher")
     lost = np.maximum(lows - low, 0) + np.maximum(high - highs, 0)
     if short := int((lost > _NOTABLE * (high - low)).sum()):

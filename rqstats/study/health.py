@@ -50,7 +50,7 @@ def warn_of_alphas(stages: Stages, reporter: Reporter) -> None:
     """Harm is judged against the distance from the unperturbed score to chance."""
     task = stages.task
     for protocol in task.protocols:
-        means = cluster_means(stages.scores(protocol), task.tested_clusters[1]).mean(axis=0)
+        means = stages.cluster_scores(protocol).mean(axis=0)
         harms, room = means[1:] - means[0], _chance(task) - means[0]
         for these, verdict, advice in (
             (harms <= _HARMLESS * room, "harmless", "larger"),
