@@ -20,6 +20,7 @@ from rqstats.schemas.tables import SCHEMAS, checked
 from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
+STORED = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-[12]/*/manifest.json"))
 
 
 @pytest.fixture(scope="module")
@@ -104,14 +105,19 @@ def test_csv_copies_hold_no_formulas():
     assert copy["estimate"].equals(stored["estimate"])
 
 
-def test_format_1_opens_whole(command):
-    stored = rqstats.read_results(FORMAT_1 / "results")
-    for path in (FORMAT_1 / "results").glob("*.parquet"):
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+def test_an_earlier_format_opens_whole(command, folder):
+    stored = rqstats.read_results(folder)
+    for path in folder.glob("*.parquet"):
         table = pl.read_parquet(path)
         assert getattr(stored, path.stem).select(table.columns).equals(table)
-    assert stored.perturbed.height == 48
-    shutil.copytree(FORMAT_1, "old")
-    command("validate", "old/results", "old/study.toml", "old/batch.toml", "old/spectra.parquet")
+    command("validate", folder)
+
+
+@pytest.mark.parametrize("format", ["format-1", "format-2"])
+def test_earlier_studies_and_batches_still_run(command, format):
+    shutil.copytree(ROOT / "tests/fixtures" / format, "old")
+    command("validate", "old/study.toml", "old/batch.toml", "old/spectra.parquet")
     command("batch", "old/batch.toml")
 
 
