@@ -77,13 +77,20 @@ def measures(u: Floats, s: Floats, v: Floats, t: Floats, clean_peaks: Ints) -> d
 
 
 def pls_predictions(
-    x: Floats, y: Floats, roles: Ints, counts: list[int], scale: Floats | float
+    x: Floats,
+    y: Floats,
+    roles: Ints,
+    counts: list[int],
+    scale: Floats | float,
+    scaled: bool = False,
 ) -> Floats:
     """Fit each count on role 0, choose on role 1, and predict role 2."""
-    fits = [PLSRegression(count, scale=True).fit(x[roles == 0], y[roles == 0]) for count in counts]
-    errors = [fit.predict(x[roles == 1]) - y[roles == 1] for fit in fits]
+    spread = y[roles == 0].std(axis=0, ddof=1)
+    train = x[roles == 0], y[roles == 0] / spread
+    fits = [PLSRegression(count, scale=scaled).fit(*train) for count in counts]
+    errors = [fit.predict(x[roles == 1]) * spread - y[roles == 1] for fit in fits]
     best = np.argmin([np.mean(np.sqrt((error**2).mean(axis=0)) / scale) for error in errors])
-    return np.asarray(fits[best].predict(x[roles == 2]))
+    return np.asarray(fits[best].predict(x[roles == 2]) * spread)
 
 
 def forty(axis: Floats) -> list[list[Step]]:

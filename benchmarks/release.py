@@ -45,7 +45,7 @@ def main(data: Path, pairs: int, scratch: Path) -> None:
     out = ("-o", scratch / "out")
     example = ("run", ROOT / "data_example/study.toml", "--no-cache", *out)
     infer = ("infer", data / "paper/sugar_observations.parquet", *out)
-    run = ("run", data / "data/sugar/study.toml", "--no-cache", *out)
+    run = ("run", data / "data/sugar/paper.toml", "--no-cache", *out)
 
     def first() -> Cost:
         return new(*example, env=os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=scratch)})

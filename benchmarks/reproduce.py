@@ -1,6 +1,6 @@
 """Run the sugar study from its spectra, and print our figures beside the paper's.
 
-python benchmarks/reproduce.py DATA, where DATA holds data/sugar/study.toml and paper/*.csv.
+python benchmarks/reproduce.py DATA, where DATA holds data/sugar/paper.toml and paper/*.csv.
 """
 
 import sys
@@ -13,7 +13,7 @@ from published import control_figures, main_figures
 
 
 def reproduce(data: Path) -> bool:
-    results = rqstats.run(data / "data/sugar/study.toml", controls=True, cache=".rqstats-cache")
+    results = rqstats.run(data / "data/sugar/paper.toml", controls=True, cache=".rqstats-cache")
     figures = [*main_figures(results, data / "paper"), *control_figures(results, data / "paper")]
     print(f"{'':56}{'rqstats':>14}{'paper':>14}")
     for one in figures:

@@ -109,7 +109,7 @@ def run(file: Path, folder: Path, plain: list[float]) -> None:
         x = Features(task, [Variant(one)], task.tested).of(Variant(one), task.tested).astype(float)
         y = np.asarray(task.targets.values, np.float64)
         seconds, predicted = timed(
-            partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1)
+            partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1, scaled=True)
         )
         plain[split] += seconds * fits
         key = {"protocol": "adapted", "split": split, "perturbation": one.key[0]}
@@ -153,5 +153,5 @@ if __name__ == "__main__":
         if not (data / "paper").is_dir():
             sys.exit(f"{data} has no sugar data. docs/paper.md says where they come from.")
         statistics = infer(data / "paper/sugar_observations.parquet", Path(scratch, "out"))
-        run(data / "data/sugar/study.toml", Path(scratch, "out"), statistics)
+        run(data / "data/sugar/paper.toml", Path(scratch, "out"), statistics)
         compare(data / "data/sugar/study.toml", Path(scratch, "out"))

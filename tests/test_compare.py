@@ -50,7 +50,11 @@ def with_matrix(spectra, x):
 
 @pytest.mark.parametrize("name", ["sugar", "minerals"])
 def test_the_reference_comparisons(shared, name):
-    results = rqstats.compare(shared / f"compare/{name}.toml", draws=40, quiet=True)
+    given = tomllib.loads((shared / f"compare/{name}.toml").read_text())
+    [task] = given["task"]
+    task |= {"spectra": shared / "compare" / task["spectra"]}
+    task |= {"model": "pls_scaled"} if name == "sugar" else {}
+    results = rqstats.compare(given, draws=40, quiet=True)
     expected = pl.read_csv(shared / "compare/expected.csv").filter(task=name)
     for one in expected.to_dicts():
         key = {"method": one["name"]}
@@ -86,7 +90,7 @@ def test_both_protocols_against_a_plain_loop():
             test, check = fold == k, fold == (k + 1) % 5
             train, inputs = ~test & ~check, step(x, ~test & ~check)
             fitted_on = inputs if protocol == "adapted" else step(twins, train) if m == 4 else twins
-            model = PLSRegression(2).fit(fitted_on[train], y[train])
+            model = PLSRegression(2, scale=False).fit(fitted_on[train], y[train])
             squares = (model.predict(inputs) - y) ** 2
             scores[m, test], merits["task"][k, m] = squares[test], squares[check].mean()
             if name != "snv":

@@ -68,6 +68,7 @@ def test_a_cut_down_sugar_study_matches_the_reference_observations(shared):
         fold="fold",
         target=["sucrose", "fructose", "maltose", "glucose"],
         loss_scale=0.32,
+        model="pls_scaled",
     )
     found = rqstats.run(given, **QUICK).observations
     expected = rqstats.infer(shared / "paper/sugar_observations.parquet", **QUICK).observations

@@ -5,29 +5,37 @@ import polars as pl
 import pytest
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import rqstats
 from rqstats.core.console import Reporter
 from rqstats.study.prepare import prepare
-from rqstats.tasks import splits
-from rqstats.tasks.cosine import CosineLibrary
-from rqstats.tasks.pls import LeadingScores, PlsScores
+from rqstats.tasks import classifiers, splits
+from rqstats.tasks.estimators import Library
+from rqstats.tasks.pls import pls, pls_scaled, pls_scores
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
 import baseline
 from builders import AXIS, QUICK, ROOT, labelled_spectra, pick, study
 
 
+def pls_predictions(fitted, x):
+    return [head.predict(fitted.front.transform(x)) for head in fitted.heads.values()]
+
+
 def assert_like_sklearn(x, y, train, counts):
-    path = PlsScores(max(counts))
-    scores = path.fit_transform(x[:train], y[:train])
-    for count in counts:
-        found = LeadingScores(count).fit(scores, y[:train]).predict(path.transform(x[train:]))
-        plain = PLSRegression(count).fit(x[:train].astype(float), y[:train])
-        np.testing.assert_allclose(found, plain.predict(x[train:].astype(float)), rtol=0, atol=1e-9)
+    for model, scale in ((pls, False), (pls_scaled, True)):
+        [fitted] = model(x, [np.arange(train)], [y[:train]], counts)
+        for count, found in zip(counts, pls_predictions(fitted, x[train:]), strict=True):
+            plain = PLSRegression(count, scale=scale)
+            spread = 1 if scale else y[:train].std(axis=0)
+            plain.fit(x[:train].astype(float), y[:train] / spread)
+            expected = plain.predict(x[train:].astype(float)) * spread
+            np.testing.assert_allclose(found.squeeze(), expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("targets", [1, 2, 4])
@@ -44,20 +52,18 @@ def test_pls_fits_that_share_their_passes(fits):
     rng = np.random.default_rng(fits)
     x = rng.normal(100, 1, (83, 40)).astype(np.float32)
     y = x[:, :8] @ rng.normal(size=(8, 2)) + rng.normal(size=(83, 2))
-    rows = [np.flatnonzero(rng.random(83) < 0.7) for _ in range(fits)]
-    steps = [PlsScores(3 + 2 * at) for at in range(fits)]
-    scores = PlsScores.fit_together(steps, x, rows, [y[own] for own in rows])
-    for step, own, its in zip(steps, rows, scores, strict=True):
-        found = LeadingScores(step.components).fit(its, y[own]).predict(step.transform(x))
-        plain = PLSRegression(step.components).fit(x[own].astype(float), y[own])
-        np.testing.assert_allclose(found, plain.predict(x.astype(float)), rtol=0, atol=1e-9)
+    trains = [np.flatnonzero(rng.random(83) < 0.7) for _ in range(fits)]
+    together = pls_scaled(x, trains, [y[train] for train in trains], [7])
+    for fitted, train in zip(together, trains, strict=True):
+        plain = PLSRegression(7).fit(x[train].astype(float), y[train]).predict(x.astype(float))
+        np.testing.assert_allclose(pls_predictions(fitted, x)[0], plain, rtol=0, atol=1e-9)
 
 
 def test_pls_scores_ignore_an_offset_of_the_targets():
     rng = np.random.default_rng(0)
     x, y = rng.normal(100, 1, (90, 70)), rng.integers(9, size=(90, 2)).astype(float)
-    near, far = (PlsScores(16).fit_transform(x, y + offset) for offset in (0, 1e7))
-    np.testing.assert_allclose(far, near, rtol=0, atol=1e-11)
+    near, far = pls_scores(x, [np.arange(90)] * 2, [y, y + 1e7], 16, scaled=True)
+    np.testing.assert_allclose(far[1], near[1], rtol=0, atol=1e-11)
 
 
 def test_the_pls_path_on_sugar(shared):
@@ -70,15 +76,60 @@ def test_pls_stops_at_the_rank_of_the_spectra():
     rng = np.random.default_rng(0)
     amounts = rng.integers(0, 9, (40, 3)).astype(float)
     x, y = amounts @ rng.integers(0, 9, (3, 50)), amounts[:, :2] + rng.normal(size=(40, 2))
-    path = PlsScores(16)
-    found = (
-        LeadingScores(16)
-        .fit(path.fit_transform(x[:30], y[:30]), y[:30])
-        .predict(path.transform(x[30:]))
-    )
-    np.testing.assert_allclose(
-        found, PLSRegression(3).fit(x[:30], y[:30]).predict(x[30:]), atol=1e-8
-    )
+    [fitted] = pls_scaled(x, [np.arange(30)], [y[:30]], [16])
+    plain = PLSRegression(3).fit(x[:30], y[:30]).predict(x[30:])
+    np.testing.assert_allclose(pls_predictions(fitted, x[30:])[0], plain, atol=1e-8)
+
+
+CLASSIFIERS = ["whitened_logistic", "logistic", "lda", "plsda", "svm"]
+
+
+def accuracy(given):
+    results = rqstats.compare(given | {"method": [{"name": "same", "steps": "median"}]}, **QUICK)
+    return pick(results.performance, method="none", statistic="accuracy")["estimate"]
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_separable_classes_that_share_a_broad_band(model):
+    height = np.random.default_rng(0).uniform(0, 5, (80, 1))
+    label = np.arange(80) % 2
+    x = height * np.exp(-(((AXIS - 520) / 80) ** 2))
+    x += np.exp(-(((AXIS - 450 - 100 * label[:, None]) / 5) ** 2))
+    spectra = labelled_spectra(80).with_columns(intensity=pl.Series(x.tolist()), label=label)
+    assert accuracy(study("classification", spectra, model=model, cluster="spectrum_id")) == 1
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("model", "plain"),
+    [
+        ("whitened_logistic", [PCA(40, whiten=True), LogisticRegression(C=10, max_iter=1000)]),
+        ("lda", [PCA(10), LinearDiscriminantAnalysis()]),
+        ("svm", [PCA(40), SVC(C=10)]),
+    ],
+)
+def test_classifiers_against_scikit_learn(model, plain, classes):
+    spectra = labelled_spectra(300, classes, noise=0.7)
+    x, y = np.array(spectra["intensity"].to_list()), np.arange(300) % classes
+    fitted = getattr(classifiers, model)(x[:100], y[:100], [10], 0)
+    [head] = fitted.heads.values()
+    expected = make_pipeline(*plain).fit(x[:100], y[:100]).predict(x[100:])
+    assert 1.5 / classes < (expected == y[100:]).mean() < 1
+    assert head.predict(fitted.front.transform(x[100:])).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_the_cells_score_alike_in_any_unit(shared, unit):
+    spectra = pl.read_parquet(shared / "data/cells_sers/spectra.parquet")
+    spectra = spectra.with_columns(pl.col("intensity") * unit)
+    given = study("classification", spectra, cluster=None, role="role", crop=[400, 1800])
+    assert accuracy(given) > 0.86
+
+
+def test_lda_says_that_it_needs_two_spectra_a_class():
+    spectra = labelled_spectra(9).with_columns(role=np.repeat(["train", "validation", "test"], 3))
+    with pytest.raises(rqstats.InputError, match="each class has one train spectrum"):
+        accuracy(study("classification", spectra, model="lda", cluster="label", role="role"))
 
 
 def plain_scores(kind, split, roles, fitted_on, tested_on, y):
@@ -106,7 +157,8 @@ def plain_scores(kind, split, roles, fitted_on, tested_on, y):
 @pytest.mark.parametrize("kind", ["regression", "classification", "retrieval"])
 def test_both_protocols_against_plain_scikit_learn(kind):
     spectra = labelled_spectra(noise=0.2)
-    given = study(kind, spectra, {"measures": ["mse", "w1"]})
+    model = {"classification": "logistic"}.get(kind)
+    given = study(kind, spectra, {"measures": ["mse", "w1"]}, model=model)
     results = rqstats.run(given, keep_perturbed=True, **QUICK)
     [task] = prepare(given, Reporter()).tasks
     assert task.grid.tolist() == AXIS[1:].tolist()
@@ -161,7 +213,7 @@ def test_a_cluster_is_a_mean_over_split_and_spectrum_pairs(example):
 
 def test_equal_similarities_go_to_the_lower_class():
     spectrum = np.random.default_rng(0).random(50)
-    library = CosineLibrary().fit(
+    library = Library.of(
         np.array([3 * spectrum, spectrum[::-1], spectrum / 7]), np.array([5, 0, 2])
     )
     assert library.predict(spectrum[None]).tolist() == [2]

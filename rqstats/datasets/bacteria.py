@@ -31,6 +31,7 @@ kind = "classification"
 spectra = "spectra.parquet"
 target = "isolate"
 cluster = "isolate"
+model = "logistic"
 """
 STUDY = "\n".join(
     [

@@ -25,6 +25,7 @@ target = ["sucrose", "fructose", "maltose", "glucose"]
 cluster = "well"
 fold = "fold"
 loss_scale = 0.32
+model = "pls_scaled"
 """
 
 _TABLE = "Sugar_Concentrations.csv"

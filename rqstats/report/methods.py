@@ -15,8 +15,10 @@ CITATION = (
     "arXiv:2609.28874"
 )
 _MODELS = {
-    "pls": "partial least squares regression",
-    "pca_logistic": "principal components and logistic regression",
+    "pls": "partial least squares regression on centred spectra",
+    "pls_scaled": "partial least squares regression on centred and scaled spectra",
+    "whitened_logistic": "whitened principal components and logistic regression",
+    "logistic": "principal components and logistic regression",
     "lda": "principal components and linear discriminant analysis",
     "plsda": "partial least squares discriminant analysis",
     "svm": "principal components and a support vector machine",

@@ -1,6 +1,5 @@
 """Which preprocessing to use, what to expect of it, and whether a measure would have told."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -122,7 +121,7 @@ def method_answer(one: Comparison) -> Answer:
     where = "Paste this into the [[task]] of the study file:"
     if one.facts["protocol"] == "fixed" and chosen["restores"]:
         where = "The model was fitted on good spectra without it, so treat only the poor ones:"
-    return Answer(title, [*sentences, where], _to_paste(one, chosen["steps"]))
+    return Answer(title, [*sentences, where], f"preprocess = {chosen['steps']}")
 
 
 def _verdict(one: Comparison, name: str, sure: bool) -> Iterator[str]:
@@ -170,15 +169,6 @@ def _by_measure(one: Comparison, name: str) -> Iterator[str]:
         oc = ranged(one.evidence.estimates[measure, "oc"], percent)
         tracks = "tracks" if one.evidence.tracks(measure) else "is not shown to track"
         yield f"It {tracks} the task: it orders two such methods alike {oc} of the time."
-
-
-def _to_paste(one: Comparison, steps: str) -> str:
-    lines, model = [f"preprocess = {steps}"], one.task["model"]
-    if one.task["kind"] == "classification" or one.task["own_model"]:
-        model = model if one.task["own_model"] else model.removeprefix("pca_")
-        instead = "  # in place of settings" * ("settings" in one.task and model != "logistic")
-        lines.append(f"model = {json.dumps(model, ensure_ascii=False)}{instead}")
-    return "\n".join(lines)
 
 
 def method_listings(one: Comparison) -> Iterator[Listing]:

@@ -49,12 +49,7 @@ class TaskFile(Settings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
-        regression, settings = self.kind == "regression", self.settings or []
-        fitting = [
-            None if self.model == "logistic" else self.settings,
-            self.model,
-            self.predictions,
-        ]
+        regression = self.kind == "regression"
         rules = {
             "give `fold` or `role`, not both.": self.fold and self.role,
             "give `replicates` or `clean`, not both.": self.replicates and self.clean is not None,
@@ -66,15 +61,11 @@ class TaskFile(Settings):
             and len(self.loss_scale) not in (1, len(self.target)),
             "`shots` needs a classification task with a `role` column.": self.shots
             and not (self.role and self.kind == "classification"),
-            "give only one of `settings`, `model` and `predictions`.": sum(
-                one is not None for one in fitting
-            )
-            > 1,
+            "`predictions` stand in for a model. Remove `model` and `settings`.": self.predictions
+            is not None
+            and (self.model is not None or self.settings),
             "write `crop = [low, high]`, in cm-1, with the lower first.": self.crop is not None
             and not (len(self.crop) == 2 and self.crop[0] < self.crop[1]),
-            "retrieval has no `settings`. Remove them.": settings and self.kind == "retrieval",
-            "`settings` are numbers of PLS components, so they must be whole.": regression
-            and any(setting % 1 for setting in settings),
         }
         if broken := [rule for rule, is_broken in rules.items() if is_broken]:
             raise ValueError(" Also, ".join(broken))

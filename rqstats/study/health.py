@@ -84,10 +84,12 @@ def warn_of_solver(predictions: Mapping[Task, Iterable[Predicted]], reporter: Re
     if short := [
         task.name
         for task, own in predictions.items()
-        if task.model.name == "pca_logistic" and any(one.stopped_short.any() for one in own)
+        if task.model.name == "logistic"
+        and task.model.kind
+        and any(one.stopped_short.any() for one in own)
     ]:
         reporter.warn(
             f"In {quoted(short)}, the paper's logistic regression stopped at 1,000 iterations "
             "without converging, and its results depend on the intensities' unit. "
-            'model = "lda" has neither fault.'
+            "The default model has neither fault."
         )

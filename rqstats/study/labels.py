@@ -14,6 +14,7 @@ from rqstats.io.table import UserTable, as_text
 from rqstats.schemas.fields import ROLES
 from rqstats.study.file import TaskFile
 from rqstats.tasks import splits
+from rqstats.tasks.models import task_model
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION, Targets
 
 _FEWEST_CLASS_CLUSTERS = 10
@@ -177,8 +178,8 @@ def _split(task: TaskFile, labels: pl.DataFrame, targets: Targets, groups: Ints)
 def _check_roles(
     task: TaskFile, roles: Ints, targets: Targets, clusters: pl.Series, reporter: Reporter
 ) -> None:
-    own_model = task.kind != "retrieval" and task.model is None and task.predictions is None
-    chooses = own_model and (task.settings is None or len(task.settings) > 1)
+    model = task_model(task.kind, task.model, task.settings)
+    chooses = task.predictions is None and len(model.settings) > 1
     needed = {TEST: 1, TRAIN: 2, VALIDATION: int(chooses)}
     for split, role in enumerate(roles):
         for which, fewest in needed.items():

@@ -22,7 +22,9 @@ def write_preprocessed(
     if name not in tasks:
         raise InputError(f"{study.source}: name a task with --task. {suggest(name or '', tasks)}")
     with within(f"{study.source}: task {name!r}"):
-        labels = study.add_task(tasks[name], [], None)
+        labels = study.add_task(
+            tasks[name].model_copy(update={"model": None, "settings": None}), []
+        )
         [task], steps = study.tasks, study.preprocess[name]
         splits = f"--split, from 0 to {task.splits[-1]}"
         if split is None and (learning := [one.step.name for one in steps if one.learns]):

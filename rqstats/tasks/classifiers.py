@@ -1,52 +1,154 @@
-"""The parts of the classifiers that ignore the intensities' unit."""
+"""Fit the built-in classifiers. Each function gives a candidate for each setting."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError
 from rqstats.stats.components import leading_components
-from rqstats.tasks.pls import LeadingScores, PlsScores
+from rqstats.tasks.estimators import (
+    Candidates,
+    Head,
+    Library,
+    Linear,
+    Projection,
+    RadialKernel,
+    Unchanged,
+)
+from rqstats.tasks.pls import least_squares, pls_scores
+
+_COMPONENTS = 40
+_PAPER_COMPONENTS = 20
+_ITERATIONS = 1000
+_FLOAT32_ROUNDING = 2.0**-24
+# Floors of the spread within classes, which keep a direction that separates them perfectly.
+_LEAST_SPREAD = 1e-2
+_LEAST_SINGULAR_VALUE = 1e-4
 
 
-class Leading(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, components: int) -> None:
-        self.components = components
-
-    def fit(self, x: Floats, y: Any = None) -> Self:
-        return self
-
-    def transform(self, x: Floats) -> Floats:
-        return x[:, : self.components]
+def whitened_logistic(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """Logistic regression on principal scores of unit variance, which no unit can change."""
+    front, scores = _whitened(*_principal_scores(x, _COMPONENTS))
+    return _logistic_candidates(front, scores, y, settings)
 
 
-class ExactPca(Leading):
-    takes_float32 = True
+def logistic(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """The paper's: logistic regression on twenty randomised principal scores, as they are."""
+    from sklearn.decomposition import PCA
 
-    def fit(self, x: Floats, y: Any = None) -> Self:
-        self.mean_, self.components_ = leading_components(x, self.components)
-        return self
-
-    def transform(self, x: Floats) -> Floats:
-        return np.asarray((x - self.mean_) @ self.components_.T)
-
-
-class ClassScores(PlsScores):
-    """PLS of one indicator for each class."""
-
-    def fit_transform(self, x: Floats, y: Floats) -> Floats:
-        return super().fit_transform(x, _indicators(y))
+    count = min(_PAPER_COMPONENTS, len(x) - 1, x.shape[1])
+    pca = PCA(count, svd_solver="randomized", random_state=seed, copy=False)
+    scores = pca.fit_transform(x.astype(np.float64))
+    return _logistic_candidates(Projection(pca.mean_, pca.components_.T), scores, y, settings)
 
 
-class LargestClass(LeadingScores):
-    def fit(self, scores: Floats, y: Floats) -> Self:
-        self.classes_ = np.unique(y)
-        return super().fit(scores, _indicators(y))
+def lda(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """Linear discriminant analysis of that many principal scores."""
+    if len(np.unique(y)) == len(y):
+        raise InputError(
+            "each class has one train spectrum, and lda needs the spread within a class. Add "
+            'spectra, remove `model`, or use kind = "retrieval".'
+        )
+    front, scores = _principal_scores(x, int(max(settings)))
+    heads: dict[str, Head] = {
+        f"components={count:g}": _discriminant(scores[:, : int(count)], y) for count in settings
+    }
+    return Candidates(front, heads)
 
-    def predict(self, scores: Floats) -> Floats:
-        return np.asarray(self.classes_[super().predict(scores).argmax(axis=1)])
+
+def plsda(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """Scaled PLS of one indicator for each class. The largest prediction wins."""
+    classes = np.unique(y)
+    indicators = np.asarray(y[:, None] == classes, np.float64)
+    every_row = np.arange(len(x))
+    [(front, scores)] = pls_scores(x, [every_row], [indicators], int(max(settings)), scaled=True)
+    heads: dict[str, Head] = {
+        f"components={count:g}": Linear(
+            *least_squares(scores[:, : int(count)], indicators), classes
+        )
+        for count in settings
+    }
+    return Candidates(front, heads)
 
 
-def _indicators(y: Floats) -> Floats:
-    return np.asarray(y[:, None] == np.unique(y), np.float64)
+def svm(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """A support vector machine on principal scores, whose spread sets the kernel's width."""
+    from sklearn.svm import SVC
+
+    front, scores = _principal_scores(x, _COMPONENTS)
+    if scores.shape[1] < min(_COMPONENTS, len(x) - 1, x.shape[1]):
+        # With no noise to magnify, whitening keeps one large variation from drowning the rest.
+        front, scores = _whitened(front, scores)
+    gamma = float(1 / (scores.shape[1] * scores.var()))
+    heads: dict[str, Head] = {}
+    for c in settings:
+        fitted = SVC(C=c, gamma=gamma).fit(scores, y)
+        sign = -1 if len(fitted.classes_) == 2 else 1  # scikit-learn turns libsvm's for two
+        heads[f"C={c:.12g}"] = RadialKernel(
+            vectors=fitted.support_vectors_,
+            vector_counts=fitted.n_support_,
+            weights=sign * fitted.dual_coef_,
+            intercepts=sign * fitted.intercept_,
+            gamma=gamma,
+            classes=fitted.classes_,
+        )
+    return Candidates(front, heads)
+
+
+def cosine(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+    """The train spectra as a library."""
+    return Candidates(Unchanged(), {"cosine": Library.of(x, y)})
+
+
+def _principal_scores(x: Floats, count: int) -> tuple[Projection, Floats]:
+    """The exact leading components, less those that the rounding to float32 could have made."""
+    mean, components = leading_components(x, count)
+    scores = Projection(mean, components.T).transform(x)
+    size = np.sqrt(len(x) * (mean @ mean) + (scores**2).sum())
+    real = np.linalg.norm(scores, axis=0) > _FLOAT32_ROUNDING * size
+    if not real.any():
+        raise InputError("its train spectra are all the same. Check the spectra and the steps.")
+    return Projection(mean, components[real].T), scores[:, real]
+
+
+def _whitened(front: Projection, scores: Floats) -> tuple[Projection, Floats]:
+    spread = scores.std(axis=0, ddof=1)
+    return Projection(front.mean, front.directions / spread), scores / spread
+
+
+def _logistic_candidates(
+    front: Projection, scores: Floats, y: Ints, settings: Sequence[float]
+) -> Candidates:
+    from sklearn.linear_model import LogisticRegression
+
+    fits = {
+        f"C={c:.12g}": LogisticRegression(C=c, max_iter=_ITERATIONS).fit(scores, y)
+        for c in settings
+    }
+    stopped_short = any(fitted.n_iter_.max() >= _ITERATIONS for fitted in fits.values())
+    return Candidates(
+        front, {name: _linear(fitted) for name, fitted in fits.items()}, stopped_short
+    )
+
+
+def _linear(fitted: Any) -> Linear:
+    """For two classes scikit-learn scores the second alone; the first then scores 0."""
+    missing = len(fitted.classes_) - len(fitted.coef_)
+    coefficients = np.pad(fitted.coef_.T, ((0, 0), (missing, 0)))
+    return Linear(coefficients, np.pad(fitted.intercept_, (missing, 0)), fitted.classes_)
+
+
+def _discriminant(scores: Floats, y: Ints) -> Linear:
+    """As scikit-learn's, which however drops a direction with no spread within the classes."""
+    classes, number, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    means = np.array([scores[y == label].mean(axis=0) for label in classes])
+    within = scores - means[number]
+    spread = np.maximum(within.std(axis=0), _LEAST_SPREAD * scores.std(axis=0))
+    _, singular, directions = np.linalg.svd(within / spread / np.sqrt(len(y)), full_matrices=False)
+    rank = len(y) - len(classes)
+    whitening = (directions[:rank] / spread).T / np.maximum(singular[:rank], _LEAST_SINGULAR_VALUE)
+    centres = means @ whitening
+    intercept = np.log(sizes / len(y)) - (centres**2).sum(axis=1) / 2
+    return Linear(whitening @ centres.T, intercept, classes)

@@ -1,137 +1,97 @@
-"""Register models, and make each kind's own."""
+"""The models by name, and the one that a task uses."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rqstats.core.arrays import Floats
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.core.registry import Named, Registry
-
-_PCA_COMPONENTS = 20
-_DEFAULT_SETTINGS = {"classification": (0.01, 0.1, 1, 10), "regression": (2, 4, 8, 16, 32)}
+from rqstats.tasks import classifiers, pls
+from rqstats.tasks.estimators import Candidates
+from rqstats.tasks.user_models import fit_unfitted
 
 
 @dataclass(frozen=True, eq=False)
 class Model(Named):
+    kind: str | None = None  # of task, for a built-in model
+    settings: tuple[float, ...] = ()  # of a built-in model's candidates
+    counts_components: bool = False  # or else its settings are values of C
     seeded: bool = True  # if not, splits with the same spectra share one fit
-    together: bool = False  # its first step has `fit_together`, for several splits at once
 
     @property
     def is_library(self) -> bool:
-        return self.function is _cosine
+        return self.kind == "retrieval"
+
+    @property
+    def fits_together(self) -> bool:
+        """Whether several fits on rows of one matrix can share their work."""
+        return self.kind == "regression"
+
+    def fit(self, x: Floats, y: Any, grid: Floats, seed: int) -> Candidates:
+        """Fit every candidate."""
+        if self.kind is None:
+            return fit_unfitted(self.function(grid.copy(), seed), x, y)
+        if self.fits_together:
+            return self.fit_together(x, [np.arange(len(x))], [y])[0]
+        candidates: Candidates = self.function(x, y, self.settings, seed)
+        return candidates
+
+    def fit_together(self, x: Floats, rows: Sequence[Ints], ys: Sequence[Any]) -> list[Candidates]:
+        """`fit` on each set of rows."""
+        return list(self.function(x, rows, ys, self.settings))
 
 
 MODELS = Registry("model", Model)
 
 
-def register_model(name: str) -> Callable[[Callable[..., Any]], Model]:
+def register_model(
+    name: str, *, version: str | None = None
+) -> Callable[[Callable[..., Any]], Model]:
     """Decorate a function `(grid, seed)` that returns a dict of unfitted scikit-learn candidates.
 
     Classifiers are fitted on class numbers. Where all candidates are pipelines that begin with
-    the very same step objects, those steps are fitted once.
+    the very same step objects, those steps are fitted once. With a `version`, the cache may reuse
+    its predictions.
     """
-    return MODELS.adder(name)
+    return MODELS.adder(name, version=version)
 
 
-def task_model(
-    kind: str, wanted: object, settings: Sequence[float] | None, most_components: list[int]
-) -> Model:
-    """The named model, or the kind's own. `most_components` is what each split can support."""
-    model = None if wanted is None else MODELS.get(wanted)
-    if model and model in MODELS.optional.values() and kind != "classification":
-        raise InputError(f"the model {wanted!r} is for classification. Remove `model`.")
-    if model and model is not _logistic:
-        if settings:
-            raise InputError("give only one of `settings` and `model`.")
+def _built_in(function: Callable[..., Any], kind: str, *settings: float, **traits: bool) -> Model:
+    traits.setdefault("seeded", False)
+    model = Model(function.__name__, function, kind, settings, **traits)  # type: ignore[arg-type]
+    MODELS.optional[model.name] = model
+    return model
+
+
+_built_in(pls.pls_scaled, "regression", 2, 4, 8, 16, 32, counts_components=True)
+_built_in(classifiers.logistic, "classification", 0.01, 0.1, 1, 10, seeded=True)
+_built_in(classifiers.lda, "classification", 5, 10, 20, 40, counts_components=True)
+_built_in(classifiers.plsda, "classification", 2, 4, 8, 16, 32, counts_components=True)
+_built_in(classifiers.svm, "classification", 1, 10, 100, 1000)
+_DEFAULTS = {
+    "regression": _built_in(pls.pls, "regression", 2, 4, 8, 16, 32, counts_components=True),
+    "classification": _built_in(
+        classifiers.whitened_logistic, "classification", 0.1, 1, 10, 100, 1000
+    ),
+    "retrieval": _built_in(classifiers.cosine, "retrieval"),
+}
+
+
+def task_model(kind: str, wanted: object, settings: Sequence[float] | None) -> Model:
+    """The named model, or else the kind's default, with the task's settings."""
+    model = _DEFAULTS[kind] if wanted is None else MODELS.get(wanted)
+    if model.kind not in (kind, None):
+        raise InputError(f"the model {model.name!r} is for {model.kind}. Remove `model`.")
+    if not settings:
         return model
-    if kind == "retrieval":
-        return Model("cosine", _cosine)
-    candidates = _pls if kind == "regression" else _pca_logistic
-    chosen = tuple(settings or _DEFAULT_SETTINGS[kind])
-    return Model(
-        candidates.__name__[1:],
-        partial(candidates, chosen, most_components),
-        together=kind == "regression",
-    )
-
-
-def _classifier(function: Callable[..., Any]) -> Model:
-    return MODELS.opt_in(MODELS.adder(function.__name__[1:], False)(function))
-
-
-# scikit-learn is imported late, since checking a study does not need it.
-@_classifier
-def _lda(grid: Floats, seed: int) -> dict[str, Any]:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-    from sklearn.pipeline import make_pipeline
-
-    from rqstats.tasks.classifiers import ExactPca, Leading
-
-    pca = ExactPca(40)
-    return {
-        f"components={count}": make_pipeline(pca, Leading(count), LinearDiscriminantAnalysis())
-        for count in (5, 10, 20, 40)
-    }
-
-
-@_classifier
-def _plsda(grid: Floats, seed: int) -> dict[str, Any]:
-    from sklearn.pipeline import make_pipeline
-
-    from rqstats.tasks.classifiers import ClassScores, LargestClass
-
-    counts = (2, 4, 8, 16, 32)
-    scores = ClassScores(max(counts))
-    return {f"components={count}": make_pipeline(scores, LargestClass(count)) for count in counts}
-
-
-@_classifier
-def _svm(grid: Floats, seed: int) -> dict[str, Any]:
-    from sklearn.pipeline import make_pipeline
-    from sklearn.svm import SVC
-
-    from rqstats.tasks.classifiers import ExactPca
-
-    pca = ExactPca(40)  # and the kernel's default width follows the scores' spread
-    return {f"C={c}": make_pipeline(pca, SVC(C=c)) for c in (1, 10, 100, 1000)}
-
-
-@_classifier
-def _logistic(grid: Floats, seed: int) -> dict[str, Any]:
-    """The paper's. `task_model` gives it the task's settings and sizes."""
-    most = [len(grid)] * (seed + 1)
-    return _pca_logistic(_DEFAULT_SETTINGS["classification"], most, grid, seed)
-
-
-def _cosine(grid: Floats, seed: int) -> dict[str, Any]:
-    from rqstats.tasks.cosine import CosineLibrary
-
-    return {"cosine": CosineLibrary()}
-
-
-def _pls(settings: Sequence[float], most: list[int], grid: Floats, seed: int) -> dict[str, Any]:
-    from sklearn.pipeline import make_pipeline
-
-    from rqstats.tasks.pls import LeadingScores, PlsScores
-
-    counts = [min(int(count), most[seed]) for count in settings]
-    scores = PlsScores(max(counts))
-    return {f"components={count}": make_pipeline(scores, LeadingScores(count)) for count in counts}
-
-
-def _pca_logistic(
-    settings: Sequence[float], most: list[int], grid: Floats, seed: int
-) -> dict[str, Any]:
-    from sklearn.decomposition import PCA
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    # Each step is given a copy of its own already.
-    pca = PCA(
-        min(_PCA_COMPONENTS, most[seed]), svd_solver="randomized", random_state=seed, copy=False
-    )
-    return {
-        f"C={c:.12g}": make_pipeline(pca, LogisticRegression(C=c, max_iter=1000)) for c in settings
-    }
+    if not model.settings:
+        raise InputError(f"the model {model.name!r} takes no `settings`. Remove them.")
+    if model.counts_components and any(count % 1 or count > 1000 for count in settings):
+        raise InputError(
+            f"the `settings` of {model.name!r} are numbers of components, so they must be whole, "
+            "and at most 1,000."
+        )
+    return replace(model, settings=tuple(settings))

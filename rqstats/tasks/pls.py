@@ -1,4 +1,4 @@
-"""`PLSRegression(scale=True)` for every number of components, from one fit.
+"""scikit-learn's `PLSRegression` for every number of components, from one fit.
 
 X is never deflated: each component updates only X'Y and costs one pass over X (Dayal and
 MacGregor, J. Chemometrics 11, 73, 1997). A model with k components is the least-squares fit on
@@ -7,86 +7,91 @@ the first k scores. Splits share most of their rows, so several fits can share e
 
 import math
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.tasks.pls_kernels import moments, project_all, project_one, project_three
+from rqstats.tasks.estimators import Candidates, Head, Linear, Projection
 
 _EXHAUSTED = 1e-13  # of the first component's size: what is left is rounding
 
 
-class PlsScores(BaseEstimator):  # type: ignore[misc]
-    takes_float32 = True  # and widens as it reads, which halves the memory traffic
-    mean_: Floats
-    rotations_: Floats
-
-    def __init__(self, components: int) -> None:
-        self.components = components
-
-    def fit(self, x: Floats, y: Floats) -> Self:
-        self.fit_transform(x, y)
-        return self
-
-    def fit_transform(self, x: Floats, y: Floats) -> Floats:
-        return self.fit_together([self], x, [np.arange(len(x))], [y])[0]
-
-    @staticmethod
-    def fit_together(
-        steps: Sequence["PlsScores"], x: Floats, rows: Sequence[Ints], ys: Sequence[Floats]
-    ) -> list[Floats]:
-        """`fit_transform` of each step, on its own rows of `x`."""
-        components, passes = max(one.components for one in steps), _passes(rows, len(x))
-        paths = [_Path(x, own, y, components) for own, y in zip(rows, ys, strict=True)]
-        # The last, spare fit stays 0. It makes a pair up to three.
-        directions, offsets = np.zeros((len(paths) + 1, x.shape[1])), np.zeros(len(paths) + 1)
-        scores = np.zeros((len(directions), len(x)))
-        for k in range(components):
-            for at, path in enumerate(paths):
-                directions[at] = path.direction(k)
-                offsets[at] = path.mean @ directions[at]
-            products = np.zeros_like(directions)
-            for fits, own in passes:
-                project = project_one if len(fits) == 1 else project_three
-                project(x, own, fits, directions, offsets, scores, products)
-            for at, path in enumerate(paths):
-                path.add(k, scores[at, rows[at]], products[at])
-            # Going back starts with the rows that this pass left in the processor's cache.
-            passes = [(fits, own[::-1].copy()) for fits, own in passes[::-1]]
-        for step, path in zip(steps, paths, strict=True):
-            step.mean_ = path.mean
-            step.rotations_ = (path.rotations[: step.components] / path.scale).T
-        return [path.scores[: one.components].T for one, path in zip(steps, paths, strict=True)]
-
-    def transform(self, x: Floats) -> Floats:
-        scores = np.empty((self.components, len(x)))
-        project_all(x, np.arange(len(x)), self.rotations_.T, scores)
-        return np.asarray(scores.T - self.mean_ @ self.rotations_)
+def pls(
+    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float]
+) -> list[Candidates]:
+    """A fit on each set of rows, with the spectra centred and the targets standardised."""
+    return _regressions(x, rows, ys, settings, scaled=False)
 
 
-class LeadingScores(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, components: int) -> None:
-        self.components = components
+def pls_scaled(
+    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float]
+) -> list[Candidates]:
+    """The paper's, which also scales every point to unit variance."""
+    return _regressions(x, rows, ys, settings, scaled=True)
 
-    def fit(self, scores: Floats, y: Floats) -> Self:
-        self.mean_ = y.mean(axis=0)
-        own = scores[:, : self.components]
-        own = own / (sizes := np.where(own.any(axis=0), np.linalg.norm(own, axis=0), 1))
-        # Scores are orthogonal but for rounding, so the normal equations lose nothing.
-        self.coefficients_ = (np.linalg.lstsq(own.T @ own, own.T @ (y - self.mean_))[0].T / sizes).T
-        return self
 
-    def predict(self, scores: Floats) -> Floats:
-        return np.asarray(scores[:, : self.components] @ self.coefficients_ + self.mean_)
+def _regressions(
+    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float], scaled: bool
+) -> list[Candidates]:
+    ys = [y.reshape(len(y), -1) for y in ys]
+    supported = [int(min(max(settings), len(y) - 1, x.shape[1])) for y in ys]
+    paths = pls_scores(x, rows, ys, max(supported), scaled)
+    fits = []
+    for (front, scores), y, most in zip(paths, ys, supported, strict=True):
+        counts = [min(int(count), most) for count in settings]
+        heads: dict[str, Head] = {
+            f"components={count}": Linear(*least_squares(scores[:, :count], y)) for count in counts
+        }
+        fits.append(Candidates(front, heads))
+    return fits
+
+
+def least_squares(scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The coefficients and the intercept of y on PLS scores."""
+    mean = y.mean(axis=0)
+    lengths = np.where(scores.any(axis=0), np.linalg.norm(scores, axis=0), 1)
+    unit = scores / lengths
+    # Scores are orthogonal but for rounding, so the normal equations lose nothing.
+    coefficients = np.linalg.lstsq(unit.T @ unit, unit.T @ (y - mean))[0]
+    return coefficients / lengths[:, None], mean
+
+
+def pls_scores(
+    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], components: int, scaled: bool
+) -> list[tuple[Projection, Floats]]:
+    """For each set of rows: the projection onto its components, and those rows' scores."""
+    from rqstats.tasks.pls_kernels import project_one, project_three
+
+    paths = [_Path(x, train, y, components, scaled) for train, y in zip(rows, ys, strict=True)]
+    passes = _passes(rows, len(x))
+    # The last, spare fit stays 0. It makes a pair up to three.
+    directions = np.zeros((len(paths) + 1, x.shape[1]))
+    offsets = np.zeros(len(directions))
+    scores = np.zeros((len(directions), len(x)))
+    for k in range(components):
+        for number, path in enumerate(paths):
+            directions[number] = path.direction(k)
+            offsets[number] = path.mean @ directions[number]
+        products = np.zeros_like(directions)
+        for fits, shared_rows in passes:
+            project = project_one if len(fits) == 1 else project_three
+            project(x, shared_rows, fits, directions, offsets, scores, products)
+        for number, path in enumerate(paths):
+            path.add(k, scores[number, rows[number]], products[number])
+        # Going back starts with the rows that this pass left in the processor's cache.
+        passes = [(fits, shared_rows[::-1].copy()) for fits, shared_rows in passes[::-1]]
+    return [
+        (Projection(path.mean, (path.rotations / path.scale).T), path.scores.T) for path in paths
+    ]
 
 
 class _Path:
     """One fit, between its passes over X. Components beyond what the data hold are 0."""
 
-    def __init__(self, x: Floats, rows: Ints, y: Floats, components: int) -> None:
-        size, y = len(rows), y.reshape(len(rows), -1)
+    def __init__(self, x: Floats, rows: Ints, y: Floats, components: int, scaled: bool) -> None:
+        from rqstats.tasks.pls_kernels import moments
+
+        size = len(rows)
         spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0, ddof=1), np.inf)
         sums, cross = np.zeros((2, x.shape[1])), np.zeros((y.shape[1], x.shape[1]))
         y = (y - y.mean(axis=0)) / spread
@@ -94,7 +99,9 @@ class _Path:
         # Y sums to 0 but for rounding, which late components would magnify.
         cross -= np.outer(y.sum(axis=0), sums[0] / size)
         self.mean, squares = x[rows[0]] + sums[0] / size, sums[1] - sums[0] ** 2 / size
-        self.scale = np.where(squares > 0, np.sqrt(squares / (size - 1)), np.inf)
+        # One scale for all points changes no prediction, and keeps the floors free of the unit.
+        variance = np.maximum(squares if scaled else squares.mean(), 0) / (size - 1)
+        self.scale = np.where(squares > 0, np.sqrt(variance), np.inf)
         self.cross = cross / self.scale
         self.floor = _EXHAUSTED * np.linalg.norm(self.cross)
         self.rotations, self.loadings = np.zeros((2, components, x.shape[1]))

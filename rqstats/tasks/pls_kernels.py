@@ -122,18 +122,3 @@ def project_three(
             p[j] += ua * e + ub * f + uc * g + ud * h
             q[j] += va * e + vb * f + vc * g + vd * h
             r[j] += wa * e + wb * f + wc * g + wd * h
-
-
-@compiled(reorder_sums=True)
-def project_all(x: Floats, rows: Ints, directions: Floats, scores: Floats) -> None:
-    """X times every direction. BLAS would need a float64 copy of X."""
-    use_widest_vectors()
-    for at in range(0, len(rows), 4):
-        ia, ib, ic, id = _four(rows, at)
-        for k in range(0, len(directions), 3):
-            m, n = k + (k + 1 < len(directions)), k + 2 * (k + 2 < len(directions))
-            us, vs, ws = _dots(
-                x[ia], x[ib], x[ic], x[id], directions[k], directions[m], directions[n]
-            )
-            for column, sums in ((n, ws), (m, vs), (k, us)):
-                _stored(scores[column], rows, at, sums, 0.0)

@@ -71,7 +71,7 @@ class Task:
     def fit_groups(self) -> list[list[int]]:
         """The splits that need a fit of their own, in the groups that are fitted together."""
         splits = sorted(set(map(self.first_alike, self.splits)))
-        size = _SPLITS_TOGETHER if self.model.together else 1
+        size = _SPLITS_TOGETHER if self.model.fits_together else 1
         return [splits[at : at + size] for at in range(0, len(splits), size)]
 
     @cached_property

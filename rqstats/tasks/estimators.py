@@ -1,0 +1,146 @@
+"""Fitted estimators. The built-in ones predict from plain arrays, without scikit-learn.
+
+An estimator has a front, which all of a model's candidates share, and the chosen one's head.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+
+_ROWS_A_BLOCK = 256
+_ROUNDING = 1e-13  # BLAS can give two copies of one spectrum different last digits
+
+
+class Front(Protocol):
+    def transform(self, x: Floats) -> Any: ...
+
+
+class Head(Protocol):
+    def predict(self, x: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A model's fitted candidates, by their settings."""
+
+    front: Front
+    heads: dict[str, Head]
+    stopped_short: bool = False  # a solver ran out of iterations
+
+
+@dataclass(frozen=True)
+class Estimator:
+    front: Front
+    head: Head
+
+    def predict(self, x: Floats) -> Any:
+        return self.head.predict(self.front.transform(x))
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    def transform(self, x: Floats) -> Floats:
+        return x
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Scores along some directions, about a mean."""
+
+    mean: Floats
+    directions: Floats  # (points, components)
+
+    def transform(self, x: Floats) -> Floats:
+        scores = np.empty((len(x), self.directions.shape[1]))
+        # In blocks, so that no float64 copy of all the spectra is made.
+        for start in range(0, len(x), _ROWS_A_BLOCK):
+            block = slice(start, start + _ROWS_A_BLOCK)
+            np.matmul(x[block] - self.mean, self.directions, out=scores[block])
+        return scores
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A linear function of the leading scores: a column for each target, or for each class."""
+
+    coefficients: Floats  # (components, columns)
+    intercept: Floats
+    classes: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def scores(self, x: Floats) -> Floats:
+        return np.asarray(x[:, : len(self.coefficients)] @ self.coefficients + self.intercept)
+
+    def predict(self, x: Floats) -> Any:
+        scores = self.scores(x)
+        return self.classes[scores.argmax(axis=1)] if len(self.classes) else scores
+
+
+@dataclass(frozen=True)
+class RadialKernel:
+    """A support vector machine in libsvm's layout, in which each pair of classes votes."""
+
+    vectors: Floats  # sorted by class
+    vector_counts: Ints
+    weights: Floats  # (classes - 1, vectors)
+    intercepts: Floats  # of the pairs (0, 1), (0, 2) and so on
+    gamma: float
+    classes: Ints
+
+    def contests(self, x: Floats) -> Floats:
+        """Of shape (spectra, classes, classes): how strongly the first class beats the second."""
+        distances = (x**2).sum(axis=1)[:, None] - 2 * x @ self.vectors.T
+        kernel = np.exp(-self.gamma * (distances + (self.vectors**2).sum(axis=1)))
+        size = len(self.classes)
+        support = np.zeros((len(x), size, size))
+        stops = np.cumsum(self.vector_counts)
+        for number, (start, stop) in enumerate(zip(stops - self.vector_counts, stops, strict=True)):
+            rivals = np.arange(size) != number
+            support[:, number, rivals] = kernel[:, start:stop] @ self.weights[:, start:stop].T
+        first, second = np.triu_indices(size, 1)
+        decisions = support[:, first, second] + support[:, second, first] + self.intercepts
+        support[:, first, second] = decisions
+        support[:, second, first] = -decisions
+        return support
+
+    def predict(self, x: Floats) -> Ints:
+        votes = [(self.contests(block) > 0).sum(axis=2) for block in self._blocks(x)]
+        return np.asarray(self.classes[np.concatenate(votes).argmax(axis=1)])
+
+    def _blocks(self, x: Floats) -> list[Floats]:
+        rows = max(1, 2**22 // max(len(self.classes) ** 2, len(self.vectors)))
+        return np.split(x, range(rows, len(x), rows))
+
+
+@dataclass(frozen=True)
+class Library:
+    """Search by cosine similarity. It is sorted by class, so a tie goes to the lower class."""
+
+    spectra: Floats  # of length 1
+    classes: Ints
+    order: Ints  # the train row of each
+
+    @classmethod
+    def of(cls, spectra: Floats, classes: Ints) -> "Library":
+        order = np.argsort(classes, kind="stable")
+        return cls(_unit(spectra[order]), classes[order], order)
+
+    def predict(self, x: Floats, groups: tuple[Ints, Ints] | None = None) -> Ints:
+        """With the `groups` of these spectra and of the library's, none meets its own group."""
+        matches = []
+        for start in range(0, len(x), _ROWS_A_BLOCK):
+            block = slice(start, start + _ROWS_A_BLOCK)
+            similarity = _unit(x[block]) @ self.spectra.T
+            if groups:
+                similarity[groups[0][block, None] == groups[1][self.order]] = -np.inf
+            best = similarity.max(axis=1, keepdims=True)
+            matches.append((similarity >= best - _ROUNDING).argmax(axis=1))
+        return np.asarray(self.classes[np.concatenate(matches)])
+
+
+def _unit(spectra: Floats) -> Floats:
+    wide = spectra.astype(np.float64)
+    lengths = np.linalg.norm(wide, axis=1, keepdims=True)
+    return np.asarray(wide / np.where(lengths > 0, lengths, 1))
