@@ -6,28 +6,27 @@ import signal
 import subprocess
 import sys
 import time
-from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 
 import rqstats
 from rqstats import InputError
 from rqstats.core import limits
-from rqstats.engine.fingerprint import fingerprint
 from rqstats.results.tables import INFERENCE_TABLES
 from rqstats.study.plugins import load_plugins
 
 from builders import (
+    AXIS,
     FLAGS,
     QUICK,
     ROOT,
     assert_same_tables,
     labelled_spectra,
+    pick,
     study,
     succeed,
     write_study,
@@ -42,14 +41,12 @@ POWER = {power}
 def largest(values):
     return abs(values).max() ** POWER
 
-@rqstats.register_measure("mine", better="lower")
+@rqstats.register_measure("mine", better="lower", version="1")
 def mine(clean, perturbed):
     return largest(perturbed.intensity - clean.intensity)
 """
-PLUGIN = (
-    MEASURE
-    + """
-import os, time
+PLUGIN = """
+import os, time, rqstats
 from sklearn.linear_model import Ridge
 
 class Logged(Ridge):
@@ -60,18 +57,18 @@ class Logged(Ridge):
             time.sleep(600)
         return super().fit(x, y)
 
-@rqstats.register_model("logged")
+@rqstats.register_model("logged", version="1")
 def logged(grid, seed):
-    return {{"only": Logged()}}
+    return {"only": Logged()}
 """
-)
-RUN = ("run", "study.toml", "--plugin", "plugin.py", *FLAGS)
+RUN = ("run", "study.toml", "--plugin", "plugin.py", "--plugin", "measure.py", *FLAGS)
 
 
 @pytest.fixture
 def _with_plugin():
     write_study('model = "logged"')
-    Path("plugin.py").write_text(PLUGIN.format(power=1))
+    Path("plugin.py").write_text(PLUGIN)
+    Path("measure.py").write_text(MEASURE.format(power=1))
 
 
 def fits():
@@ -82,7 +79,7 @@ def fits():
 def test_editing_a_measure_computes_it_alone(command):
     command(*RUN, "-o", "first")
     assert fits() == 55
-    Path("plugin.py").write_text("# moved down a line\n" + PLUGIN.format(power=2))
+    Path("measure.py").write_text(MEASURE.format(power=2))
     assert "Computed: mine." in command(*RUN, "-o", "second").stderr
     assert fits() == 55
     command(*RUN, "-o", "fresh", "--no-cache")
@@ -166,41 +163,38 @@ def test_a_cache_that_cannot_be_written_is_a_warning():
         rqstats.run(study(), cache="file/cache", **QUICK)
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(x): return x * {}",
-        "def f(x, k={}): return x * k",
-        "K = [np.array([{}])]\ndef f(x): return x * K[0]",
-        "def make(k): return lambda x: x * k\nf = make({})",
-        "f = partial(np.multiply, {})",
-        "@lru_cache\ndef g(): return {}\ndef f(x): return g()",
-        "class M:\n @staticmethod\n def k(): return {}\n def g(self): return self.k()\nf = M().g",
-        "class M(BaseEstimator):\n def fit(self, x, y, k=0): return {}\ndef f(x): return M()",
-        "model = Ridge(alpha={})\ndef f(x): return model",
-        "from dataclasses import dataclass\n@dataclass\nclass M:\n k: int\nf = M({})",
-        "import numba\n@numba.njit\ndef g(): return {}\ndef f(x): return g()",
-        "@np.errstate(all='ignore')\ndef f(x): return {}",
-        "def f(x):\n from scipy import signal\n return [{} for _ in x]",
-    ],
-)
-def test_a_fingerprint_follows_what_the_code_reaches(source):
-    def of(value):
-        namespace = {
-            "np": np,
-            "partial": partial,
-            "lru_cache": lru_cache,
-            "Ridge": Ridge,
-            "BaseEstimator": BaseEstimator,
-            "__name__": "__main__",
-        }
-        exec(source.format(value), namespace)
-        return fingerprint(namespace["f"])
+STEP = """
+import numpy as np, rqstats
 
-    assert of(1) == of(1) != of(2)
+@rqstats.register_step("network", version={version!r})
+def network(intensity, wavenumber):
+    return intensity * np.load("weights.npy") ** {power}
+"""
 
 
-def test_a_module_beside_the_plugin_travels_to_workers_and_counts_as_its_code():
+def step_error(capsys, weights, version, power=1):
+    np.save("weights.npy", np.where(AXIS < 450, weights, 1))
+    Path("plugin.py").write_text(STEP.format(version=version, power=power))
+    load_plugins([Path("plugin.py")])
+    given = study(top={"method": [{"name": "network", "steps": "network"}]})
+    results = rqstats.compare(given, cache="cache", **QUICK | {"quiet": False})
+    return pick(results.rankings, method="network")["error"], capsys.readouterr().err
+
+
+def test_code_without_a_version_is_never_reused(capsys):
+    good, said = step_error(capsys, 1, None)
+    assert "What 'network' computes is not cached" in said
+    assert step_error(capsys, 0, None)[0] > 2 * good
+
+
+def test_a_version_allows_reuse_until_it_or_the_file_changes(capsys):
+    good, _ = step_error(capsys, 1, "1")
+    assert "Computed: nothing" in step_error(capsys, 1, "1")[1]
+    assert step_error(capsys, 0, "2")[0] > 2 * good
+    assert step_error(capsys, 0, "2", power=0)[0] == good
+
+
+def test_a_module_beside_the_plugin_travels_to_workers():
     write_study()
     labelled_spectra(140).write_parquet("spectra.parquet")
     Path("code").mkdir()
@@ -249,45 +243,9 @@ def test_a_faulty_model_is_named(kind, candidates, words):
         rqstats.run(study(kind, model=model), **QUICK)
 
 
-REACHES = {
-    "an import inside the function": "import helper; return helper.K",
-    "a submodule imported there": "from package import inner; return inner.K",
-    "importlib": "import importlib; return importlib.import_module('helper').K",
-    "importlib by another name": "return load('helper').K",
-    "__import__": "return __import__('helper').K",
-    "sys.modules": "return sys.modules['helper'].K",
-    "globals": "return globals()['K']",
-    "eval": "return eval('K')",
-    "a mask": "return MASKED.count()",
-}
-
-
-@pytest.mark.parametrize("way", REACHES)
-def test_code_that_is_reached_indirectly_is_never_stale(way, monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    Path("package").mkdir()
-    Path("package/__init__.py").touch()
-    for value in (1, 2):
-        for path in ("helper.py", "package/inner.py"):
-            Path(path).write_text(f"K = {value}")
-        Path("plugin.py").write_text(
-            f"import sys, numpy, rqstats\n{'import helper' * (way == 'sys.modules')}\n"
-            f"from importlib import import_module as load\nK = {value}\n"
-            "MASKED = numpy.ma.array([5, 5], mask=[0, K == 1])\n"
-            "@rqstats.register_measure('mine', better='lower')\n"
-            f"def mine(clean, perturbed): {REACHES[way]}"
-        )
-        load_plugins([Path("plugin.py")])
-        results = rqstats.run(study(top={"measures": ["mse", "mine"]}), cache="cache", **QUICK)
-        assert set(results.metrics.filter(measure="mine")["value"]) == {value}
-        for name in ("helper", "package", "package.inner"):
-            sys.modules.pop(name, None)
-
-
 def test_a_change_to_rqstats_itself_changes_every_key():
     shutil.copytree(ROOT / "rqstats", "rqstats", ignore=shutil.ignore_patterns("__pycache__"))
-    script = "from rqstats.engine.fingerprint import software; print(software())"
+    script = "from rqstats.engine.keys import software; print(software())"
     digests = [succeed(sys.executable, "-c", script) for _ in range(2)]
     for name in ("measures/kernels.py", "core/spectrum.py", "io/table.py"):
         with Path("rqstats", name).open("a") as file:

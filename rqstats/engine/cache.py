@@ -14,44 +14,50 @@ import numpy as np
 from rqstats.core import limits
 from rqstats.core.arrays import Arrays
 from rqstats.core.console import Reporter
-from rqstats.core.errors import InputError
-from rqstats.engine.fingerprint import fingerprint, software
+from rqstats.core.errors import InputError, quoted
+from rqstats.engine.keys import Digested, Keys, is_lasting, software
 from rqstats.io.output import whole_file
+
+_SEAL_BYTES = 32
 
 
 class Cache:
-    def __init__(
-        self, folder: str | PathLike[str] | None, reporter: Reporter, code: Sequence[object]
-    ) -> None:
-        self.folder, self.reporter = None if folder is None else Path(folder), reporter
-        self.held: dict[str, Arrays] = {}  # this run's pieces; tasks may test the same spectra
-        self.reused, self.computed = Counter[str](), Counter[str]()
-        # Running a plug-in may change what it holds.
-        self._described = {id(one): fingerprint(one) for one in dict.fromkeys(code)}
+    """This run's pieces in memory, and all runs' in a folder, if there is one."""
+
+    def __init__(self, folder: str | PathLike[str] | None, reporter: Reporter) -> None:
+        self.folder = None if folder is None else Path(folder)
+        self.reporter = reporter
+        self.held: dict[str, Arrays] = {}  # tasks may test the same spectra
+        self.reused = Counter[str]()
+        self.computed = Counter[str]()
+        self._keys = Keys()
         self._software = software()
 
     def keys(self, call: object, items: Sequence[object]) -> list[str]:
-        shared = fingerprint(self._software, call, known=self._described)
-        return [fingerprint(shared, item, known=self._described) for item in items]
+        """The key of the call's result for each item."""
+        shared = Digested(self._keys.of([self._software, call]))
+        return [self._keys.of([shared, item]) for item in items]
 
     def has(self, key: str, what: str) -> bool:
-        """A piece that is damaged is absent."""
-        if key not in self.held and self.folder:
+        """Whether the piece is now in `held`. A damaged one is absent."""
+        if key not in self.held and self.folder and is_lasting(key):
             with suppress(OSError):
                 stored = (self.folder / key).read_bytes()
-                if stored[:32] == _seal(key, stored[32:]):
-                    self.held[key] = dict(np.load(io.BytesIO(stored[32:]), allow_pickle=False))
+                payload = stored[_SEAL_BYTES:]
+                if stored[:_SEAL_BYTES] == _seal(key, payload):
+                    self.held[key] = dict(np.load(io.BytesIO(payload), allow_pickle=False))
                     self.reused[what] += 1
                     os.utime(self.folder / key)
         return key in self.held
 
     def save(self, key: str, what: str, arrays: Arrays) -> None:
+        """Hold a piece, and store it unless it records a failure, whose cause may pass."""
         self.computed[what] += 1
         self.held[key] = arrays
-        if self.folder is None or len(arrays.get("failure", ())):  # its cause may pass
+        if self.folder is None or not is_lasting(key) or len(arrays.get("failure", ())):
             return
         buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
+        np.savez(buffer, **arrays)  # type: ignore[arg-type]
         try:
             with whole_file(self.folder / key) as path:
                 path.write_bytes(_seal(key, buffer.getvalue()) + buffer.getvalue())
@@ -61,13 +67,21 @@ class Cache:
 
     def prune(self) -> None:
         """Beyond the limit, delete the pieces that were used longest ago, and nothing else."""
-        pieces, size = self.folder.glob("[0-9a-f]" * 64) if self.folder else (), 0
+        pieces = self.folder.glob("[0-9a-f]" * 64) if self.folder else ()
+        size = 0
         with suppress(OSError):  # another run may be doing the same
-            for path in sorted(pieces, key=lambda one: -one.stat().st_mtime_ns):
-                if (size := size + path.stat().st_size) > limits.CACHE_BYTES:
+            for path in sorted(pieces, key=lambda piece: -piece.stat().st_mtime_ns):
+                size += path.stat().st_size
+                if size > limits.CACHE_BYTES:
                     path.unlink()
 
     def say_reuse(self) -> None:
+        """Tell the user what was reused, and what never can be."""
+        if self.folder and self._keys.unversioned:
+            self.reporter.say(
+                f"What {quoted(sorted(self._keys.unversioned))} computes is not cached, since it "
+                "was registered without a `version`."
+            )
         if not self.reused:
             self.reporter.say("Reused nothing from the cache." if self.folder else "Used no cache.")
             return

@@ -177,12 +177,10 @@ def _packed(variants: list[Variant], size: int, depth: int = 0) -> Iterator[list
 
 
 @contextmanager
-def start_engine(
-    options: StudyOptions, reporter: Reporter, code: Sequence[object]
-) -> Iterator[Engine]:
-    """`code` holds the study's tasks and functions, to be described before any of them runs."""
+def start_engine(options: StudyOptions, reporter: Reporter) -> Iterator[Engine]:
+    """An engine with its workers and cache, which says at the end what it reused."""
     with start_workers(options) as workers:
-        cache = Cache(options.cache, reporter, code)
+        cache = Cache(options.cache, reporter)
         try:
             yield Engine(cache, workers, reporter)
         finally:

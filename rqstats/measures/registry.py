@@ -44,16 +44,16 @@ MEASURES = Registry("measure", Measure, reserved=DEFAULT_MEASURES)
 
 
 def register_measure(
-    name: str, *, better: Better, undefined_when: str | None = None
+    name: str, *, better: Better, undefined_when: str | None = None, version: str | None = None
 ) -> Callable[[Callable[..., Any]], Measure]:
     """Decorate a function `(clean, perturbed)` that returns one number.
 
     Both spectra have the read-only arrays `wavenumber` and `intensity`. `better` is "lower",
     "higher" or the target value. Return NaN where the measure is undefined; `undefined_when`
-    gives the reason that the warning then quotes.
+    gives the reason that the warning then quotes. With a `version`, the cache may reuse its values.
     """
     check_better(name, better)
-    return MEASURES.adder(name, better, undefined_when)
+    return MEASURES.adder(name, better, undefined_when, version=version)
 
 
 def paper_measure(

@@ -53,6 +53,7 @@ def register_perturbation(
     moves_axis: bool,
     factor: float = 1,
     unit: str = "alpha",
+    version: str | None = None,
     _by_axis: bool = False,
     _shape: Shape | None = None,
 ) -> Callable[[Callable[..., Any]], Perturbation]:
@@ -60,8 +61,11 @@ def register_perturbation(
 
     `spectrum` has the read-only arrays `wavenumber` and `intensity`. `rng` belongs to this
     perturbation and spectrum, and starts afresh at each alpha, so that only the strength changes.
-    That strength is `factor` times alpha, in `unit`.
+    That strength is `factor` times alpha, in `unit`. With a `version`, the cache may reuse
+    what follows from it.
     """
     if not isinstance(factor, Real) or not 0 < float(factor) < math.inf:
         raise InputError(f"factor for {name!r} must be a positive number, not {factor!r}.")
-    return PERTURBATIONS.adder(name, bool(moves_axis), float(factor), str(unit), _by_axis, _shape)
+    return PERTURBATIONS.adder(
+        name, bool(moves_axis), float(factor), str(unit), _by_axis, _shape, version=version
+    )

@@ -30,14 +30,17 @@ class _Steps(Registry[Step]):
 STEPS = _Steps("step", Step)
 
 
-def register_step(name: str, *, restores: bool = True) -> Callable[[Any], Step]:
+def register_step(
+    name: str, *, restores: bool = True, version: str | None = None
+) -> Callable[[Any], Step]:
     """Decorate a function `(intensity, wavenumber, **settings)`, or a scikit-learn transformer.
 
     `intensity` has a row for each spectrum, and the result has the same shape. A function treats
     each row by itself; a transformer is fitted on each split's train spectra. A step `restores` if
-    it aims at the clean spectrum on its own scale.
+    it aims at the clean spectrum on its own scale. With a `version`, the cache may reuse what
+    follows from it.
     """
-    add = STEPS.adder(name, bool(restores))
+    add = STEPS.adder(name, bool(restores), version=version)
     return lambda own: add(_instance(own))
 
 

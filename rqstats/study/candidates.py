@@ -1,6 +1,6 @@
 """The candidates of a comparison, as variants of each task's spectra, and the clean twins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -25,7 +25,6 @@ from rqstats.preprocessing.use import Use
 from rqstats.study.file import MethodFile, TaskFile
 from rqstats.study.labels import replicates
 from rqstats.study.prepare import Study, StudySource, open_study
-from rqstats.tasks.models import MODELS
 from rqstats.tasks.task import Task
 
 _STANDARD: tuple[dict[str, object], ...] = (
@@ -82,11 +81,6 @@ class Contest:
     def to_paste(self, one: Candidate) -> str | None:
         return None if one.spectra else as_toml(one.steps + self.preprocess)
 
-    def code(self) -> Iterator[object]:
-        yield self.twins and self.twins.spectra
-        for one in self.candidates:
-            yield from (one.spectra, *(use.step for use in one.steps))
-
 
 def check_compare(
     source: StudySource, options: CompareOptions, reporter: Reporter
@@ -132,15 +126,7 @@ def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
 def _contest(study: Study, given: TaskFile, candidates: list[Candidate]) -> Contest:
     if given.predictions is not None:
         raise InputError("comparing needs a model to fit. Remove `predictions`.")
-    model = given.model
-    if given.kind == "classification" and model is None:  # the paper's would rank their scales
-        if given.settings:
-            study.shelf.reporter.warn(
-                f"Task {given.name!r}: methods are compared with lda, so `settings` are ignored. "
-                'They are values of C, for model = "logistic".'
-            )
-        given, model = given.model_copy(update={"settings": None}), MODELS.optional["lda"]
-    labels = study.add_task(given, study.file.compare.protocols, model)
+    labels = study.add_task(given, study.file.compare.protocols)
     task, inputs, own = study.tasks[-1], Variant(next(iter(study.conditions), None)), []
     for one in candidates:
         with within(f"method {one.name!r}"):

@@ -39,8 +39,7 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
     """
     reporter = Reporter(options.quiet)
     prepared, contests = check_compare(study, options, reporter)
-    code = [*prepared.code(), *(one for contest in contests for one in contest.code() if one)]
-    with start_engine(options, reporter, code) as engine:
+    with start_engine(options, reporter) as engine:
         by_task = [_judged(engine, prepared, contest, options) for contest in contests]
         done = [one for own in by_task for one in own]
         health.warn_of_solver({one.contest.task: one.predicted for one in done}, reporter)

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 import polars as pl
 
 from rqstats.core import limits
@@ -31,8 +30,8 @@ from rqstats.study.predictions import Predictions, read_predictions
 from rqstats.study.shelf import Shelf
 from rqstats.study.tuning import load_tuned
 from rqstats.tasks.grid import task_grid
-from rqstats.tasks.models import MODELS, task_model
-from rqstats.tasks.task import TRAIN, Task
+from rqstats.tasks.models import task_model
+from rqstats.tasks.task import Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
 
@@ -51,10 +50,6 @@ class Study:
     preprocess: dict[str, tuple[Use, ...]] = field(default_factory=dict)
     predictions: dict[str, Predictions] = field(default_factory=dict)
 
-    def code(self) -> list[object]:
-        steps = (use.step for own in self.preprocess.values() for use in own)
-        return [*self.tasks, *self.measures, *(one.perturbation for one in self.conditions), *steps]
-
     def each_task(self, make: Callable[[TaskFile], Made]) -> list[Made]:
         """One error has the problems of all tasks."""
         made, problems = [], []
@@ -67,7 +62,7 @@ class Study:
         self.shelf.clear()
         return made
 
-    def add_task(self, given: TaskFile, protocols: list[Any], model: object) -> pl.DataFrame:
+    def add_task(self, given: TaskFile, protocols: list[Any]) -> pl.DataFrame:
         """Add it to `tasks`, and return the labels of its spectra."""
         stored, labels, order = self.shelf.spectra(given.spectra, given.name)
         labelling = label(given, labels, self.shelf.reporter)
@@ -79,7 +74,6 @@ class Study:
         with within("preprocess"):
             self.preprocess[given.name] = one_combination(given.preprocess)
             check_on(self.preprocess[given.name], grid)
-        most_components = np.minimum(np.sum(labelling.roles == TRAIN, axis=1) - 1, len(grid))
         task = Task(
             name=given.name,
             kind=given.kind,
@@ -90,7 +84,7 @@ class Study:
             groups=labelling.groups,
             roles=labelling.roles,
             grid=grid,
-            model=task_model(given.kind, model, given.settings, most_components.tolist()),
+            model=task_model(given.kind, given.model, given.settings),
         )
         warn_of_copies(task, self.shelf.reporter)
         if own is None:
@@ -123,8 +117,7 @@ class Study:
                 | {
                     "protocols": task.protocols,
                     "model": "predictions" if task.name in self.predictions else task.model.name,
-                    "own_model": given.model is not None
-                    and MODELS.get(given.model) not in MODELS.optional.values(),
+                    "own_model": task.model.kind is None,
                     "preprocess": as_toml(self.preprocess[task.name]),
                     "loss_scale": None
                     if task.targets.loss_scale is None
@@ -178,7 +171,7 @@ def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True)
         study.conditions = _conditions(study.file)
 
     def add(task: TaskFile) -> None:
-        study.add_task(task, task.protocols or study.file.protocols, task.model)
+        study.add_task(task, task.protocols or study.file.protocols)
         if predictions and task.predictions is not None:
             table = study.shelf.locate(task.predictions)
             study.predictions[task.name] = read_predictions(

@@ -47,7 +47,7 @@ def run(study: StudySource, options: RunOptions) -> Results:
     reporter = Reporter(options.quiet)
     prepared = check_run(study, options, reporter)
     options = replace(options, controls=options.controls or prepared.file.controls)
-    with start_engine(options, reporter, prepared.code()) as engine:
+    with start_engine(options, reporter) as engine:
         at_chance = []
         for task in prepared.tasks:  # first, so that a task that does not work is seen early
             clean = _predictions(engine, prepared, task, [])[task.protocols[0]][0]

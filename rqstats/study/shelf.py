@@ -10,7 +10,7 @@ import polars as pl
 from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
 from rqstats.core.spectrum import SpectrumSet
-from rqstats.engine.fingerprint import fingerprint
+from rqstats.engine.keys import Keys
 from rqstats.instruments.found import Choices
 from rqstats.instruments.importing import import_spectra
 from rqstats.io.files import file_digest
@@ -50,7 +50,7 @@ class Shelf:
                 frame = checked_spectra(read_table(table, (), "its spectra"))
             spectra = spectrum_set(frame)
             if not (isinstance(table, Path) and table.is_file()):
-                self.inputs[f"spectra of {of}"] = fingerprint(spectra)
+                self.inputs[f"spectra of {of}"] = Keys().of(spectra)
             order = frame["spectrum_id"].arg_sort().to_numpy()
             self._read[key] = Stored(spectra, frame.drop("wavenumber", "intensity")[order], order)
         return self._read[key]

@@ -6,7 +6,7 @@ import polars as pl
 
 from rqstats.core.errors import InputError
 from rqstats.core.spectrum import Spectrum
-from rqstats.engine.fingerprint import fingerprint
+from rqstats.engine.keys import Keys
 from rqstats.engine.variants import Features, Variant
 from rqstats.io.spectra_table import spectra_frame
 from rqstats.schemas.tables import dtypes
@@ -77,7 +77,7 @@ def check_ids_agree(study: Study) -> None:
     known: dict[str, str] = {}
     for task in study.tasks if len(study.tasks) > 1 else ():
         for one in task.spectra:
-            digest = fingerprint(one.wavenumber, one.intensity)
+            digest = Keys().of([one.wavenumber, one.intensity])
             if known.setdefault(one.id, digest) != digest:
                 raise InputError(
                     f"{study.source}: two tasks have different spectra with the id {one.id!r}. "
