@@ -3,7 +3,9 @@
 import atexit
 import gc
 import io
+import signal
 import sys
+import threading
 import warnings
 from typing import Any
 
@@ -25,6 +27,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(1_000_000)  # at the default, collections slow the large imports
         atexit.register(gc.freeze)  # and the last ones would walk all that was imported
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import errno
 import json
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -155,8 +156,48 @@ def test_validate_finds_a_changed_table(results, command):
     folder, table = (one["message"] for one in outcomes["paths"])
     assert "contrasts.parquet has changed" in folder
     assert "'p_holm'" in table
-    with pytest.raises(InputError, match="p_holm"):
+    with pytest.raises(InputError, match=r"contrasts\.parquet has changed"):
         rqstats.read_results("out")
+
+
+@pytest.mark.parametrize("name", ["tuned_weights.parquet", "manifest.json"])
+def test_an_edit_is_found_on_opening(example, command, name):
+    example.write("out")
+    path = Path("out", name)
+    if name == "manifest.json":
+        path.write_text(path.read_text().replace('"draws": 40', '"draws": 41'))
+    else:
+        pl.read_parquet(path).with_columns(pl.col("weight") * 2).write_parquet(path)
+    for opens in (rqstats.read_results, rqstats.tuned_measure):
+        with pytest.raises(InputError, match=f"{name} has changed"):
+            opens("out")
+    assert f"{name} has changed" in command("report", "out", status=2).stderr
+    assert f"{name} has changed" in command("validate", "out", status=1).stdout
+
+
+def test_a_manifest_with_other_line_ends_is_no_edit(results):
+    results.write("out")
+    path = Path("out/manifest.json")
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert_same_tables(rqstats.read_results("out"), results)
+
+
+def test_earlier_folders_name_the_papers_models():
+    [amounts, labels] = rqstats.read_results(FORMAT_1 / "../format-2/run").manifest["study"][
+        "tasks"
+    ]
+    assert (amounts["model"], labels["model"]) == ("pls_scaled", "logistic")
+
+
+def test_sigterm_leaves_nothing_half_written(results, command, monkeypatch):
+    results.write("out")
+    harm_table(seed=1).write_csv("harms.csv")
+    before = contents(".")
+    monkeypatch.setattr(
+        pl.DataFrame, "write_parquet", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
+    command("infer", "harms.csv", "-o", "out", *FLAGS, status=130)
+    assert contents(".") == before
 
 
 @pytest.mark.parametrize(

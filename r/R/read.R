@@ -1,4 +1,4 @@
-format_version <- 2
+format_version <- 3
 inference_tables <- c(
   "observations", "estimates", "contrasts", "verdicts", "protocol_effects", "interactions",
   "ag_shares", "oc_pairs", "responses"
@@ -35,6 +35,7 @@ read_rqstats <- function(dir) {
   if (manifest$format_version > format_version) {
     abort(dir, " has format version ", manifest$format_version, ". Upgrade rqstats to read it.")
   }
+  check_manifest(path, manifest)
   stored <- run_tables[paste0(run_tables, ".parquet") %in% names(manifest$files)]
   tables <- Map(function(name) {
     path <- file.path(dir, paste0(name, ".parquet"))
@@ -47,6 +48,16 @@ read_rqstats <- function(dir) {
     table
   }, c(inference_tables, stored))
   structure(tables, manifest = manifest, class = "rqstats_results")
+}
+
+# From format 3, its second line holds the digest of the others.
+check_manifest <- function(path, manifest) {
+  if (manifest$format_version >= 3 || !is.null(manifest[["digest"]])) {
+    others <- paste(readLines(path, warn = FALSE)[-2], collapse = "\n")
+    if (!identical(cli::hash_sha256(others), manifest[["digest"]])) {
+      abort(path, " has changed since rqstats wrote it. Restore it, or run again.")
+    }
+  }
 }
 
 reading <- function(path, value) {

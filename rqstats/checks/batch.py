@@ -15,8 +15,9 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
 from rqstats.inference.infer import infer, read_harms
+from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
-from rqstats.io.replacing import MANIFEST, check_not_read, check_replaceable
+from rqstats.io.replacing import check_not_read, check_replaceable
 from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
 from rqstats.report.folder import store
 from rqstats.results.folder import KIND, altered, read_folder, read_manifest

@@ -1,6 +1,5 @@
 """Files and folders that appear whole or not at all."""
 
-import json
 import os
 import re
 import secrets
@@ -15,8 +14,8 @@ from typing import Any
 import polars as pl
 
 from rqstats.core.errors import InputError
+from rqstats.io.manifest import write_manifest
 from rqstats.io.replacing import (
-    MANIFEST,
     check_not_read,
     check_replaceable,
     check_spectra_replaceable,
@@ -84,10 +83,6 @@ def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -
     check_spectra_replaceable(target, spectra)
     with whole_file(target) as path:
         spectra.write_parquet(path, metadata=spectra_mark(spectra))
-
-
-def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8", newline="\n")
 
 
 def check_format(format: str) -> None:

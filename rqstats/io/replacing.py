@@ -9,8 +9,8 @@ import polars as pl
 
 from rqstats.core.errors import InputError, quoted
 from rqstats.io.files import file_digest, frame_digest
+from rqstats.io.manifest import MANIFEST
 
-MANIFEST = "manifest.json"
 _DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 

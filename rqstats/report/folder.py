@@ -5,8 +5,9 @@ import tempfile
 from pathlib import Path
 
 from rqstats.core.errors import InputError, quoted
-from rqstats.io.output import whole_file, write_manifest
-from rqstats.io.replacing import MANIFEST, digests, edited
+from rqstats.io.manifest import MANIFEST, write_manifest
+from rqstats.io.output import whole_file
+from rqstats.io.replacing import digests, edited
 from rqstats.results.folder import read_folder, writing
 from rqstats.results.results import Results
 from rqstats.results.tables import STUDY_TABLES

@@ -11,15 +11,16 @@ from typing import Any
 import polars as pl
 
 from rqstats import __version__
-from rqstats.core.errors import InputError
+from rqstats.core.errors import InputError, refuse
 from rqstats.io.files import file_digest, on_disk
+from rqstats.io.manifest import MANIFEST, matches_its_digest
 from rqstats.io.output import check_format, whole_folder, write_csv
-from rqstats.io.replacing import MANIFEST
 from rqstats.io.table import read_typed
 from rqstats.results.tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
+from rqstats.results.upgrade import upgraded
 from rqstats.schemas.tables import checked
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 KIND = "results"
 _PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy", "statsmodels")
 _MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
@@ -64,7 +65,13 @@ def _write_parts(name: str, parts: Parts, path: Path) -> None:
 def read_folder(
     folder: Path, study_tables: Collection[str] = (), check: bool = True
 ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+    """The inference tables, those of `study_tables` that are there, and the manifest.
+
+    With `check`, nothing in the folder may have been edited, and every value must fit its schema.
+    """
     manifest = read_manifest(folder)
+    if check:
+        refuse(folder, altered(folder, [".parquet"], missing=False))
     stored = [name for name in study_tables if f"{name}.parquet" in manifest["files"]]
     tables = {}
     for name in (*INFERENCE_TABLES, *stored):
@@ -73,18 +80,28 @@ def read_folder(
     return tables, manifest
 
 
-def altered(folder: Path, suffixes: Collection[str] | None = None) -> list[str]:
-    """A sentence for each file, or each with these suffixes, that is not as it was written."""
-    known = {f"{name}.parquet": "" for name in INFERENCE_TABLES} | read_manifest(folder)["files"]
+def altered(
+    folder: Path, suffixes: Collection[str] | None = None, missing: bool = True
+) -> list[str]:
+    """A sentence for the manifest, and each file with these suffixes, that is not as written."""
+    manifest = read_manifest(folder)
+    changed = "has changed since rqstats wrote it. Restore it, or run the analysis again."
+    sentences = []
+    has_digest = "digest" in manifest or manifest["format_version"] >= 3
+    if has_digest and not matches_its_digest(folder):
+        sentences.append(f"{MANIFEST} {changed}")
+    known = {f"{name}.parquet": "" for name in INFERENCE_TABLES} | manifest["files"]
     present = {
         path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()
     }
-    return [
-        f"{name} {'has changed' if name in present else 'is missing'}. Restore it."
-        for name, digest in known.items()
-        if suffixes is None or Path(name).suffix in suffixes
-        if name not in present or file_digest(present[name]) != digest
-    ]
+    for name, digest in known.items():
+        if suffixes is not None and Path(name).suffix not in suffixes:
+            continue
+        if name in present and file_digest(present[name]) != digest:
+            sentences.append(f"{name} {changed}")
+        elif name not in present and missing:
+            sentences.append(f"{name} is missing. Restore it.")
+    return sentences
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -107,4 +124,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         )
     if not all(isinstance(manifest.get(key), kind) for key, kind in _MANIFEST_FIELDS.items()):
         raise damaged
-    return manifest
+    try:
+        return upgraded(manifest)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise damaged from error

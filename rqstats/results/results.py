@@ -27,5 +27,5 @@ class Results(Tables):
 
 
 def read_results(folder: str | PathLike[str]) -> Results:
-    """Open a result folder, and check every table against its schema."""
+    """Open a result folder, and check it against its digests and schemas."""
     return Results(*read_folder(Path(folder), STUDY_TABLES))

@@ -1,0 +1,26 @@
+"""Bring the manifest of an earlier format up to date, as its folder is opened.
+
+Tables are never changed, and `format_version` still says which formulas made them.
+"""
+
+from typing import Any
+
+# What the paper's models were called while they were the defaults.
+_EARLIER_MODELS = {"pls": "pls_scaled", "pca_logistic": "logistic"}
+
+
+def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest in today's terms. Upgrading it twice changes nothing more."""
+    if manifest["format_version"] < 3:
+        for task in manifest.get("study", {}).get("tasks", ()):
+            _upgrade_task(task)
+    return manifest
+
+
+def _upgrade_task(task: dict[str, Any]) -> None:
+    if not task.get("own_model"):
+        task["model"] = _EARLIER_MODELS.get(task["model"], task["model"])
+    task.setdefault("cluster", task["target"])
+    for key in ("cluster", "group"):
+        if isinstance(task.get(key), str):
+            task[key] = [task[key]]
