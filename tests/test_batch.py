@@ -7,7 +7,7 @@ import pytest
 
 import rqstats
 
-from builders import QUICK, harm_table, pick, write_study
+from builders import QUICK, harm_table, labelled_spectra, pick, write_study
 
 
 def job(name, expect="", source='observations = "harms.csv"'):
@@ -115,6 +115,35 @@ def test_bounds_hold_in_the_users_units(command):
     found = outcomes(command, f'study = "{source}"', *wanted)
     for (passed, said), (passes, words) in zip(found, wanted.values(), strict=True):
         assert (passed, words in said) == (passes, True), said
+
+
+def test_nothing_that_needs_a_working_model_passes_at_chance(command):
+    source = write_study()
+    labelled_spectra().with_columns(pl.col("a", "b").reverse()).write_parquet("spectra.parquet")
+    wanted = {
+        'statistic = "tolerance"; perturbation = "shift"; min = 0.1': False,
+        'statistic = "oc"; measure = "mse"; min = 0': False,
+        'table = "protocol_effects"; max = 99': False,
+        'statistic = "rmse"; max = 99': True,
+        'measure = "w1"; advice = "no_conclusion"': True,
+    }
+    found = outcomes(command, f'study = "{source}"', *wanted)
+    assert [passed for passed, _ in found] == list(wanted.values())
+
+
+def test_above_and_below_hold_the_whole_interval_strictly(command):
+    source = write_study('[[method]]\nname = "idle"\nsteps = [{ step = "median", window = 1 }]')
+    row = pick(rqstats.compare(source, **QUICK).rankings, method="idle")
+    gain, error = (f'method = "idle"; statistic = "{name}"' for name in ("improvement", "error"))
+    wanted = {
+        f"{gain}; min = 0": True,
+        f"{gain}; above = 0": False,
+        f"{error}; below = {row['error_high'] * 1.01}": True,
+        f"{error}; below = {row['error'] * 1.01}": False,
+        f"{error}; above = {row['error_low'] * 0.99}": True,
+    }
+    found = outcomes(command, f'compare = "{source}"', *wanted)
+    assert [passed for passed, _ in found] == list(wanted.values())
 
 
 def test_a_denoiser_that_harms_the_task_fails_the_build(command):

@@ -12,6 +12,7 @@ from rqstats.core.errors import quoted, suggest
 from rqstats.core.names import round_alpha
 from rqstats.inference.design import Row
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
+from rqstats.results.advice import tasks_at_chance
 from rqstats.results.results import Results
 from rqstats.schemas.answers import FIGURES
 from rqstats.schemas.fields import ADVICE, STATISTICS, VERDICTS
@@ -68,17 +69,20 @@ class Expectation(Settings):
     alpha: Annotated[float, Field(ge=0), AfterValidator(round_alpha)] | None = None
     min: float | None = None
     max: float | None = None
+    above: float | None = None
+    below: float | None = None
     no_worse_than: Name | None = None
     margin: Annotated[float, Field(ge=0)] = 0
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        bounded = (self.min, self.max, self.no_worse_than) != (None, None, None)
+        bounds = self.min, self.max, self.above, self.below, self.no_worse_than
+        bounded = any(bound is not None for bound in bounds)
         estimate = bool(self.statistic or self.table)
         if bool(self.verdict) + bool(self.advice) + bounded != 1 or estimate != bounded:
             raise ValueError(
-                "give either `verdict`, or `advice`, or `statistic` with `min`, `max` or "
-                "`no_worse_than`."
+                "give either `verdict`, or `advice`, or `statistic` with `min`, `max`, "
+                "`above`, `below` or `no_worse_than`."
             )
         columns, needed = dtypes(self.source), _NEEDED.get(self.source)
         foreign = [key for key in _PICKS if getattr(self, key) is not None and key not in columns]
@@ -117,6 +121,8 @@ class Expectation(Settings):
             " or ".join(self.verdict or self.advice or ()): self.verdict or self.advice,
             f"at least {self.min}": self.min is not None,
             f"at most {self.max}": self.max is not None,
+            f"surely above {self.above}": self.above is not None,
+            f"surely below {self.below}": self.below is not None,
             f"no worse than {self.no_worse_than}": self.no_worse_than,
         }
         said, margin = " and ".join(filter(wanted.get, wanted)), f", within {self.margin:g}"
@@ -158,7 +164,18 @@ class Expectation(Settings):
         matches = [pl.col(name).eq_missing(picks[name]) for name in picks.keys() & columns]
         rows = table.filter(True, *matches)
         key = [*primary_key(self.source), *{"tolerance", "reference"} & set(columns)]
-        return {tuple(map(row.get, key)): _with_least(row, results) for row in rows.to_dicts()}
+        return {
+            tuple(map(row.get, key)): _with_least(row, results)
+            | {"meaningless": self._needs_a_model(row) and _is_at_chance(row, results)}
+            for row in rows.to_dicts()
+        }
+
+    def _needs_a_model(self, row: Row) -> bool:
+        """Errors, a measure's own response and the advice still mean something at chance."""
+        of_a_measure = self.source == "responses" and row["measure"]
+        return not (
+            of_a_measure or self.advice or self.source == "performance" or self.statistic == "error"
+        )
 
     def _shown(self, row: Row | None) -> str:
         if row is None:
@@ -169,6 +186,9 @@ class Expectation(Settings):
         return value if isinstance(value, str) else f"{value:.6g} {unit or ''}".strip()
 
     def _faults(self, row: Row, before: Row | None) -> Iterator[str]:
+        if row["meaningless"]:
+            yield "which means nothing, since the model is at chance"
+            return
         if words := self.verdict or self.advice:
             if row[self._column] not in words:
                 yield f"not {' or '.join(words)}"
@@ -178,8 +198,14 @@ class Expectation(Settings):
             yield f"not at least {self.min}"
         if self.max is not None and not high <= self.max:
             yield f"not at most {self.max}"
+        lower, upper = self._interval(row)
+        interval = "it has no interval" if math.isnan(lower) else f"{lower:.6g} to {upper:.6g}"
+        if self.above is not None and not lower > self.above:
+            yield f"not surely above {self.above} ({interval})"
+        if self.below is not None and not upper < self.below:
+            yield f"not surely below {self.below} ({interval})"
         if self.no_worse_than:
-            was = self._range(before)[0] if before else math.nan
+            was = self._range(before)[0] if before and not before["meaningless"] else math.nan
             loss = was - low
             if self.statistic in _LOWER_IS_BETTER and not self.table:
                 loss = abs(low) - abs(was) if self.statistic == "bias" else -loss
@@ -188,10 +214,28 @@ class Expectation(Settings):
             elif loss > self.margin + _ROUNDING * abs(was):
                 yield f"so it is worse by {loss:.3g}"
 
+    def _interval(self, row: Row) -> tuple[float, float]:
+        """The ends of the estimate's interval; NaN meets no bound."""
+        prefix = "error" if self.statistic == "error" else "conf"
+        low, high = row[f"{prefix}_low"], row[f"{prefix}_high"]
+        if self.source == "tolerances" and (low is not None or "least" in row):
+            # A missing end lies beyond the strongest damage tried.
+            return row["least"] if low is None else low, math.inf if high is None else high
+        return (math.nan, math.nan) if None in (low, high) else (low, high)
+
     def _range(self, row: Row) -> tuple[float, float]:
         """Where the estimate lies; NaN meets no bound."""
         value = math.nan if row[self._column] is None else row[self._column]
         return (row["least"], math.inf) if "least" in row else (value, value)
+
+
+def _is_at_chance(row: Row, results: Results) -> bool:
+    if results.rankings is None:
+        return row["task"] in tasks_at_chance(results)
+    return any(
+        facts["at_chance"] and facts["task"] == row["task"] and facts["protocol"] == row["protocol"]
+        for facts in results.manifest["comparisons"]
+    )
 
 
 def _with_least(row: Row, results: Results) -> Row:
