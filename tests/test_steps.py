@@ -63,7 +63,6 @@ def test_the_contract(name):
         ("snip", {"max_half_window": 1}),
         ("snip", {"max_half_window": 20}),
         ("snip", {"max_half_window": 150, "decreasing": True}),
-        ("snip", {"max_half_window": 20, "filter_order": 4}),
         ("modpoly", {"poly_order": 5}),
         ("modpoly", {"poly_order": 0, "max_iter": 4}),
         ("modpoly", {"use_original": True}),
@@ -105,10 +104,11 @@ def test_the_other_steps_against_their_definitions():
         cut = np.median(np.abs(details[-1])) / stats.norm.ppf(0.75) * np.sqrt(2 * np.log(301))
         return pywt.waverec([coarse, *(pywt.threshold(one, cut) for one in details)], "sym8")[:301]
 
-    pca, slopes = PCA(3, svd_solver="full").fit(X), signal.savgol_filter(X, 11, 3, deriv=2)
+    pca = PCA(3, svd_solver="full").fit(X)
+    s1, s2, x1, x2 = (signal.savgol_filter(y, 11, 3, deriv=d) for y in (X, AXIS) for d in (1, 2))
     for found, expected in [
         (processed("savgol"), signal.savgol_filter(X, 9, 2)),
-        (processed("savgol", window=11, order=3, derivative=2), slopes / np.gradient(AXIS) ** 2),
+        (processed("savgol", window=11, order=3, derivative=2), (s2 - s1 * x2 / x1) / x1**2),
         (processed("gaussian"), ndimage.gaussian_filter1d(X, 2, mode="nearest")),
         (processed("median"), ndimage.median_filter(X, (1, 5), mode="nearest")),
         (processed("wavelet"), list(map(shrunk, X))),
@@ -169,7 +169,6 @@ def test_despiking_leaves_the_minerals_tallest_bands(shared):
         ({"step": "arpls", "lam": 1e14}, r"`lam` must be a number from 0.001 to 1e\+12"),
         ({"step": "arpls", "lam": "1e5"}, "must be a number"),
         ({"step": "snip", "max_half_window": 200}, "150 at most"),
-        ({"step": "snip", "filter_order": 3}, "must be 2, 4, 6, or 8"),
         ({"step": "snip", "decreasing": "no"}, "true or false"),
         ({"step": "normalise", "by": 5000}, "a wavenumber from 40"),
         ({"step": "wavelet", "wavelet": "sym88"}, "Did you mean 'sym8'"),

@@ -42,12 +42,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """A sentence that names the nearest known name, or else all of them."""
     choices = {choice.casefold(): choice for choice in known}
     for nearest in get_close_matches(name.casefold(), choices, n=1):
         return f"Did you mean {choices[nearest]!r}?"
-    return f"Choose from: {', '.join(choices.values()) or '(none)'}."
+    return otherwise or f"Choose from: {', '.join(choices.values()) or '(none)'}."
 
 
 def refuse(source: object, problems: list[str]) -> None:

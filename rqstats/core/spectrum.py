@@ -82,7 +82,7 @@ class SpectrumSet:
             )
             raise InputError(
                 f"the crop, {low:g} to {high:g} cm-1, leaves under three points of "
-                f"{some(spans, len(short))}. Crop within their axes."
+                f"{some(spans, len(short))}. Crop within their axes, or `exclude` them."
             )
         # Axes that differed only outside the crop are now one.
         distinct: dict[bytes, int] = {}

@@ -45,6 +45,12 @@ class Variant:
         return replace(self, steps=self.steps[:steps])
 
     @property
+    def gridded(self) -> "Variant":
+        """What comes before the task grid."""
+        early = takewhile(lambda one: one[0].needs_measured_points, self.steps)
+        return replace(self, steps=tuple(early))
+
+    @property
     def stem(self) -> "Variant":
         """What comes before any step that learns, and so is the same in every split."""
         return replace(self, steps=tuple(takewhile(lambda one: one[1] is None, self.steps)))
@@ -71,18 +77,21 @@ class Features:
     def _fill(self, block: slice) -> None:
         task, rows = self.task, self.rows[block]
         done = {stem: own[block] for stem, own in self._stems.items() if not stem.steps}
-        for source in {stem.first(0) for stem in self._stems} - done.keys():
+        for source in {stem.gridded for stem in self._stems} - done.keys():
             done[source] = np.empty((len(rows), len(task.grid)), np.float32)
         for at, row in enumerate(rows):
             own = task.spectra[row]
             for source, values in done.items():
-                spectrum = source.spectra[row] if source.spectra else own
-                interpolated(source.on_own_axis(spectrum), task.grid, values[at])
+                spectrum = source.on_own_axis(source.spectra[row] if source.spectra else own)
+                for use, _ in source.steps:
+                    x = use.plain(spectrum.wavenumber)(spectrum.intensity[None])
+                    spectrum = Spectrum(spectrum.id, spectrum.wavenumber, x[0])
+                interpolated(spectrum, task.grid, values[at])
         for stem, values in self._stems.items():
             if stem.steps and stem not in self._failures:
                 try:
                     for at, (use, _) in enumerate(stem.steps):
-                        if stem.first(at + 1) not in done:
+                        if at >= len(stem.gridded.steps) and stem.first(at + 1) not in done:
                             x, plain = done[stem.first(at)], use.plain(task.grid)
                             done[stem.first(at + 1)] = use.apply(plain, x, self._ids(rows))
                     values[block] = done[stem]

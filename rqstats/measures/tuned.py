@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rqstats.core import gaps
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.core.interpolation import interpolated
@@ -40,13 +41,13 @@ class Tuned:
     def __call__(self, clean: Any, other: Any) -> float:
         return float(band_energies(self._on_grid(clean), self._on_grid(other)) @ self.weights)
 
-    def check_covered(self, low: float, high: float, by: str) -> None:
-        rounding = (self.grid[1] - self.grid[0]) / 100
-        if low > self.grid[0] + rounding or high < self.grid[-1] - rounding:
+    def check_covered(self, coverage: Floats, by: str) -> None:
+        """Refuse stretches that leave out some of the grid."""
+        if not gaps.nearly_covers(coverage, self.grid):
             raise InputError(
-                f"the measure was tuned on {self.grid[0]:g} to {self.grid[-1]:g} cm-1, but {by} "
-                f"covers only {low:g} to {high:g}. Nothing is extrapolated: tune it again, with "
-                "a `crop` that these spectra cover."
+                f"the measure was tuned on {gaps.in_words(gaps.stretch_ends(self.grid))} cm-1, "
+                f"but {by} covers only {gaps.in_words(coverage)}. Nothing is extrapolated: tune it "
+                "again, with a `crop` that these spectra cover."
             )
 
     def _on_grid(self, one: Any) -> Floats:
@@ -61,5 +62,5 @@ class Tuned:
                 f"its {len(self.grid):,} intensities on the tuned grid."
             )
         order = np.argsort(axis, kind="stable")
-        self.check_covered(axis[order[0]], axis[order[-1]], "the spectrum")
+        self.check_covered(gaps.stretch_ends(axis[order]), "the spectrum")
         return interpolated(Spectrum("", axis[order], s[order]), self.grid).astype(np.float64)

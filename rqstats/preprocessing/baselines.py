@@ -3,7 +3,10 @@
 The common settings of the slow ones are compiled; the others go to pybaselines itself.
 """
 
+import re
 import warnings
+from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,8 @@ from rqstats.core.errors import InputError
 from rqstats.preprocessing import kernels, whittaker
 from rqstats.preprocessing.registry import built_in
 from rqstats.preprocessing.scaling import is_constant
+
+_LARGEST_THIRD_ORDER_LAM = 1e10  # rounding then moves a baseline by up to 1e-3 of the range
 
 
 def polynomials(wavenumber: Floats, order: int) -> Floats:
@@ -31,6 +36,8 @@ def _less(x: Floats, baselines: Floats) -> Floats:
 def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> Floats:
     from pybaselines import Baseline
 
+    if settings.get("diff_order") == 3 and (settings["lam"] or 0) > _LARGEST_THIRD_ORDER_LAM:
+        raise InputError("with `diff_order` 3, a `lam` above 1e10 is not accurate. Lower either.")
     fit, baselines = getattr(Baseline(wavenumber), method), x.copy()
     with warnings.catch_warnings(action="ignore"):  # of an early stop, once for every spectrum
         for row in np.flatnonzero(~is_constant(x)):
@@ -38,7 +45,7 @@ def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> 
     return _less(x, baselines)
 
 
-@built_in()
+@built_in(by_stretch=True)
 def arpls(
     x: Floats,
     wavenumber: Floats,
@@ -58,7 +65,7 @@ def arpls(
     return _less(x, whittaker.arpls(x, lam, max_iter, tol))
 
 
-@built_in()
+@built_in(by_stretch=True)
 def asls(
     x: Floats,
     wavenumber: Floats,
@@ -79,7 +86,7 @@ def asls(
     return _less(x, whittaker.asls(x, lam, p, max_iter, tol))
 
 
-@built_in()
+@built_in(by_stretch=True)
 def airpls(
     x: Floats,
     wavenumber: Floats,
@@ -98,7 +105,7 @@ def airpls(
     return _by_library("airpls", x, wavenumber, **own, normalize_weights=normalize_weights)
 
 
-@built_in()
+@built_in(by_stretch=True)
 def snip(
     x: Floats,
     wavenumber: Floats,
@@ -114,6 +121,10 @@ def snip(
     """
     if (max_half_window or 0) > (most := (len(wavenumber) - 1) // 2):
         raise InputError(f"`max_half_window` counts points, and can be {most} at most. Lower it.")
+    if filter_order > 2 and _snip_is_faulty():
+        raise InputError(
+            "a `filter_order` above 2 gives wrong baselines in pybaselines up to 1.2.1. Use 2."
+        )
     if max_half_window and not smooth_half_window and filter_order == 2:
         return _less(x, kernels.snip(np.ascontiguousarray(x), max_half_window, decreasing))
     own = {"smooth_half_window": smooth_half_window, "filter_order": filter_order}
@@ -122,7 +133,11 @@ def snip(
     )
 
 
-@built_in()
+def _snip_is_faulty() -> bool:
+    return tuple(map(int, re.findall(r"\d+", version("pybaselines"))[:3])) <= (1, 2, 1)
+
+
+@built_in(by_stretch=True)
 def modpoly(
     x: Floats,
     wavenumber: Floats,
@@ -145,7 +160,7 @@ def modpoly(
     return _less(x, kernels.modpoly(np.ascontiguousarray(x), basis, float(tol), max_iter))
 
 
-@built_in()
+@built_in(by_stretch=True)
 def imodpoly(
     x: Floats,
     wavenumber: Floats,
@@ -167,7 +182,7 @@ def imodpoly(
     return _by_library("imodpoly", x, wavenumber, **own)
 
 
-@built_in()
+@built_in(by_stretch=True)
 def rubberband(
     x: Floats,
     wavenumber: Floats,
@@ -181,5 +196,17 @@ def rubberband(
     >>> rubberband(np.array([[0.0, 5, 4]]), np.array([0.0, 1, 4]))
     array([[0., 4., 0.]])
     """
-    own = {"segments": segments, "lam": lam, "diff_order": diff_order}
-    return _by_library("rubberband", x, wavenumber, **own, smooth_half_window=smooth_half_window)
+    from scipy.spatial import QhullError
+
+    settings: dict[str, Any] = {"segments": segments, "lam": lam, "diff_order": diff_order}
+    subtract = partial(_by_library, "rubberband", smooth_half_window=smooth_half_window, **settings)
+    # Qhull refuses points that look flat: it needs a like unit on both axes, and some curvature.
+    along = np.interp(wavenumber, wavenumber[[0, -1]], [0, 1])
+    sizes = np.where(is_constant(x), 1, np.ptp(x, axis=1))[:, None]
+    done = np.empty(x.shape)
+    for row, scaled in enumerate(x / sizes):
+        try:
+            done[row] = subtract(scaled[None], along)
+        except QhullError:
+            done[row] = subtract(scaled[None] + 1e-7 * along**2, along)
+    return np.asarray(done * sizes)

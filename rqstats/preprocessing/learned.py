@@ -11,7 +11,7 @@ from rqstats.preprocessing.scaling import ROUNDING
 from rqstats.preprocessing.use import Transform
 from rqstats.stats.components import leading_components
 
-_NO_SLOPE = "it holds nothing of the mean train spectrum"
+_NO_SLOPE = "it is unlike the mean train spectrum: its slope on that is not positive"
 
 
 @built_in(restores=True, learns=True)
@@ -54,5 +54,5 @@ def _corrected(mean: Floats, basis: Floats, x: Floats) -> Floats:
     size = float(np.linalg.norm(own))
     size = size if size > ROUNDING * np.linalg.norm(mean) else np.nan
     slope = x @ own[:, None] / size**2
-    slope[np.abs(slope[:, 0]) * size <= ROUNDING * np.linalg.norm(x, axis=1)] = np.nan
+    slope[slope[:, 0] * size <= ROUNDING * np.linalg.norm(x, axis=1)] = np.nan
     return np.asarray((x - (x - slope * mean) @ basis.T @ basis) / slope)

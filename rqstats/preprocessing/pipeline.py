@@ -1,7 +1,8 @@
 """`rqstats.pipeline`."""
 
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -60,6 +61,7 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._ascending(use.apply(own, rows, range(len(rows))))
 
     def _ascending(self, x: ArrayLike) -> Floats:
+        self._check_names(getattr(x, "columns", ()))
         rows, points = np.asarray(x, np.float64), len(self.wavenumber)
         if rows.shape[1:] != (points,) or not np.isfinite(rows).all():
             raise InputError(
@@ -67,3 +69,22 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"{rows.shape}."
             )
         return rows if self.wavenumber[0] < self.wavenumber[1] else rows[:, ::-1]
+
+    def _check_names(self, columns: Iterable[object]) -> None:
+        """Refuse a data frame whose column names are another axis."""
+        # R puts an X before a number, and people a unit behind it.
+        found = [re.fullmatch(r"\s*X?(-?\d+\.?\d*)\s*(cm.*)?", str(name)) for name in columns]
+        named = np.array([float(match[1]) for match in found if match])
+        if len(named) != len(self.wavenumber):
+            return
+        if named[0] in (0, 1) and (np.diff(named) == 1).all():  # they only count the columns
+            return
+        digits = max(len(match[1].partition(".")[2]) for match in found if match)
+        rounding = max(0.501 * 10.0**-digits, np.abs(np.diff(self.wavenumber)).min() / 100)
+        is_off = np.abs(named - self.wavenumber) > rounding
+        if is_off.any():
+            at = is_off.argmax()
+            raise InputError(
+                f"Column {at + 1} is named {named[at]:g}, where the pipeline's axis has "
+                f"{self.wavenumber[at]:g} cm-1. Put the columns on that axis, in its order."
+            )

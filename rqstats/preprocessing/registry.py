@@ -13,6 +13,7 @@ class Step(Named):
     restores: bool
     learns: bool = False  # the function then takes train spectra, and returns the transform
     undefined_when: str = ""
+    by_stretch: bool = False  # it treats each stretch between the axis's gaps by itself
 
     @property
     def is_transformer(self) -> bool:
@@ -51,10 +52,14 @@ def _instance(own: Any) -> Any:
 
 
 def built_in(
-    *, restores: bool = False, learns: bool = False, undefined_when: str = ""
+    *,
+    restores: bool = False,
+    learns: bool = False,
+    undefined_when: str = "",
+    by_stretch: bool = False,
 ) -> Callable[[Callable[..., Any]], Step]:
     def add(function: Callable[..., Any]) -> Step:
-        register = STEPS.adder(function.__name__, restores, learns, undefined_when)
+        register = STEPS.adder(function.__name__, restores, learns, undefined_when, by_stretch)
         return STEPS.opt_in(register(function))
 
     return add

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rqstats.core import gaps
 from rqstats.core.arrays import Bools, Floats
 from rqstats.core.errors import InputError
 from rqstats.preprocessing.registry import built_in
@@ -27,26 +28,29 @@ def snv(x: Floats, wavenumber: Floats) -> Floats:
 
 @built_in(undefined_when="what it would be divided by is not above 0")
 def normalise(x: Floats, wavenumber: Floats, by: str | float = "length") -> Floats:
-    """Over its Euclidean `length`, its `area`, its `max`, or its height at that wavenumber.
+    """Over its Euclidean `length`, the `area` or `max` of its size, or its height at a wavenumber.
 
     >>> normalise(np.array([[3.0, 4.0]]), np.arange(2))
     array([[0.6, 0.8]])
     """
-    least, (first, last) = ROUNDING * np.abs(x).max(axis=1), wavenumber[[0, -1]]
+    coverage = gaps.stretch_ends(wavenumber)
+    is_number = isinstance(by, int | float) and not isinstance(by, bool)
     if by == "length":
         size = np.linalg.norm(x, axis=1)
     elif by == "area":
-        size, least = np.trapezoid(x, wavenumber), least * (last - first)
+        parts = gaps.stretches(wavenumber)
+        size = np.sum([np.trapezoid(np.abs(x[:, at]), wavenumber[at]) for at in parts], axis=0)
     elif by == "max":
-        size = x.max(axis=1)
-    elif isinstance(by, int | float) and not isinstance(by, bool) and first <= by <= last:
-        size = np.array([np.interp(by, wavenumber, row) for row in x])
+        size = np.abs(x).max(axis=1)
+    elif is_number and gaps.covers(coverage, np.array([by])).all():
+        size = np.array([np.interp(float(by), wavenumber, row) for row in x])
+        size[size <= ROUNDING * np.abs(x).max(axis=1)] = 0
     else:
         raise InputError(
-            f'`by` must be "length", "area", "max" or a wavenumber from {first:g} to {last:g}, '
+            f'`by` must be "length", "area", "max" or a wavenumber from {gaps.in_words(coverage)}, '
             f"not {by!r}."
         )
-    return np.asarray(x / np.where(size > least, size, np.nan)[:, None])
+    return np.asarray(x / np.where(size > 0, size, np.nan)[:, None])
 
 
 @built_in()

@@ -20,7 +20,7 @@ def _check_window(window: int, wavenumber: Floats) -> None:
         )
 
 
-@built_in(restores=True)
+@built_in(restores=True, by_stretch=True)
 def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3) -> Floats:
     """Whitaker and Hayes's test of the first differences, whose noise is taken from their MAD.
 
@@ -40,11 +40,11 @@ def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3)
     return kernels.without_spikes(np.ascontiguousarray(x), noise, float(threshold), width)
 
 
-@built_in(restores=True)
+@built_in(restores=True, by_stretch=True)
 def savgol(
     x: Floats, wavenumber: Floats, window: int = 9, order: int = 2, derivative: int = 0
 ) -> Floats:
-    """SciPy's Savitzky-Golay filter. A derivative is per cm-1, by the local step.
+    """SciPy's Savitzky-Golay filter. A derivative is per cm-1, by the same filter of the axis.
 
     >>> savgol(np.array([[0.0, 6, 12, 18]]), np.array([0, 2, 4, 6]), 3, 1, derivative=1).round(9)
     array([[3., 3., 3., 3.]])
@@ -61,12 +61,18 @@ def savgol(
         raise InputError(f"`order` {order} is not accurate at `window` {window}. Lower either.")
     done: Floats = savgol_filter(x, window, order, deriv=derivative)
     if derivative:
-        done /= np.gradient(wavenumber) ** derivative
+        # By the chain rule, so that a line's slope is exact on a rounded or uneven axis.
+        axis = np.asarray(wavenumber - wavenumber[0], np.float64)
+        step = savgol_filter(axis, window, order, deriv=1)
+        if derivative == 2:
+            bend = savgol_filter(axis, window, order, deriv=2)
+            done -= savgol_filter(x, window, order, deriv=1) * bend / step
+        done /= step**derivative
         done[is_constant(x)] = 0
     return done
 
 
-@built_in(restores=True)
+@built_in(restores=True, by_stretch=True)
 def gaussian(x: Floats, wavenumber: Floats, sigma: float = 2) -> Floats:
     """SciPy's Gaussian filter of `sigma` points, with the end points repeated.
 
@@ -80,7 +86,7 @@ def gaussian(x: Floats, wavenumber: Floats, sigma: float = 2) -> Floats:
     return np.asarray(gaussian_filter1d(x, sigma, mode="nearest"))
 
 
-@built_in(restores=True)
+@built_in(restores=True, by_stretch=True)
 def median(x: Floats, wavenumber: Floats, window: int = 5) -> Floats:
     """SciPy's median filter, with the end points repeated.
 
@@ -93,7 +99,7 @@ def median(x: Floats, wavenumber: Floats, window: int = 5) -> Floats:
     return np.array([median_filter(row, window, mode="nearest") for row in x])
 
 
-@built_in(restores=True)
+@built_in(restores=True, by_stretch=True)
 def wavelet(
     x: Floats, wavenumber: Floats, wavelet: str = "sym8", level: int = 4, threshold: float = 1
 ) -> Floats:

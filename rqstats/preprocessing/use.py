@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rqstats.core import gaps
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
 from rqstats.core.spectrum import LARGEST_INTENSITY
@@ -29,6 +30,11 @@ class Use:
     def restores(self) -> bool:
         return self.step.restores and not (self.built_in and dict(self.settings).get("derivative"))
 
+    @property
+    def needs_measured_points(self) -> bool:
+        """Interpolation smears a spike and sharpens a band, so a first `despike` comes before."""
+        return self.built_in and self.step.name == "despike"
+
     def estimator(self) -> Any:
         """An unfitted copy of a user's transformer, seeded so that results repeat."""
         from sklearn.base import clone
@@ -41,7 +47,22 @@ class Use:
 
     def plain(self, wavenumber: Floats) -> Transform:
         """The transform of a step that does not learn."""
+        if self.step.by_stretch and len(parts := gaps.stretches(wavenumber)) > 1:
+            return lambda x: np.hstack([self._on_stretch(x[:, at], wavenumber[at]) for at in parts])
         return lambda x: self.step.function(x, wavenumber.copy(), **dict(self.settings))
+
+    def _on_stretch(self, x: Floats, wavenumber: Floats) -> Any:
+        if self.needs_measured_points and len(wavenumber) < 3:
+            return x
+        try:
+            if len(wavenumber) < 3:
+                raise InputError("It has under three points.")
+            return self.step.function(x, wavenumber.copy(), **dict(self.settings))
+        except (ValueError, np.linalg.LinAlgError) as error:
+            raise InputError(
+                f"between the axis's gaps, the stretch from {wavenumber[0]:g} to "
+                f"{wavenumber[-1]:g} cm-1 does not suit it; `crop` can leave that out. {error}"
+            ) from error
 
     def fit(self, x: Floats, y: Any, wavenumber: Floats) -> Transform:
         try:
@@ -74,6 +95,8 @@ class Use:
             raise explain(failed(0), error) from error
         if len(faulty := np.flatnonzero(~(np.abs(done).max(axis=1) < LARGEST_INTENSITY))):
             reason = self.step.undefined_when or "it gave values that are not finite"
+            if np.ptp(x[faulty[0]]) == 0:
+                reason = "it is constant, as when it is all zero or the detector was saturated"
             raise InputError(f"{failed(faulty[0])}: {reason}.")
         if not self.built_in and len(x) > 1:  # or test spectra could leak into train spectra
             alone = self.apply(transform, x[-1:], names[-1:])[0]
