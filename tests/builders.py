@@ -86,11 +86,17 @@ def labelled_spectra(size=60, classes=3, seed=0, axis=AXIS, noise=0.03):
     )
 
 
+def changed(column, value, row=7):
+    """The labelled spectra, with one cell changed."""
+    cell = pl.when(pl.int_range(pl.len()) == row).then(pl.lit(value))
+    return labelled_spectra().with_columns(cell.otherwise(column).alias(column))
+
+
 def study(kind="regression", spectra=None, top=None, **task):
     defaults = {
         "regression": {"target": ["a", "b"], "cluster": "spectrum_id"},
         "classification": {"target": "label", "cluster": "patient"},
-        "retrieval": {"target": "label", "cluster": "label"},
+        "retrieval": {"target": "label", "cluster": "label", "group": "spectrum_id"},
     }[kind]
     spectra = labelled_spectra() if spectra is None else spectra
     task = {"name": "demo", "kind": kind, "spectra": spectra, **defaults, **task}

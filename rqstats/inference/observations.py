@@ -11,6 +11,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, some, suggest
 from rqstats.core.options import InferOptions
 from rqstats.inference.completeness import LeftOut, check_design
+from rqstats.io.labels import case_problem, tidied
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.schemas.tables import checked, dtypes
@@ -125,6 +126,9 @@ def design_columns(table: UserTable, found: dict[str, str], paper: bool = False)
         for ours, column in found.items()
         if ours in (*meanings, "task", "cluster", "perturbation", "measure")
     )
+    rows = rows.with_columns(cluster=tidied(rows["cluster"]).fill_null(rows["cluster"]))
+    if problem := case_problem(found["cluster"], rows["cluster"]):
+        table.problems.append(problem)
     if paper:
         rows = rows.with_columns(pl.col("perturbation").replace(names.PAPER_PERTURBATIONS))
     defaults = {"task": pl.lit("task"), "protocol": pl.lit("fixed"), "grid": pl.lit("native")}

@@ -19,7 +19,7 @@ from rqstats.instruments.text import read_cells
 from rqstats.instruments.units import in_raman_shift
 from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
-from rqstats.io.spectra_table import SPECTRUM_COLUMNS, checked_spectra, spectra_frame
+from rqstats.io.spectra_table import SPECTRUM_COLUMNS, Rejects, checked_spectra, spectra_frame
 from rqstats.io.table import TYPED_SUFFIXES, UserTable, from_frame, normal, read_typed
 
 _TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", ".rruff", ".xlsx")
@@ -64,18 +64,20 @@ def import_spectra(
     labels: Any = None,
     from_name: str | None = None,
     output: Path | None = None,
+    rejects: Rejects | None = None,
 ) -> pl.DataFrame:
+    """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
     given = [Path(one) for one in ([paths] if isinstance(paths, str | PathLike) else paths)]
     others = {Path(one).resolve() for one in (labels, output) if isinstance(one, str | PathLike)}
     files, frames, problems = [], [], []
     for file in _spectrum_files(given, others, reporter):
         try:
-            frames.append(_read(file, choices, reporter))
+            frames.append(_read(file, choices, reporter, rejects))
             files.append(file)
         except InputError as error:
             if isinstance(error, NotSpectra) and file.place not in map(str, given):
                 reporter.warn(f"Not read as spectra: {error}")
-            else:
+            elif not (rejects and rejects.takes(file.plain_name.stem, str(error))):
                 problems.append(str(error))
     if len(problems) == 1:
         raise InputError(problems[0])
@@ -131,22 +133,26 @@ def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -
     return read_cells(next(iter(sheets.values())), choices)
 
 
-def _read(file: File, choices: Choices, reporter: Reporter) -> pl.DataFrame:
+def _read(
+    file: File, choices: Choices, reporter: Reporter, rejects: Rejects | None
+) -> pl.DataFrame:
     stored = read_typed(file) if file.suffix in TYPED_SUFFIXES else None
     table = (
         None if stored is None or openspecy.is_openspecy(stored) else from_frame(file.place, stored)
     )
     if table is not None and any(dtype.is_nested() for dtype in table.frame.dtypes):
-        frame, how = checked_spectra(table), "a spectra table"
+        frame, how = checked_spectra(table, rejects), "a spectra table"
     else:
         with within(file.place):
             found = _found(file, stored, table, choices)
             found = in_raman_shift(
                 found, choices, lambda said: reporter.warn(f"{file.place}: {said}")
             )
-        frame, how = checked_spectra(_as_table(file, found)), found.how
+        frame, how = checked_spectra(_as_table(file, found), rejects), found.how
         if found.left_out:
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")
+    if frame.is_empty():
+        return frame
     axis = frame["wavenumber"].list
     fewest, most = axis.len().to_numpy().min(), axis.len().to_numpy().max()
     points = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"

@@ -129,7 +129,7 @@ def _keys(
 
 def _comparable(key: tuple[str, ...]) -> tuple[str, ...]:
     # macOS spells accents in file names differently from spreadsheets, and Windows its folders.
-    return tuple(unicodedata.normalize("NFC", text).replace("\\", "/") for text in key)
+    return tuple(unicodedata.normalize("NFC", text.strip()).replace("\\", "/") for text in key)
 
 
 def _with_labels(frame: pl.DataFrame, table: UserTable, columns: list[pl.Series]) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Check a spectra table, naming the spectra at fault, and turn it into arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,22 @@ from rqstats.schemas.tables import checked
 SPECTRUM_COLUMNS = ("spectrum_id", "wavenumber", "intensity")
 
 
-def checked_spectra(table: UserTable) -> pl.DataFrame:
+@dataclass
+class Rejects:
+    """Faulty spectra that are left out, where a fault would otherwise refuse them all."""
+
+    allowed: Collection[str] | None = ()  # their ids; None allows any
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def takes(self, spectrum_id: str, reason: str) -> bool:
+        """Note the spectrum and its fault, if it may be left out."""
+        if self.allowed is not None and spectrum_id not in self.allowed:
+            return False
+        self.reasons[spectrum_id] = reason
+        return True
+
+
+def checked_spectra(table: UserTable, rejects: Rejects | None = None) -> pl.DataFrame:
     """Ids as text and axes ascending, in the table's own row order."""
     found = table.require(SPECTRUM_COLUMNS)
     ids = table.texts(found["spectrum_id"])
@@ -36,16 +52,21 @@ def checked_spectra(table: UserTable) -> pl.DataFrame:
         check_limit(longest, limits.POINTS, "points in a spectrum")
     faults: dict[str, list[str]] = {}
     descending = np.zeros(frame.height, bool)
+    kept = np.ones(frame.height, bool)
     for row, (axis, intensity) in enumerate(
         zip(frame["wavenumber"], frame["intensity"], strict=True)
     ):
         if axis is None or intensity is None:
-            fault: str | None = "no axis or no intensities. Leave them out"
+            fault: str | None = (
+                "no axis or no intensities. Leave them out (in a study, by `exclude`)"
+            )
         else:
             points = axis.to_numpy().astype(np.float64)
             fault = _fault(points, intensity.to_numpy().astype(np.float64))
             descending[row] = not fault and points[0] > points[-1]
-        if fault:
+        if fault and rejects and rejects.takes(ids[row], f"it has {fault.partition('. ')[0]}"):
+            kept[row] = False
+        elif fault:
             faults.setdefault(fault, []).append(ids[row])
     if repeated := ids.filter(ids.is_duplicated()).unique(maintain_order=True).to_list():
         faults["repeated ids. Give each its own spectrum_id"] = repeated
@@ -56,6 +77,7 @@ def checked_spectra(table: UserTable) -> pl.DataFrame:
             pl.when(pl.Series(descending)).then(pl.col(name).list.reverse()).otherwise(name)
             for name in SPECTRUM_COLUMNS[1:]
         )
+    frame = frame if kept.all() else frame.filter(kept)
     for part in frame.iter_slices(2048):  # checks of whole list columns take much memory
         checked("spectra", part, table.source)
     return frame
@@ -65,9 +87,9 @@ def _fault(axis: Floats, intensity: Floats) -> str | None:
     if len(axis) != len(intensity):
         return "an axis and intensities of different lengths. Export them again"
     if len(axis) < 3:
-        return "under three points. Leave them out"
+        return "under three points. Leave them out (in a study, by `exclude`)"
     if not (np.isfinite(axis).all() and np.abs(intensity).max() < LARGEST_INTENSITY):
-        return "values that are missing, not finite or beyond 1e36. Correct them or leave them out"
+        return "values that are missing, not finite or beyond 1e36. Correct or `exclude` them"
     steps = np.diff(axis)
     if steps.min() > 0 or steps.max() < 0:
         return None

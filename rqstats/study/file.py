@@ -13,6 +13,9 @@ Positive = Annotated[float, Field(gt=0, strict=True)]
 Protocol = Annotated[Literal["fixed", "adapted"], Lower]
 Protocols = Annotated[list[Protocol], AsList, Distinct]
 Positives = Annotated[list[Positive], AsList, Distinct]
+Names = Annotated[list[Name], AsList, Distinct]
+Id = Annotated[Name, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+Ids = Annotated[list[Id], AsList]
 Entries = Annotated[list[Any], AsList, Distinct]
 Steps = Annotated[
     list[Any], BeforeValidator(lambda own: own if isinstance(own, list | tuple) else [own])
@@ -30,11 +33,12 @@ class TaskFile(Settings):
     name: Name
     kind: Annotated[Literal["regression", "classification", "retrieval"], Lower]
     spectra: Any
-    target: Annotated[list[Name], AsList, Distinct]
-    cluster: Name | None = None
+    target: Names
+    cluster: Names | None = None
     fold: Name | None = None
     role: Name | None = None
-    group: Name | None = None
+    group: Names | None = None
+    exclude: Ids = Field([])
     loss_scale: Annotated[list[Positive], AsList] | None = None
     shots: Annotated[int, Field(ge=1, strict=True)] | None = None
     task_grid: TaskGrid | None = None

@@ -8,6 +8,7 @@ import polars as pl
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, some
 from rqstats.inference.harms import crossed
+from rqstats.io.labels import tidied
 from rqstats.io.output import unescaped
 from rqstats.io.table import UserTable, read_table
 from rqstats.perturbations.conditions import Condition
@@ -22,7 +23,7 @@ Predictions = dict[str, list[Predicted]]
 
 
 def read_predictions(
-    source: Any, task: Task, conditions: list[Condition], reporter: Reporter
+    source: Any, task: Task, conditions: list[Condition], excluded: list[str], reporter: Reporter
 ) -> Predictions:
     table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
     rows, values = _parse(table, task, conditions)
@@ -32,7 +33,7 @@ def read_predictions(
         reporter.say(
             f"{table.source}: not using the adapted rows at alpha 0; the fixed ones count."
         )
-    rows = rows.filter(~spare)
+    rows = rows.filter(~spare, ~pl.col("spectrum_id").is_in(excluded))
     labels: list[tuple[str, str | None, float]] = [("fixed", None, 0.0)]
     labels += [(protocol, *one.key) for protocol in task.protocols for one in conditions]
     wanted = crossed(
@@ -65,7 +66,7 @@ def _parse(table: UserTable, task: Task, conditions: list[Condition]) -> tuple[p
         return text.zip_with(text.is_in(list(known)).fill_null(True), unescaped(text))
 
     if classes:
-        text = texts(targets[0], classes)
+        text = tidied(texts(targets[0], classes))
         values = text.replace_strict(classes, default=None, return_dtype=pl.Int64).to_numpy()
         unknown = ~text.is_in(list(classes))
         table.flag(unknown, f"{targets[0]} is no class", f"Use {some(sorted(classes))}.", text)

@@ -27,11 +27,12 @@ def from_roles(role: Ints) -> Ints:
 
 def make_folds(group: Ints, classes: Ints) -> Ints:
     """Largest first, each group joins the fold that has least of its classes, then least in all."""
+    group = np.unique(group, return_inverse=True)[1]
     groups = int(group.max()) + 1
     if groups < SPLITS:
         raise InputError(
-            f"five folds need five groups, and there are {groups}. Give a `fold` or `role` "
-            "column, or a finer `group`."
+            f"five folds need five groups, and there are {groups} (groups that share an identical "
+            "spectrum count as one). Add samples, or give a `fold` or `role` column."
         )
     kind = np.unique(classes, return_inverse=True)[1]
     counts = np.zeros((groups, kind.max() + 1), np.int32)

@@ -1,6 +1,6 @@
 """A task, ready to run: its spectra, labels, splits and model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,6 +23,14 @@ class Targets:
     values: Floats | Ints
     classes: dict[str, int] | None = None
     loss_scale: Floats | None = None
+
+    @property
+    def class_names(self) -> dict[int, str]:
+        """By class number, in ascending order."""
+        return dict(sorted((number, name) for name, number in (self.classes or {}).items()))
+
+    def take(self, rows: Ints) -> "Targets":
+        return replace(self, values=self.values[rows])
 
     def of(self, rows: Ints) -> Floats | Ints:
         """As scikit-learn takes them: a single target is no column."""
