@@ -219,16 +219,15 @@ def test_the_lines_to_paste_give_the_candidates_error(command):
     spectra = with_matrix(NOISY, matrix(NOISY) + 90 * np.eye(120)[::2])
     methods = [{"name": "flat", "steps": [{"step": "despike", "width": 1}, "snv"]}]
     given = {"kind": "classification", "spectra": spectra}
-    results = compare(methods, **given, preprocess=["gaussian"], settings=[1])
+    results = compare(methods, **given, preprocess=["gaussian"])
     assert "Use flat." in repr(results)
-    assert warned(results, "`settings` are ignored")
     pasted = tomllib.loads(repr(results).partition("of the study file:")[2])
-    assert (len(pasted["preprocess"]), pasted["model"]) == (3, "lda")
+    assert len(pasted["preprocess"]) == 3
     top = {"perturbations": ["gain", "tilt"], "measures": ["mse"]}
     run = rqstats.run(builders.study(**given, top=top, **pasted), **QUICK)
     accuracy = pick(run.performance, alpha=0, statistic="accuracy")["estimate"]
     assert 1 - accuracy == pytest.approx(pick(results.rankings, method="flat")["error"])
-    plain = rqstats.run(builders.study(**given, top=top, model="lda"), **QUICK)
+    plain = rqstats.run(builders.study(**given, top=top), **QUICK)
     assert run.metrics.equals(plain.metrics)
 
 

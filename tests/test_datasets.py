@@ -103,9 +103,10 @@ def test_raw_samples_give_the_rows_of_the_prepared_tables(shared, command, name,
     expected = whole.join(found, on="spectrum_id", how="semi", maintain_order="left")
     assert found.height == size
     assert found.select(whole.columns).cast(whole.schema).equals(expected)
+    papers = "paper.toml" if name == "sugar" else "study.toml"
     ours, theirs = (
         tomllib.loads(path.read_text())["task"][0]
-        for path in (Path("out/study.toml"), shared / f"data/{name}/study.toml")
+        for path in (Path("out/study.toml"), shared / "data" / name / papers)
     )
     assert ours == theirs | (
         {"target": "class_number", "cluster": "mineral"} if name == "rruff" else {}

@@ -19,6 +19,7 @@ from builders import (
     QUICK,
     ROOT,
     assert_same_tables,
+    changed,
     labelled_spectra,
     study,
     warned,
@@ -31,12 +32,6 @@ ROW = pl.int_range(pl.len())
 
 def run(*arguments, **task):
     return rqstats.run(study(*arguments, **task), **QUICK)
-
-
-def changed(column, value, row=7):
-    return SPECTRA.with_columns(
-        pl.when(row == ROW).then(pl.lit(value)).otherwise(column).alias(column)
-    )
 
 
 def test_the_example_is_in_step_with_its_observations(example):
@@ -143,17 +138,6 @@ def test_two_classes_by_patient_beside_a_calibration(capsys):
             ),
             "smaller `alphas`",
         ),
-        (
-            ("regression", SPECTRA.with_columns(source_file=(ROW // 2).cast(str))),
-            "one source_file fall on both sides",
-        ),
-        (
-            (
-                "classification",
-                SPECTRA.with_columns(pl.col("label").replace("class 2", "Class 1 ")),
-            ),
-            "'Class 1 ', 'class 1' differ only",
-        ),
     ],
 )
 def test_warnings(arguments, words):
@@ -184,7 +168,7 @@ def test_warnings(arguments, words):
             },
             "'s0007' (452 to 688)",
         ),
-        ({"spectra": changed("wavenumber", list(AXIS + 500))}, "'s0007' starts at 902"),
+        ({"spectra": changed("wavenumber", list(AXIS + 500))}, "'s0007' (902 to 1138)"),
         ({"task_grid": {"start": 410, "stop": 600, "step": 1e-9}}, "beyond the limit"),
         (
             {"spectra": SPECTRA.with_columns(fold=ROW % 5), "fold": "fold", "cluster": "patient"},

@@ -103,9 +103,12 @@ def test_separable_classes_that_share_a_broad_band(model):
 @pytest.mark.parametrize(
     ("model", "plain"),
     [
-        ("whitened_logistic", [PCA(40, whiten=True), LogisticRegression(C=10, max_iter=1000)]),
-        ("lda", [PCA(10), LinearDiscriminantAnalysis()]),
-        ("svm", [PCA(40), SVC(C=10)]),
+        (
+            "whitened_logistic",
+            [PCA(40, whiten=True, svd_solver="full"), LogisticRegression(C=10, max_iter=1000)],
+        ),
+        ("lda", [PCA(10, svd_solver="full"), LinearDiscriminantAnalysis()]),
+        ("svm", [PCA(40, svd_solver="full"), SVC(C=10)]),
     ],
 )
 def test_classifiers_against_scikit_learn(model, plain, classes):

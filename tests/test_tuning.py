@@ -28,7 +28,9 @@ def plain_weights(a, b):
     return nnls(a / a.max(axis=0) / size[:, None], b / size)[0] / a.max(axis=0)
 
 
-def test_against_the_definition(tuned):
+def test_against_the_definition():
+    # Three perturbations need not settle seven weights; with this model they do.
+    tuned = tune(study(top=SMALL, model="pls_scaled"))
     rqstats.perturb(study(top=SMALL), "tables")
     files = pl.read_parquet("tables/conditions.parquet")["file"]
     clean, *damaged = (pl.read_parquet(f"tables/{one}")[:, 1:].to_numpy() for one in files)

@@ -122,7 +122,7 @@ def test_a_crop_is_the_same_as_cut_spectra_on_either_axis():
     assert "cropped to 419 to 620" in methods_paragraph(results)
 
 
-@pytest.mark.parametrize("model", ["lda", "plsda", "svm"])
+@pytest.mark.parametrize("model", [None, "lda", "plsda", "svm"])
 def test_classifiers_that_ignore_the_unit(model):
     spectra = labelled_spectra(noise=0.3)
     scaled = spectra.with_columns(pl.col("intensity") / 1000)
@@ -153,8 +153,8 @@ def test_a_solver_that_stops_short_is_mentioned_once(shared):
     task |= {"spectra": shared / "data/cells_sers/spectra.parquet", "protocols": ["fixed"]}
     top = SMALL | {"measures": ["mse"], "alphas": [0.2]}
     results = rqstats.run(top | {"task": [task | {"model": "logistic", "settings": [1]}]}, **QUICK)
-    assert sum('model = "lda"' in one for one in results.manifest["warnings"]) == 1
-    assert not warned(run("classification"), "lda")
+    assert sum("without converging" in one for one in results.manifest["warnings"]) == 1
+    assert not warned(run("classification"), "converging")
 
 
 def test_new_built_ins_are_opt_in_and_yield_to_a_users_name():

@@ -6,11 +6,11 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from rqstats.core import gaps
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
 from rqstats.core.names import PAPER_PERTURBATIONS, round_alpha
@@ -114,19 +114,16 @@ def _kept(returned: object, clean: Floats) -> Floats:
     return array
 
 
-def covered(spectra: SpectrumSet, conditions: Sequence[Condition]) -> tuple[Floats, Floats]:
-    """The range that each spectrum covers in all conditions."""
-    lows, highs = np.array([axis[[0, -1]] for axis in spectra.axes])[spectra.axis_of].T
-    for perturbation, own in groupby(conditions, lambda one: one.perturbation):
-        if perturbation.moves_axis:
-            alike = spectra.axis_of if perturbation.by_axis else np.arange(len(spectra))
-            damages, firsts = list(own), np.unique(alike, return_index=True)[1]
-            ends = np.array(
-                [
-                    [damage(spectrum).wavenumber[[0, -1]] for damage in damages]
-                    for spectrum in map(spectra.__getitem__, firsts)
-                ]
-            )
-            lows = np.maximum(lows, ends[:, :, 0].max(axis=1)[alike])
-            highs = np.minimum(highs, ends[:, :, 1].min(axis=1)[alike])
-    return lows, highs
+def covered(spectra: SpectrumSet, conditions: Sequence[Condition]) -> list[Floats]:
+    """The stretches that each spectrum covers in all conditions. Equal axes share one array."""
+    moving = [condition for condition in conditions if condition.perturbation.moves_axis]
+    moves_alike = all(condition.perturbation.by_axis for condition in moving)
+    alike = spectra.axis_of if moves_alike else np.arange(len(spectra))
+    coverages = []
+    for row in np.unique(alike, return_index=True)[1]:
+        spectrum = spectra[row]
+        points = gaps.end_points(spectrum.wavenumber)
+        axes = [spectrum.wavenumber, *(condition(spectrum).wavenumber for condition in moving)]
+        ends = np.array([axis[points] for axis in axes])
+        coverages.append(np.column_stack([ends[:, :, 0].max(axis=0), ends[:, :, 1].min(axis=0)]))
+    return [coverages[at] for at in alike]

@@ -95,12 +95,14 @@ def _of_task(task: dict[str, Any]) -> Iterator[str]:
         f"Its {task['spectra']:,} spectra were {crop}interpolated onto {grid['points']:,} points "
         f"from {grid['start']:.6g} to {grid['stop']:.6g} cm⁻¹."
     )
+    if task.get("exclude"):
+        yield f"The spectra {listed(task['exclude'])} had been excluded."
     if task.get("preprocess", "[]") != "[]":
         yield f"The model began with the steps {task['preprocess']}, fitted on train spectra."
     model = task["model"]
     model = f"the user's model {model}" if task.get("own_model") else _MODELS.get(model, model)
-    apart = task.get("group") or task.get("cluster")
-    kept = f", which kept each {apart} on one side" * (apart not in (None, *task["target"]))
+    apart = task.get("group") or task["cluster"]
+    kept = f", which kept each {' and '.join(apart)} on one side" * (apart != task["target"])
     yield (
         f"They were used for {task['kind']} of {listed(task['target'])} ({model}), scored on "
         f"the test spectra of {task.get('splits', 'several')} splits{kept}."

@@ -6,9 +6,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from rqstats.core import limits
+from rqstats.core import gaps, limits
 from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted, some, within
@@ -23,7 +22,7 @@ from rqstats.perturbations.conditions import Condition, covered
 from rqstats.preprocessing.settings import as_toml, check_on, combinations
 from rqstats.preprocessing.use import Use
 from rqstats.study.file import MethodFile, TaskFile
-from rqstats.study.labels import replicates
+from rqstats.study.labels import Labels, read_replicates
 from rqstats.study.prepare import Study, StudySource, open_study
 from rqstats.tasks.task import Task
 
@@ -132,12 +131,12 @@ def _contest(study: Study, given: TaskFile, candidates: list[Candidate]) -> Cont
         with within(f"method {one.name!r}"):
             check_on(one.steps, task.grid)
             elsewhere = (
-                None if one.spectra is None else _matched(study, one.spectra, one.name, task)
+                None if one.spectra is None else _matched(study, one.spectra, one.name, task, given)
             )
         own.append(replace(one, spectra=elsewhere))
     twins = _twins(study, given, task, labels)
     if twins:
-        study.check_tuned(task.grid[0], task.grid[-1], "the task grid")
+        study.check_tuned([gaps.stretch_ends(task.grid)], "the task grid")
     if "fixed" in task.protocols and not twins:
         raise InputError(
             "the protocol `fixed` needs clean twins. Give `replicates` or `clean`, or `damage` "
@@ -146,12 +145,14 @@ def _contest(study: Study, given: TaskFile, candidates: list[Candidate]) -> Cont
     return Contest(task, own, inputs, twins, study.preprocess[task.name])
 
 
-def _twins(study: Study, given: TaskFile, task: Task, labels: pl.DataFrame) -> Variant | None:
+def _twins(study: Study, given: TaskFile, task: Task, labels: Labels) -> Variant | None:
     if given.replicates:
-        return Variant(spectra=_others(task, replicates(given.replicates, labels, task.groups)))
+        return Variant(
+            spectra=_others(task, read_replicates(given.replicates, labels, task.groups))
+        )
     if given.clean is not None:
         with within("clean"):
-            return Variant(spectra=_matched(study, given.clean, f"{task.name}, clean", task))
+            return Variant(spectra=_matched(study, given.clean, f"{task.name}, clean", task, given))
     return CLEAN if study.conditions else None
 
 
@@ -165,9 +166,9 @@ def _others(task: Task, replicate: Ints) -> SpectrumSet:
     return SpectrumSet(task.spectra.ids, [task.grid], 0 * every, x.ravel(), starts)
 
 
-def _matched(study: Study, given: Any, name: str, task: Task) -> SpectrumSet:
+def _matched(study: Study, given: Any, name: str, task: Task, keys: TaskFile) -> SpectrumSet:
     """The spectra of the task's ids, in its order."""
-    stored = study.shelf.spectra(given, name).spectra
+    stored = study.files.spectra(given, name, keys.exclude).spectra
     where = f"{given} " if isinstance(given, str) else "its table "
     rows = {one: at for at, one in enumerate(stored.ids)}
     if missing := [one for one in task.spectra.ids if one not in rows]:
@@ -176,11 +177,11 @@ def _matched(study: Study, given: Any, name: str, task: Task) -> SpectrumSet:
             f"are like {stored.ids[0]!r}."
         )
     spectra, grid = stored.take(np.array([rows[one] for one in task.spectra.ids])), task.grid
-    (lows, highs), rounding = covered(spectra, []), np.diff(grid).min() / 100
-    if len(short := np.flatnonzero((lows > grid[0] + rounding) | (highs < grid[-1] - rounding))):
-        spans = (f"{spectra.ids[at]!r} ({lows[at]:g} to {highs[at]:g})" for at in short)
+    coverages = covered(spectra, [])
+    if short := [at for at, ends in enumerate(coverages) if not gaps.nearly_covers(ends, grid)]:
+        spans = (f"{spectra.ids[at]!r} ({gaps.in_words(coverages[at])})" for at in short)
         raise InputError(
-            f"{where}does not cover the task grid, {grid[0]:g} to {grid[-1]:g} cm-1, with "
-            f"{some(spans, len(short))}. Nothing is extrapolated: `crop` the task."
+            f"{where}does not cover the task grid, {gaps.in_words(gaps.stretch_ends(grid))} cm-1, "
+            f"with {some(spans, len(short))}. Nothing is extrapolated: `crop` the task."
         )
     return spectra

@@ -69,12 +69,12 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
     manifest = new_manifest(
         settings=options.settings(),
         study=prepared.settings(),
-        inputs=prepared.shelf.inputs,
+        inputs=prepared.files.digests,
         comparisons=facts,
         **inference.facts,
         warnings=reporter.warnings,
     )
-    return Results(tables, manifest, prepared.shelf.paths)
+    return Results(tables, manifest, prepared.files.paths)
 
 
 def _judged(

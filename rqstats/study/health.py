@@ -69,8 +69,11 @@ def warn_of_undefined(
     """A measure's values have a row for each of `rows`."""
     alike = dict[str, list[str]]()
     for measure, own in values.items():
-        if ids := [task.spectra.ids[at] for at in np.unique(rows[np.isnan(own).any(axis=1)])]:
+        undefined = np.unique(rows[np.isnan(own).any(axis=1)])
+        if ids := [task.spectra.ids[at] for at in undefined]:
             reason = measure.undefined_when or "the value is not a finite number"
+            if not any(np.ptp(task.spectra.stored(at)) for at in undefined):
+                reason = "a spectrum is all zero or saturated throughout. `exclude` those"
             where = f"{count(len(ids), 'spectrum', 'spectra')} ({quoted(ids)}): {reason}"
             alike.setdefault(where, []).append(measure.name)
     for where, names in alike.items():

@@ -36,12 +36,12 @@ def perturb(
     manifest = new_manifest(
         kind=KIND,
         study=prepared.settings(),
-        inputs=prepared.shelf.inputs,
+        inputs=prepared.files.digests,
         warnings=reporter.warnings,
     )
     total = len(prepared.tasks) * (2 + len(prepared.conditions)) + 2
     with (
-        whole_folder(Path(folder), manifest, prepared.shelf.paths) as new,
+        whole_folder(Path(folder), manifest, prepared.files.paths) as new,
         reporter.progress("Writing", total) as advance,
     ):
         for name, table in _tables(prepared, format):

@@ -1,14 +1,13 @@
 """Read a study and everything that it names, and refuse what would fail later."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-import polars as pl
-
 from rqstats.core import limits
+from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, refuse, suggest, within
 from rqstats.core.limits import check_limit
@@ -22,15 +21,12 @@ from rqstats.perturbations.conditions import Condition, covered
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
 from rqstats.preprocessing.use import Use
 from rqstats.results.results import Results
-from rqstats.schemas.fields import PROTOCOLS
-from rqstats.study.cautions import warn_of_copies, warn_of_short
+from rqstats.study.building import build_task
 from rqstats.study.file import StudyFile, TaskFile, TunedFile
-from rqstats.study.labels import label
+from rqstats.study.input_files import InputFiles
+from rqstats.study.labels import Labels
 from rqstats.study.predictions import Predictions, read_predictions
-from rqstats.study.shelf import Shelf
 from rqstats.study.tuning import load_tuned
-from rqstats.tasks.grid import task_grid
-from rqstats.tasks.models import task_model
 from rqstats.tasks.task import Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
@@ -43,7 +39,7 @@ Made = TypeVar("Made")
 class Study:
     source: str
     file: StudyFile
-    shelf: Shelf
+    files: InputFiles
     measures: list[Measure]
     conditions: list[Condition] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
@@ -59,44 +55,26 @@ class Study:
             except InputError as error:
                 problems.append(f"task {task.name!r}: {error}")
         refuse(self.source, problems)
-        self.shelf.clear()
+        self.files.forget_spectra()
         return made
 
-    def add_task(self, given: TaskFile, protocols: list[Any]) -> pl.DataFrame:
+    def add_task(self, given: TaskFile, protocols: list[Any]) -> Labels:
         """Add it to `tasks`, and return the labels of its spectra."""
-        stored, labels, order = self.shelf.spectra(given.spectra, given.name)
-        labelling = label(given, labels, self.shelf.reporter)
-        spectra = stored.take(order[labelling.rows])
-        spectra = spectra.cropped(*given.crop) if given.crop else spectra
-        own, (lows, highs) = given.task_grid, covered(spectra, self.conditions)
-        grid = task_grid(spectra, lows, highs, (own.start, own.stop, own.step) if own else None)
-        self.check_tuned(lows.max(), highs.min(), "what these spectra share in all conditions")
+        task, labels = build_task(given, protocols, self.conditions, self.files)
+        self.check_tuned(covered(task.spectra, self.conditions), "a spectrum, in some condition,")
         with within("preprocess"):
             self.preprocess[given.name] = one_combination(given.preprocess)
-            check_on(self.preprocess[given.name], grid)
-        task = Task(
-            name=given.name,
-            kind=given.kind,
-            protocols=[one for one in PROTOCOLS if one in protocols],
-            spectra=spectra,
-            targets=labelling.targets,
-            clusters=labelling.clusters,
-            groups=labelling.groups,
-            roles=labelling.roles,
-            grid=grid,
-            model=task_model(given.kind, given.model, given.settings),
-        )
-        warn_of_copies(task, self.shelf.reporter)
-        if own is None:
-            warn_of_short(task, self.shelf.reporter)
+            check_on(self.preprocess[given.name], task.grid)
         self.tasks.append(task)
-        return labels[labelling.rows]
+        return labels
 
-    def check_tuned(self, low: float, high: float, by: str) -> None:
+    def check_tuned(self, coverages: Sequence[Floats], by: str) -> None:
+        """Refuse a tuned measure whose grid is not within each of these sets of stretches."""
         for measure in self.measures:
             if isinstance(measure.function, Tuned):
                 with within(f"measure {measure.name!r}"):
-                    measure.function.check_covered(low, high, by)
+                    for coverage in coverages:
+                        measure.function.check_covered(coverage, by)
 
     def check_draws(self, draws: int) -> None:
         most = max(len(task.tested_clusters[0]) for task in self.tasks)
@@ -115,6 +93,7 @@ class Study:
                     exclude={"spectra", "predictions", "model", "clean"}, exclude_none=True
                 )
                 | {
+                    "cluster": given.cluster or given.target,
                     "protocols": task.protocols,
                     "model": "predictions" if task.name in self.predictions else task.model.name,
                     "own_model": task.model.kind is None,
@@ -138,29 +117,29 @@ class Study:
 def open_study(given: StudySource, reporter: Reporter) -> Study:
     """The study without its conditions and tasks, which depend on the command."""
     if isinstance(given, Mapping):
-        source, shelf = "The study", Shelf(Path(), reporter)
+        source, files = "The study", InputFiles(Path(), reporter)
         file = parse(StudyFile, given, source)
     else:
-        source, shelf = str(given), Shelf(Path(given).parent, reporter)
+        source, files = str(given), InputFiles(Path(given).parent, reporter)
         file = parse(StudyFile, read_toml(Path(given)), source)
-        shelf.locate(Path(given).name)
+        files.locate(Path(given).name)
     with within(source):
         measures = [
-            _tuned(one, shelf) if isinstance(one, TunedFile) else one for one in file.measures or ()
+            _tuned(one, files) if isinstance(one, TunedFile) else one for one in file.measures or ()
         ]
-        return Study(source, file, shelf, MEASURES.chosen(measures))
+        return Study(source, file, files, MEASURES.chosen(measures))
 
 
-def _tuned(entry: TunedFile, shelf: Shelf) -> Measure:
+def _tuned(entry: TunedFile, files: InputFiles) -> Measure:
     with within(f"measure {entry.name!r}"):
         if entry.name in MEASURES.reserved:
             raise InputError("that is a built-in measure. Give yours another name.")
         if isinstance(entry.tuned, str | PathLike):
-            shelf.locate(Path(entry.tuned, "tuned_weights.parquet"))
+            files.locate(Path(entry.tuned, "tuned_weights.parquet"))
         elif not isinstance(entry.tuned, Results):
             raise InputError("`tuned` must name the result folder of a run with --tune.")
         return load_tuned(
-            entry.name, shelf.locate(entry.tuned), entry.task, entry.protocol, shelf.reporter
+            entry.name, files.locate(entry.tuned), entry.task, entry.protocol, files.reporter
         )
 
 
@@ -173,9 +152,9 @@ def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True)
     def add(task: TaskFile) -> None:
         study.add_task(task, task.protocols or study.file.protocols)
         if predictions and task.predictions is not None:
-            table = study.shelf.locate(task.predictions)
+            table = study.files.locate(task.predictions)
             study.predictions[task.name] = read_predictions(
-                table, study.tasks[-1], study.conditions, reporter
+                table, study.tasks[-1], study.conditions, task.exclude, reporter
             )
 
     study.each_task(add)

@@ -38,5 +38,5 @@ def write_preprocessed(
         variant, rows = CLEAN.then(steps, CLEAN), np.arange(len(task.spectra))
         x = Features(task, [variant], rows).of(variant, rows, split or 0)
     spectra = spectra_frame(task.spectra.ids, [task.grid] * len(x), list(x))
-    write_spectra(spectra.hstack(labels.drop("spectrum_id")), target, study.shelf.paths)
+    write_spectra(spectra.hstack(labels.frame.drop("spectrum_id")), target, study.files.paths)
     return len(x)

@@ -74,13 +74,13 @@ def run(study: StudySource, options: RunOptions) -> Results:
     manifest = new_manifest(
         settings=options.settings(),
         study=prepared.settings(),
-        inputs=prepared.shelf.inputs,
+        inputs=prepared.files.digests,
         dropped_clusters={},
         tuned_grids={one.name: one.grid.tolist() for one in prepared.tasks if options.tune},
         **inference.facts,
         warnings=reporter.warnings,
     )
-    return Results(tables, manifest, prepared.shelf.paths)
+    return Results(tables, manifest, prepared.files.paths)
 
 
 def _stages(engine: Engine, study: Study, task: Task, options: RunOptions) -> Stages:
