@@ -106,7 +106,8 @@ def bench() -> None:
 
 
 def calibration() -> None:
-    install("core")
+    install("dev", "[dev,dask]")
+    call("python", "benchmarks/intervals.py", DATA)
     call("python", "benchmarks/calibration.py")
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from rqstats.stats.best_set import best_sets
+
 from simulation import Simulated, as_table
-from timing import Cost, command, print_header, print_row
+from timing import Cost, command, print_header, print_row, timed
 
 _STUDY = """\
 protocols = ["fixed"]
@@ -57,7 +59,19 @@ def run(size: int, folder: Path) -> tuple[Cost, float]:
     ), table.estimated_size() / 1e6
 
 
+def best_set_seconds(candidates: int) -> float:
+    """For twenty contests of 240 clusters, from close ones to clear ones."""
+    rng = np.random.default_rng(0)
+    contests = [
+        rng.normal(np.linspace(0, spread, candidates)[:, None], 1, (candidates, 240)) / 100
+        for spread in np.linspace(0.1, 1, 20)
+    ]
+    return timed(lambda: [best_sets([contest], 100_000, 1) for contest in contests], 3)[0] / 20
+
+
 if __name__ == "__main__":
+    few, many = best_set_seconds(40), best_set_seconds(400)
+    print(f"A best set of 400 takes {many:.2f} s, {many / few:.1f} times that of 40.")
     print_header("Work", "Input in memory", "Time", "Peak memory", "Time, memory against a tenth")
     with tempfile.TemporaryDirectory() as scratch:
         for work, size, unit in ((infer, 500, "clusters"), (run, 6_600, "spectra")):

@@ -11,6 +11,7 @@ from rqstats.core.parallel import Workers
 from rqstats.results.tables import STATISTIC_TABLES
 from rqstats.stats import ties
 from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
+from rqstats.stats.best_set import best_sets
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.flips import flip_p_values
 from rqstats.stats.ordering import ordering_concordance
@@ -115,6 +116,15 @@ def test_best_sets(case, statistic):
     for measure, own in parts.items():
         row = pick(results.estimates, protocol="fixed", measure=measure, statistic=statistic)
         assert row["in_best_set"] == oracles.in_best_set(own, parts.values(), QUICK["flips"], SEED)
+
+
+@pytest.mark.parametrize(("clusters", "flips"), [(12, 5000), (40, 5000)])
+def test_settling_a_best_set_early_changes_nothing(clusters, flips):
+    rng = np.random.default_rng(clusters)
+    contest = rng.normal(np.linspace(0, 2, 25)[:, None], 1, (25, clusters)) / 100
+    [found] = best_sets([contest], flips, SEED)
+    assert found.tolist() == [oracles.in_best_set(own, contest, flips, SEED) for own in contest]
+    assert 3 < found.sum() < 22
 
 
 def test_the_plain_functions_give_the_tables_estimates(case):

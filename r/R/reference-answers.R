@@ -1,55 +1,75 @@
 # The reference implementation: performance and rankings, from the test predictions.
-#
-# `weights` has a column for each cluster. Its first row is all of them once, and the others are
-# the draws, so a figure is a vector that begins with its estimate.
 
-figure_row <- function(statistic, values, target = NA_character_, has_interval = TRUE) {
+# `values` holds the estimate and the ends of its interval.
+figure_row <- function(statistic, values, target = NA_character_) {
   values[!is.finite(values)] <- NA
-  ends <- if (has_interval) percentile_interval(values[-1]) else c(NA_real_, NA_real_)
   list(
     statistic = statistic, target = target, estimate = values[1],
-    conf_low = ends[1], conf_high = ends[2]
+    conf_low = values[2], conf_high = values[3]
   )
 }
 
-regression_figures <- function(rows, weights) {
+regression_figures <- function(rows, clusters) {
   do.call(c, lapply(unique(rows$target), function(target) {
     own <- rows[rows$target == target, ]
     miss <- own$predicted - own$observed
     y <- own$observed - mean(own$observed)
-    sums <- weights %*% rowsum(cbind(1, miss, miss^2, y, y^2), own$cluster)
-    spread <- sums[, 5] - sums[, 4]^2 / sums[, 1]
+    totals <- rowsum(cbind(n = 1, miss, squares = miss^2, y, y2 = y^2), own$cluster)
+    from_sums <- function(figure) {
+      function(kept) figure(as.list(colSums(totals[kept, , drop = FALSE])))
+    }
+    unexplained <- from_sums(function(sums) {
+      spread <- sums$y2 - sums$y^2 / sums$n
+      if (spread > 1e-12 * sums$y2) sums$squares / spread else NA_real_
+    })
+    rmse <- from_sums(function(sums) sqrt(sums$squares / sums$n))
+    bias <- from_sums(function(sums) sums$miss / sums$n)
     list(
-      figure_row("rmse", sqrt(sums[, 3] / sums[, 1]), target),
-      figure_row("bias", sums[, 2] / sums[, 1], target),
-      figure_row("r2", 1 - sums[, 3] / ifelse(spread > 1e-12 * sums[, 5], spread, NA), target)
+      figure_row("rmse", jackknifed(rmse, clusters, TRUE), target),
+      figure_row("bias", jackknifed(bias, clusters), target),
+      figure_row("r2", 1 - jackknifed(unexplained, clusters, TRUE)[c(1, 3, 2)], target)
     )
   }))
 }
 
-class_figures <- function(rows, weights, classes, each_class) {
+class_figures <- function(rows, clusters, classes, each_class) {
   counts <- function(class, kept = TRUE) {
-    unclass(table(factor(rows$cluster, seq_len(ncol(weights)))[kept], factor(class, classes)[kept]))
+    unclass(table(factor(rows$cluster, seq_len(clusters))[kept], factor(class, classes)[kept]))
   }
   right <- rows$observed_class == rows$predicted_class
-  held <- counts(rows$observed_class) > 0
-  size <- weights %*% counts(rows$observed_class)
-  hits <- weights %*% counts(rows$observed_class, right)
-  figures <- list(
-    figure_row("accuracy", rowSums(hits) / rowSums(size)),
-    figure_row("balanced_accuracy", rowMeans(hits / size, na.rm = TRUE))
-  )
-  if (all(rowSums(held) == 1) && nrow(held) > sum(colSums(held) > 0)) {
-    votes <- counts(rows$predicted_class)
-    wins <- rowSums(votes * held) > apply(votes * !held, 1, max)
-    figures <- c(figures, list(figure_row("cluster_accuracy", weights %*% wins / length(wins))))
+  size <- counts(rows$observed_class)
+  hits <- counts(rows$observed_class, right)
+  present <- colSums(size) > 0
+  one_class_each <- all(rowSums(size > 0) == 1)
+  are_classes <- one_class_each && sum(present) == clusters
+  share <- function(k, n, estimate = sum(k) / sum(n)) {
+    force(estimate)
+    if (are_classes) {
+      k <- k / n
+      n <- sign(n)
+    }
+    unname(c(estimate, share_interval(k, n, estimate)))
   }
-  false_alarms <- if (each_class) weights %*% counts(rows$predicted_class, !right)
+  balanced <- mean(colSums(hits)[present] / colSums(size)[present])
+  figures <- list(
+    figure_row("accuracy", share(rowSums(hits), rowSums(size))),
+    figure_row("balanced_accuracy", if (are_classes) {
+      share(rowSums(hits), rowSums(size), balanced)
+    } else {
+      tested <- lapply(list(hits, size), function(table) table[, present, drop = FALSE])
+      c(balanced, balanced_interval(tested[[1]], tested[[2]], balanced))
+    })
+  )
+  false_alarms <- counts(rows$predicted_class, !right)
+  if (one_class_each && !are_classes) {
+    wins <- rowSums(hits) > apply(false_alarms, 1, max)
+    figures <- c(figures, list(figure_row("cluster_accuracy", share(wins, rep(1, clusters)))))
+  }
   c(figures, do.call(c, lapply(seq_along(classes)[each_class], function(k) {
-    specificity <- 1 - false_alarms[, k] / (rowSums(size) - size[, k])
+    others <- rowSums(size) - size[, k]
     list(
-      figure_row("sensitivity", hits[, k] / size[, k], classes[k], sum(held[, k]) > 1),
-      figure_row("specificity", specificity, classes[k], sum(rowSums(held) > held[, k]) > 1)
+      figure_row("sensitivity", share(hits[, k], size[, k]), classes[k]),
+      figure_row("specificity", share(others - false_alarms[, k], others), classes[k])
     )
   })))
 }
@@ -65,62 +85,82 @@ cluster_scores <- function(rows, targets) {
 }
 
 # `scores` has a column for each candidate that is available, the first being `none`.
-ranking_rows <- function(candidates, scores, weights, regression, p_of) {
-  errors <- (weights %*% scores / nrow(scores))^if (regression) 1 / 2 else 1
+ranking_rows <- function(candidates, scores, regression, p_of, family) {
   unitless <- scores / max(scores, .Machine$double.xmin)
   at <- match(candidates$method, colnames(scores))
-  described <- function(values, names) {
-    table <- t(rbind(values[1, ], apply(values[-1, , drop = FALSE], 2, percentile_interval)))
+  described <- function(estimate, names) {
+    table <- t(apply(scores, 2, estimate))
     stats::setNames(data.frame(table[at, , drop = FALSE], row.names = NULL), names)
   }
   p_value <- ifelse(is.na(at), 1, flip_p_values(unitless[, 1] - unitless, p_of)[at])
-  family <- paste("methods", candidates$task, candidates$protocol, sep = ":")
+  family <- rep(family, length(at))
   p_value[1] <- family[1] <- NA
   data.frame(
-    candidates, described(errors, c("error", "error_low", "error_high")),
-    described(errors[, 1] - errors, c("improvement", "conf_low", "conf_high")),
+    candidates,
+    described(function(own) error_estimate(own, regression), c("error", "error_low", "error_high")),
+    described(
+      function(own) gain_estimate(scores[, 1], own, regression),
+      c("improvement", "conf_low", "conf_high")
+    ),
     p_value, holm_within_families(p_value, family), holm_family = family,
-    in_best_set = best_set(-unitless, p_of)[at], status = ifelse(is.na(at), "unavailable", "ok")
+    status = ifelse(is.na(at), "unavailable", "ok")
   )
 }
 
-task_answers <- function(rows, targets, classes, candidates, draw, p_for) {
+# `sets` has the rows of one protocol's predictions, split by what they are of.
+comparison_tables <- function(sets, candidates, stressed, targets, clusters, p_of) {
+  regression <- targets$kind[1] == "regression"
+  scored <- Filter(function(rows) !is.na(rows$method[1]), sets)
+  names(scored) <- vapply(scored, function(rows) rows$method[1], "")
+  scores <- sapply(scored[intersect(candidates$method, names(scored))], cluster_scores, targets)
+  family <- paste("methods", candidates$task[1], candidates$protocol[1], sep = ":")
+  rankings <- ranking_rows(candidates, scores, regression, p_of, family)
+  best <- best_set(-scores / max(scores, .Machine$double.xmin), p_of)
+  rankings$in_best_set <- best[match(candidates$method, colnames(scores))]
+  rankings$stressed_error <- vapply(candidates$method, function(method) {
+    own <- stressed$method == method & stressed$protocol == candidates$protocol[1]
+    if (any(own)) error_of(cluster_scores(stressed[own, ], targets), regression) else NA_real_
+  }, 0)
+  list(rankings = rankings, method_scores = data.frame(
+    candidates[1, c("task", "protocol")], method = colnames(scores)[col(scores)],
+    cluster = clusters, score = as.vector(scores), row.names = NULL
+  ))
+}
+
+task_answers <- function(given, p_for) {
+  rows <- given$predictions
   clusters <- sorted_levels(rows$cluster)
   rows$cluster <- match(rows$cluster, clusters)
-  weights <- rbind(1, t(apply(draw(length(clusters)), 1, tabulate, length(clusters))))
   key <- c("task", "protocol", "method", "chooser", "perturbation", "alpha")
   sets <- split(rows, combination_ids(rows[key]))
-  classes <- sorted_levels(c(rows$observed_class, rows$predicted_class, classes))
-  regression <- targets$kind[1] == "regression"
+  classes <- sorted_levels(c(rows$observed_class, rows$predicted_class, given$classes$target))
+  kind <- given$targets$kind[1]
   tables <- list(performance = stack_rows(sets, function(own) {
-    figures <- if (regression) {
-      regression_figures(own, weights)
+    figures <- if (kind == "regression") {
+      regression_figures(own, length(clusters))
     } else {
-      class_figures(own, weights, classes, targets$kind[1] == "classification")
+      class_figures(own, length(clusters), classes, kind == "classification")
     }
     columns <- lapply(names(figures[[1]]), function(name) sapply(figures, `[[`, name))
     data.frame(own[1, key], stats::setNames(columns, names(figures[[1]])), row.names = NULL)
   }))
+  candidates <- given[["candidates"]]
   for (own in if (length(candidates)) split(candidates, candidates$protocol)) {
-    scored <- Filter(function(s) s$protocol[1] == own$protocol[1] && !is.na(s$method[1]), sets)
-    names(scored) <- vapply(scored, function(one) one$method[1], "")
-    scores <- sapply(scored[intersect(own$method, names(scored))], cluster_scores, targets)
-    ranked <- ranking_rows(own, scores, weights, regression, p_for(length(clusters)))
-    tables$rankings <- rbind(tables$rankings, ranked)
-    tables$method_scores <- rbind(tables$method_scores, data.frame(
-      own[1, c("task", "protocol")], method = colnames(scores)[col(scores)], cluster = clusters,
-      score = as.vector(scores), row.names = NULL
-    ))
+    found <- comparison_tables(
+      Filter(function(rows) rows$protocol[1] == own$protocol[1], sets), own, given[["stressed"]],
+      given$targets, clusters, p_for(length(clusters))
+    )
+    for (name in names(found)) tables[[name]] <- rbind(tables[[name]], found[[name]])
   }
   tables
 }
 
-# `given` has the `predictions`, each task's `targets` and `classes`, and any `candidates`.
-answer_tables <- function(given, flips, draw, flip) {
+# `given` has the `predictions`, each task's `targets` and `classes`, and for a comparison its
+# `candidates` and `stressed` predictions.
+answer_tables <- function(given, flips, flip) {
   p_for <- function(clusters) flipper(clusters, flips, flip)
   by_task <- lapply(unique(given$targets$task), function(task) {
-    own <- lapply(given, function(table) table[table$task == task, ])
-    task_answers(own$predictions, own$targets, own$classes$target, own$candidates, draw, p_for)
+    task_answers(lapply(given, function(table) table[table$task == task, ]), p_for)
   })
   Map(function(name) stack_rows(by_task, function(one) one[[name]]), names(by_task[[1]]))
 }

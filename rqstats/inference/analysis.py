@@ -15,7 +15,7 @@ from rqstats.core.parallel import Workers
 from rqstats.inference.design import Design, Row, View, has_pair
 from rqstats.schemas.fields import STATISTICS
 from rqstats.stats.alignment import TaskHarm, alignment, constant_draws, varies
-from rqstats.stats.flips import best_sets
+from rqstats.stats.best_set import best_sets
 from rqstats.stats.ordering import ordering
 from rqstats.stats.statistic import Statistic
 from rqstats.stats.ties import dense_ranks

@@ -32,7 +32,9 @@ def infer(table: Any, options: InferOptions) -> Results:
     else:
         paths, inputs = [], {"observations": frame_digest(harms.observations)}
     with start_workers(options) as workers:
-        inference = result_tables(harms.observations, options, workers, reporter)
+        inference = result_tables(
+            harms.observations, options, workers, reporter, is_users_table=True
+        )
     manifest = new_manifest(
         settings=options.settings() | {"columns": dict(options.columns or {})},
         inputs=inputs,

@@ -1,61 +1,46 @@
-"""Rank candidates by their scores, and judge the ways of choosing among them.
+"""Rank candidates by their scores, against the first of them.
 
 Scores have a row for each cluster. An unavailable candidate's are NaN.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, Ints
+from rqstats.core.arrays import Floats
 from rqstats.inference.design import Row
-from rqstats.inference.families import Families
-from rqstats.stats.bootstrap import drawn_means, percentile_intervals
-from rqstats.stats.flips import best_sets
-from rqstats.stats.performance import error
+from rqstats.inference.families import Families, Family
+from rqstats.stats.errors import error_estimate, error_excess
 
 
-@dataclass(frozen=True)
-class Errors:
-    weights: Floats
-    regression: bool
-
-    def drawn(self, scores: Floats) -> Floats:
-        """The error in all clusters, and then in each draw of them."""
-        return error(np.r_[scores.mean(), drawn_means(self.weights, scores)], self.regression)
-
-    def of(self, scores: Floats) -> Row:
-        return _interval(self.drawn(scores), "error", "error")
-
-    def excess(self, name: str, scores: Floats, over: Floats) -> Row:
-        return _interval(self.drawn(scores) - self.drawn(over), name, "conf")
+def error_columns(scores: Floats, regression: bool) -> Row:
+    """`error`, `error_low` and `error_high`."""
+    names = "error", "error_low", "error_high"
+    return dict(zip(names, error_estimate(scores, regression), strict=True))
 
 
-def _interval(values: Floats, name: str, prefix: str) -> Row:
-    low, high = percentile_intervals(values[1:]).tolist()
-    return {name: float(values[0]), f"{prefix}_low": low, f"{prefix}_high": high}
+def excess_columns(name: str, scores: Floats, other: Floats, regression: bool) -> Row:
+    """How much higher the first error is, under that name, with `conf_low` and `conf_high`."""
+    names = name, "conf_low", "conf_high"
+    return dict(zip(names, error_excess(scores, other, regression), strict=True))
+
+
+def unitless(scores: Floats) -> Floats:
+    """Over their largest, as sign flips need them."""
+    return np.asarray(scores / (np.nanmax(scores) or 1))
 
 
 def ranking_rows(
-    keys: list[Row], scores: Floats, errors: Errors, families: Families
+    keys: list[Row], scores: Floats, regression: bool, families: Families, family: Family
 ) -> Iterator[Row]:
-    """`scores` has a column for each candidate, `none` first. `families` fills in the tests."""
-    options, available = families.options, ~np.isnan(scores[0])
-    unitless = scores / (scores[:, available].max() or 1)
-    best = iter(best_sets([-unitless.T[available]], options.flips, options.seed)[0].tolist())
-    for at, key in enumerate(keys):
-        row = key | {"status": "unavailable"}
-        if available[at]:
-            row |= errors.of(scores[:, at]) | {"status": "ok", "in_best_set": next(best)}
-            row |= errors.excess("improvement", scores[:, 0], scores[:, at])
-        if at:
-            gains = unitless[:, 0] - unitless[:, at] if available[at] else None
-            families.add(("methods", key["task"], key["protocol"]), row, gains)
+    """Each column's error and its improvement on the first. `families` fills in the tests."""
+    gains = unitless(scores)[:, :1] - unitless(scores)
+    for column, key in enumerate(keys):
+        available = not np.isnan(scores[0, column])
+        row = key | {"status": "ok" if available else "unavailable"}
+        if available:
+            row |= error_columns(scores[:, column], regression)
+            row |= excess_columns("improvement", scores[:, 0], scores[:, column], regression)
+        if column:
+            families.add(family, row, gains[:, column] if available else None)
         yield row
-
-
-def first_lowest(values: Floats) -> Ints:
-    """Along the last axis, NaN aside. Values that differ only by rounding are equal."""
-    lowest = np.nanmin(values, axis=-1, keepdims=True)
-    return np.asarray((values <= lowest + 1e-12 * np.abs(lowest)).argmax(axis=-1))

@@ -34,10 +34,12 @@ def result_tables(
     reporter: Reporter,
     at_chance: Collection[str] = (),
     of_methods: bool = False,
+    is_users_table: bool = False,
 ) -> Inference:
     """`at_chance` names the tasks whose models do no better than chance on clean spectra.
 
     Observations `of_methods` are meant to help, so they get no protocol effects or sign warnings.
+    Only in a user's table can task harm have the wrong sign.
     """
     tasks = list(designs(observations, options, reporter))
     damaged = [] if of_methods else tasks
@@ -73,7 +75,9 @@ def result_tables(
     facts = {
         "constant_draws": [one.key | {"draws": one.constant_draws} for one, _ in analyses],
         "at_chance": sorted(at_chance),
-        "falling_harm": [one for design in damaged for one in falling_task_harm(design, reporter)],
+        "falling_harm": [
+            one for design in tasks if is_users_table for one in falling_task_harm(design, reporter)
+        ],
     }
     verdicts = rows.pop("verdicts")
     tables = {"observations": observations} | {n: from_rows(n, own) for n, own in rows.items()}

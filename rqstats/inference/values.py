@@ -12,7 +12,7 @@ from rqstats.inference.harms import crossed, harm, observation_rows
 from rqstats.inference.observations import design_columns, finished_observations, moves_axis_by_name
 from rqstats.io.table import UserTable, read_table
 from rqstats.measures.registry import Better, check_better
-from rqstats.stats.performance import cluster_means
+from rqstats.stats.errors import cluster_means
 
 _REQUIRED = ("spectrum_id", "cluster", "perturbation", "alpha")
 _OPTIONAL = ("task", "protocol", "grid", "split", "moves_axis")

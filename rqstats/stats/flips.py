@@ -1,7 +1,6 @@
-"""Sign flips of per-cluster contributions: tests, best sets, and Holm's adjustment."""
+"""Sign flips of per-cluster contributions: tests, and Holm's adjustment."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -48,7 +47,7 @@ def flip_p_values(
         reached = np.sum([one for _, one in workers.run(pieces, threads=True)], axis=0)
     else:
         reached = count(0, 1)
-    return _p_values(reached[test], len(contributions), flips)
+    return p_values_of(reached[test], len(contributions), flips)
 
 
 def _count_reached(contributions: Floats, flips: int, seed: int, part: int, parts: int) -> Floats:
@@ -64,53 +63,9 @@ def _count_reached(contributions: Floats, flips: int, seed: int, part: int, part
     return reached
 
 
-def _p_values(reached: Floats, clusters: int, flips: int) -> Floats:
+def p_values_of(reached: Floats, clusters: int, flips: int) -> Floats:
+    """From the number of flips that reached the observed statistic."""
     return reached / 2**clusters if enumerates(clusters, flips) else (reached + 1) / (flips + 1)
-
-
-def best_sets(contests: Sequence[Floats], flips: int, seed: int) -> list[Bools]:
-    """Who cannot be told from the best. A contest is unitless, of shape (entrants, clusters).
-
-    With d(j) the contributions to j's lead over m, T is the largest sum d / sqrt(sum d^2) over
-    the j for which d is not all zero. m is in the set if T's p under the flips is at least 0.05.
-    """
-    clusters = contests[0].shape[1]
-    total = 2**clusters if enumerates(clusters, flips) else flips
-    enough = math.ceil(LEVEL * total if enumerates(clusters, flips) else LEVEL * (flips + 1) - 1)
-    needed, bounds = zip(*map(_leads_to_reach, contests), strict=True)
-    reached = [np.zeros(len(one)) for one in contests]
-    # By Chernoff's bound, the others would be kept with a chance of under 1e-30.
-    hopeful = [np.e * total * one > enough * 1e-30 ** (1 / max(enough, 1)) for one in bounds]
-    for negative in negative_signs(clusters, flips, seed, max(64, _BLOCK_CELLS // clusters)):
-        open_ = [
-            np.flatnonzero(a & (b < enough + 1)) for a, b in zip(hopeful, reached, strict=True)
-        ]
-        if not any(map(len, open_)):
-            break
-        signs = 1 - 2 * negative.T.astype(np.float64)
-        for contest, leads, counts, own in zip(contests, needed, reached, open_, strict=True):
-            sums = contest @ signs if len(own) else contest
-            for m in own:
-                counts[m] += np.count_nonzero((sums - sums[m] >= leads[m, :, None]).any(axis=0))
-    return [
-        (_p_values(counts, clusters, flips) >= LEVEL) | np.isinf(leads).all(axis=1)
-        for leads, counts in zip(needed, reached, strict=True)
-    ]
-
-
-def _leads_to_reach(contest: Floats) -> tuple[Floats, Floats]:
-    """[m, j]: the flipped lead of j over m that reaches m's T; infinite if they do not differ.
-    And for each m, Hoeffding's bound on the share of all flips that reach it."""
-    needed, sizes = np.full((len(contest),) * 2, np.inf), np.abs(contest).sum(axis=1)
-    bounds = np.zeros(len(contest))
-    for m, own in enumerate(contest):
-        differs = (np.abs(contest - own) > NEGLIGIBLE).any(axis=1)
-        d = contest[differs] - own
-        norms = np.sqrt((d**2).sum(axis=1))
-        rounding = NEGLIGIBLE * np.abs(d).sum(axis=1) + 1e-15 * (sizes[differs] + sizes[m])
-        needed[m, differs] = (d.sum(axis=1) / norms).max(initial=-np.inf) * norms - rounding
-        bounds[m] = np.exp(-((np.maximum(needed[m, differs], 0) / norms) ** 2) / 2).sum()
-    return needed, bounds
 
 
 def shortage(tests: int, clusters: int, flips: int) -> tuple[str, int] | None:

@@ -1,29 +1,28 @@
-"""How well a task is done, from the scores and predictions of (split, test spectrum) pairs."""
+"""How well a task is done, from the predictions of (split, test spectrum) pairs.
 
+Every pair counts once. `cluster` numbers each pair's cluster from 0.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from rqstats.core.arrays import Bools, Floats, Ints
-from rqstats.stats.bootstrap import percentile_intervals, ratio
-
-
-def cluster_sums(values: Floats, cluster: Ints) -> Floats:
-    """`values` has a row for each pair, and `cluster` numbers each pair's cluster from 0."""
-    order, sizes = np.argsort(cluster, kind="stable"), np.bincount(cluster)
-    return np.asarray(np.add.reduceat(values[order], np.cumsum(sizes) - sizes))
-
-
-def cluster_means(values: Floats, cluster: Ints) -> Floats:
-    return np.asarray((cluster_sums(values, cluster).T / np.bincount(cluster)).T)
-
-
-def error(mean_score: Floats, regression: bool) -> Floats:
-    """From a mean over clusters of their mean score: an error rate, or an RMSE in `loss_scale`."""
-    return np.sqrt(mean_score) if regression else mean_score
+from rqstats.stats.bootstrap import ratio
+from rqstats.stats.errors import cluster_sums
+from rqstats.stats.intervals import (
+    jackknife_interval,
+    log_interval,
+    mean_share_interval,
+    share_interval,
+    sums_without,
+)
 
 
 class Figure(NamedTuple):
+    """One statistic, with its 95% interval."""
+
     statistic: str
     target: int | None  # the number of a target or a class
     estimate: float
@@ -31,80 +30,75 @@ class Figure(NamedTuple):
     conf_high: float
 
 
-class Resampled:
-    """Totals over pairs, in all clusters (row 0) and then in each draw of them."""
+def regression_figures(observed: Floats, predicted: Floats, cluster: Ints) -> Iterator[Figure]:
+    """Each target's RMSE, bias (predicted minus observed) and R2.
 
-    def __init__(self, cluster: Ints, weights: Floats) -> None:
-        self.cluster = cluster
-        self._weights = np.vstack([np.ones(weights.shape[1]), weights]).T.copy()
-
-    def sums(self, values: Floats) -> Floats:
-        return np.asarray(self._weights.T @ cluster_sums(values, self.cluster))
-
-    def counts(self, pairs: Bools, label: Ints, labels: int) -> Floats:
-        """How many of these pairs have each label. Sparse, for hundreds of classes."""
-        from scipy.sparse import csr_array
-
-        table = (np.ones(pairs.sum()), (label[pairs], self.cluster[pairs]))
-        return np.asarray(csr_array(table, (labels, len(self._weights))) @ self._weights).T
-
-    def share(self, clusters: Bools) -> Floats:
-        return np.asarray(clusters @ self._weights / len(clusters))
-
-
-def _figures(statistic: str, values: Floats, has_interval: Bools | bool = True) -> list[Figure]:
-    """`values` has `Resampled`'s rows, and a column for each target if it has any."""
-    table = values.reshape(len(values), -1)
-    ends = np.where(has_interval, percentile_intervals(table[1:]), np.nan)
-    return [
-        Figure(statistic, at if values.ndim > 1 else None, *row)
-        for at, row in enumerate(np.vstack([table[:1], ends]).T.tolist())
-    ]
-
-
-def regression_figures(observed: Floats, predicted: Floats, draws: Resampled) -> list[Figure]:
-    """Each target's RMSE, bias (predicted minus observed) and R2, every pair counting once.
-
-    >>> y, draws = np.array([[0.0], [4.0]]), Resampled(np.array([0, 1]), np.ones((1, 2)))
-    >>> [(one.statistic, one.estimate) for one in regression_figures(y, y - 1, draws)]
+    >>> y = np.array([[0.0], [4.0]])
+    >>> [(one.statistic, one.estimate) for one in regression_figures(y, y - 1, np.arange(2))]
     [('rmse', 1.0), ('bias', -1.0), ('r2', 0.75)]
     """
-    miss, centred = predicted - observed, observed - observed.mean(axis=0)
+    miss = predicted - observed
+    centred = observed - observed.mean(axis=0)
     columns = np.hstack([np.ones_like(miss), miss, miss**2, centred, centred**2])
-    n, misses, squares, total, total_squares = np.split(draws.sums(columns), 5, axis=1)
-    spread = total_squares - total**2 / n
+    by_cluster = cluster_sums(columns, cluster)
+    # The first row has all clusters, and the others each leave one out.
+    sums = np.vstack([by_cluster.sum(axis=0), sums_without(by_cluster)])
+    pairs, misses, squares, total, total_squares = np.split(sums, 5, axis=1)
+    spread = total_squares - ratio(total**2, pairs)
     spread[spread <= 1e-12 * total_squares] = 0  # the target is constant, but for rounding
-    return [
-        *_figures("rmse", np.sqrt(squares / n)),
-        *_figures("bias", misses / n),
-        *_figures("r2", 1 - ratio(squares, spread)),
-    ]
+    for target, rmse in enumerate(np.sqrt(ratio(squares, pairs)).T):
+        yield Figure("rmse", target, float(rmse[0]), *log_interval(rmse[0], rmse[1:]))
+    for target, bias in enumerate(ratio(misses, pairs).T):
+        yield Figure("bias", target, float(bias[0]), *jackknife_interval(bias[0], bias[1:]))
+    for target, unexplained in enumerate(ratio(squares, spread).T):
+        least, most = log_interval(unexplained[0], unexplained[1:])
+        yield Figure("r2", target, float(1 - unexplained[0]), 1 - most, 1 - least)
 
 
 def class_figures(
-    observed: Ints, predicted: Ints, classes: int, draws: Resampled, each_class: bool
-) -> list[Figure]:
-    """Accuracy, and the mean sensitivity of the classes present. Classes are numbered from 0.
+    observed: Ints, predicted: Ints, classes: int, cluster: Ints, each_class: bool
+) -> Iterator[Figure]:
+    """Accuracy, the mean sensitivity of the classes present, and perhaps each class's figures.
 
-    >>> y, draws = np.array([0, 1, 1, 1]), Resampled(np.array([0, 0, 1, 1]), np.ones((1, 2)))
-    >>> [(one.statistic, one.estimate) for one in class_figures(y, y | 1, 2, draws, False)]
+    Classes are numbered from 0.
+
+    >>> y, cluster = np.array([0, 1, 1, 1]), np.array([0, 0, 1, 1])
+    >>> [(one.statistic, one.estimate) for one in class_figures(y, y | 1, 2, cluster, False)]
     [('accuracy', 0.75), ('balanced_accuracy', 0.5)]
     """
+    clusters = int(cluster.max()) + 1
+
+    def counts(label: Ints, counted: Bools | None = None) -> Floats:
+        cells = np.bincount(cluster * classes + label, counted, clusters * classes)
+        return cells.reshape(clusters, classes).astype(np.float64)
+
     right = predicted == observed
-    size, hits = (draws.counts(one, observed, classes) for one in (np.ones_like(right), right))
-    n, sensitivity = size.sum(axis=1), ratio(hits, size)
-    figures = _figures("accuracy", hits.sum(axis=1) / n)
-    figures += _figures("balanced_accuracy", np.nanmean(sensitivity, axis=1))
-    holds = np.zeros((draws.cluster.max() + 1, classes), bool)
-    holds[draws.cluster, observed] = True
-    if holds.sum() == len(holds) > holds.any(axis=0).sum():  # as with patients
-        votes = np.zeros(holds.shape)
-        np.add.at(votes, (draws.cluster, predicted), 1)
-        wins = votes[holds] > np.where(holds, 0, votes).max(axis=1)
-        figures += _figures("cluster_accuracy", draws.share(wins))
+    sizes = counts(observed)
+    hits = counts(observed, right)
+    present = sizes.any(axis=0)
+    one_class_each = np.count_nonzero(sizes) == clusters
+    clusters_are_classes = one_class_each and present.sum() == clusters
+
+    def share(statistic: str, target: int | None, k: Floats, n: Floats) -> Figure:
+        estimate = float(ratio(k.sum(), n.sum()))
+        if clusters_are_classes:
+            k, n = np.nan_to_num(ratio(k, n)), np.sign(n)
+        return Figure(statistic, target, estimate, *share_interval(k, n, estimate))
+
+    yield share("accuracy", None, hits.sum(axis=1), sizes.sum(axis=1))
+    balanced = float(np.mean(hits.sum(axis=0)[present] / sizes.sum(axis=0)[present]))
+    if clusters_are_classes:
+        ends = share_interval(hits.sum(axis=1) / sizes.sum(axis=1), np.ones(clusters), balanced)
+    else:
+        ends = mean_share_interval(hits[:, present], sizes[:, present], balanced)
+    yield Figure("balanced_accuracy", None, balanced, *ends)
+    if one_class_each and not clusters_are_classes:  # as with patients
+        wins = hits.sum(axis=1) > counts(predicted, ~right).max(axis=1)
+        yield share("cluster_accuracy", None, wins.astype(np.float64), np.ones(clusters))
     if each_class:
-        specificity = 1 - ratio(draws.counts(~right, predicted, classes), n[:, None] - size)
-        holds_others = holds.sum(axis=1, keepdims=True) > holds
-        figures += _figures("sensitivity", sensitivity, holds.sum(axis=0) > 1)
-        figures += _figures("specificity", specificity, holds_others.sum(axis=0) > 1)
-    return figures
+        others = sizes.sum(axis=1, keepdims=True) - sizes
+        rejections = others - counts(predicted, ~right)
+        for number in range(classes):
+            yield share("sensitivity", number, hits[:, number], sizes[:, number])
+        for number in range(classes):
+            yield share("specificity", number, rejections[:, number], others[:, number])

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from rqstats.core.arrays import Floats
 from rqstats.stats.bootstrap import percentile_intervals
+from rqstats.stats.intervals import student
 
 
 @dataclass(frozen=True)
@@ -78,4 +78,4 @@ Statistic = Bootstrapped | Ratio | CorrectedGap
 
 
 def _margin(clusters: int, variance: float) -> float:
-    return float(stdtrit(clusters - 1, 0.975) * np.sqrt(variance))
+    return student(clusters) * float(np.sqrt(variance))

@@ -1,9 +1,11 @@
 """How much damage a task can take. A row of an array is one curve, with a value for each alpha."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from rqstats.core.arrays import Floats
 from rqstats.stats.bootstrap import ratio
+from rqstats.stats.intervals import student
 
 
 def worsening(errors: Floats, regression: bool) -> Floats:
@@ -45,9 +47,15 @@ def read_at(alphas: Floats, curves: Floats, where: Floats) -> Floats:
     return np.where(np.isfinite(where), y[rows, at - 1] * (1 - part) + y[rows, at] * part, where)
 
 
-def with_interval(values: Floats) -> Floats:
-    """The first value, and the quantiles of the draws that follow it; NaN if not finite."""
+def with_interval(values: Floats, clusters: int) -> Floats:
+    """The first value, and the ends of its interval from the draws that follow; NaN if not finite.
+
+    The quantiles lie further out than 2.5% and 97.5%, which cover too seldom.
+    """
     draws = values[1:][~np.isnan(values[1:])]
-    ends = np.quantile(draws, [0.025, 0.975], method="inverted_cdf") if len(draws) else [np.nan] * 2
+    tail = ndtr(-np.sqrt(1.5) * student(clusters))
+    ends = (
+        np.quantile(draws, [tail, 1 - tail], method="inverted_cdf") if len(draws) else [np.nan] * 2
+    )
     found = np.r_[values[0], ends]
     return np.where(np.isfinite(found) & ~np.isnan(values[0]), found, np.nan)

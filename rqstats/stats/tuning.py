@@ -26,18 +26,24 @@ def fit_weights(energies: Floats, y: Floats) -> Floats:
     return np.asarray(found * unit / largest)
 
 
-def held_out(energies: Floats, y: Floats, kind: Ints) -> tuple[Floats, Floats]:
-    """`tuned`, from weights fitted on the other folds of clusters, which are dealt in turn; and
-    `tuned_unseen`, whose weights have not seen the perturbation either."""
-    tuned, unseen = np.empty((2, *y.shape))
+def held_out(
+    energies: Floats, y: Floats, kind: Ints, fitted_on: Bools | None = None
+) -> tuple[Floats, Floats]:
+    """The harms of `tuned` and `tuned_unseen`, from weights that have not seen their clusters.
 
-    def fitted(clusters: Bools, conditions: Bools) -> Floats:
+    Clusters are dealt into folds in turn. The weights of `tuned_unseen` have not seen the
+    perturbation either. Only the conditions `fitted_on` enter any weights; by default, all.
+    """
+    tuned, unseen = np.empty((2, *y.shape))
+    usable = np.ones(len(kind), bool) if fitted_on is None else fitted_on
+
+    def weights(clusters: Bools, conditions: Bools) -> Floats:
         return fit_weights(energies[clusters][:, conditions], y[clusters][:, conditions])
 
     for fold in range(FOLDS):
-        own = np.arange(len(y)) % FOLDS == fold
-        tuned[own] = energies[own] @ fitted(~own, np.ones(len(kind), bool))
-        for one in np.unique(kind):
-            cells = np.ix_(own, kind == one)
-            unseen[cells] = energies[cells] @ fitted(~own, kind != one)
+        in_fold = np.arange(len(y)) % FOLDS == fold
+        tuned[in_fold] = energies[in_fold] @ weights(~in_fold, usable)
+        for perturbation in np.unique(kind):
+            cells = np.ix_(in_fold, kind == perturbation)
+            unseen[cells] = energies[cells] @ weights(~in_fold, usable & (kind != perturbation))
     return tuned, unseen
