@@ -1,7 +1,14 @@
 """Pandera models of every table that rqstats reads or writes."""
 
-from rqstats.schemas.answers import Clusters, Performance, TestPredictions, Tolerances, TunedWeights
-from rqstats.schemas.methods import Choices, MethodScores, Rankings
+from rqstats.schemas.answers import (
+    Clusters,
+    Performance,
+    Suspects,
+    TestPredictions,
+    Tolerances,
+    TunedWeights,
+)
+from rqstats.schemas.methods import Choices, MethodScores, Rankings, StressedPredictions
 from rqstats.schemas.stages import (
     Conditions,
     ExampleSpectra,
@@ -48,6 +55,8 @@ __all__ = [
     "Responses",
     "Spectra",
     "Splits",
+    "StressedPredictions",
+    "Suspects",
     "TestPredictions",
     "Tolerances",
     "TunedWeights",

@@ -97,3 +97,20 @@ class TunedWeights(OfProtocol):
 
     class Config:
         unique = ("task", "protocol", "band")
+
+
+class Suspects(Table):
+    """Tested clean spectra that are predicted far worse than the others."""
+
+    task: str
+    spectrum_id: str
+    cluster: str
+    target: str
+    observed: float = number(nullable=True)
+    predicted: float = number(nullable=True)
+    observed_class: str = optional()
+    predicted_class: str = optional()
+    share: float = number(0, 1, nullable=True)
+
+    class Config:
+        unique = ("task", "spectrum_id", "target")

@@ -2,7 +2,7 @@
 
 import pandera.polars as pa
 
-from rqstats.schemas.answers import OfProtocol
+from rqstats.schemas.answers import OfProtocol, TestPredictions
 from rqstats.schemas.fields import STATUSES, number, optional, word
 
 
@@ -25,6 +25,7 @@ class Rankings(OfProtocol):
     in_best_set: bool = optional()
     recommended: bool
     status: str = word(STATUSES)
+    stressed_error: float | None = number(0, nullable=True)
 
     class Config:
         unique = ("task", "protocol", "method")
@@ -56,3 +57,7 @@ class MethodScores(OfProtocol):
 
     class Config:
         unique = ("task", "protocol", "method", "cluster")
+
+
+class StressedPredictions(TestPredictions):
+    """What the leading candidates' models predict for the test spectra under drift."""

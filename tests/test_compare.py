@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.signal import savgol_filter
+from scipy.stats import zscore
 from sklearn.base import BaseEstimator
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
@@ -199,8 +200,30 @@ def test_candidates_that_begin_alike_share_that_work():
         return x
 
     own = rqstats.register_step("counted")(counted)
-    compare([{"name": "m", "steps": [own, {"step": "gaussian", "sigma": [1, 2, 3]}]}])
-    assert LEARNED.count(60) == 1
+    damage = {"damage": {"perturbation": "gain", "alpha": 0.1}}
+    compare([{"name": "m", "steps": [own, {"step": "gaussian", "sigma": [1, 2, 3]}]}], damage)
+    assert LEARNED.count(60) == 1 + 3  # once for the models, and once for each one's measures
+
+
+def test_the_stressed_error_against_a_plain_loop():
+    keys = {"fold": "fold", "target": "a", "settings": [3], "loss_scale": 1}
+    results = compare([SNV], **keys)
+    top = {"strengths": {"baseline": 10, "gain": 10, "tilt": 10, "shift": 2}}
+    top |= {"perturbations": list(top["strengths"]), "measures": ["mse"]}
+    damaged = rqstats.run(builders.study(spectra=NOISY, top=top), keep_perturbed=True, **QUICK)
+    spectra = damaged.perturbed["wavenumber", "intensity"].rows()
+    stressed = np.array([np.interp(AXIS, *spectrum) for spectrum in spectra])
+    x, y, fold = matrix(NOISY), NOISY["a"].to_numpy(), np.arange(60) % 5
+    for name, step in (("none", np.array), ("snv", lambda rows: zscore(rows, axis=1))):
+        squares = []
+        for k in range(5):
+            train = (fold != k) & (fold != (k + 1) % 5)
+            model = PLSRegression(3, scale=False).fit(step(x[train]), y[train])
+            misses = model.predict(step(stressed)) - np.repeat(y, 4)
+            squares += list(misses[np.repeat(fold, 4) == k] ** 2)
+        found = pick(results.rankings, method=name)["stressed_error"]
+        assert found == pytest.approx(np.sqrt(np.mean(squares)), 1e-5)
+    assert warned(compare([{"name": "mine", "steps": lambda x, axis: x}]), "'mine' was trained on")
 
 
 def test_the_standard_forty():
@@ -221,7 +244,7 @@ def test_the_lines_to_paste_give_the_candidates_error(command):
     given = {"kind": "classification", "spectra": spectra}
     results = compare(methods, **given, preprocess=["gaussian"])
     assert "Use flat." in repr(results)
-    pasted = tomllib.loads(repr(results).partition("of the study file:")[2])
+    pasted = tomllib.loads(repr(results).partition("of the study file:")[2].splitlines()[1])
     assert len(pasted["preprocess"]) == 3
     top = {"perturbations": ["gain", "tilt"], "measures": ["mse"]}
     run = rqstats.run(builders.study(**given, top=top, **pasted), **QUICK)
@@ -233,7 +256,7 @@ def test_the_lines_to_paste_give_the_candidates_error(command):
 
 def test_the_words_where_no_method_helps_or_nothing_can():
     same = {"name": "same", "steps": lambda x, wavenumber: x}
-    assert "Nothing is shown to beat none" in repr(compare([same]))
+    assert "Best guess: no preprocessing" in repr(compare([same]))
     shuffled = repr(compare(spectra=NOISY.with_columns(pl.col("a", "b").shuffle(1))))
     assert "cannot be told from chance" in shuffled
     pairs = labelled_spectra(40, classes=20)

@@ -115,17 +115,21 @@ def test_two_classes_by_patient_beside_a_calibration(capsys):
     assert set(results.fits.filter(task="demo")["setting"]) <= {
         f"components={n}" for n in (1, 2, 35)
     }
-    assert (
-        "'diagnosis': unperturbed accuracy 1.000, where chance is 0.500" in capsys.readouterr().err
-    )
-    assert not warned(results, "near chance")
+    assert "'diagnosis': on clean spectra the accuracy is 100.0%" in capsys.readouterr().err
+    assert not warned(results, "not shown to beat guessing")
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (("regression", SPECTRA.with_columns(pl.col("a", "b").reverse())), "near chance"),
-        (("classification", SPECTRA.with_columns(label=ROW // 6 % 2)), "near chance"),
+        (
+            ("regression", SPECTRA.with_columns(pl.col("a", "b").reverse())),
+            "not shown to beat guessing",
+        ),
+        (
+            ("classification", SPECTRA.with_columns(label=ROW // 6 % 2)),
+            "not shown to beat guessing",
+        ),
         (
             ("classification", SPECTRA, {"alphas": [1e-4]}),
             "harmless, which leaves little to track. Try larger `alphas`",

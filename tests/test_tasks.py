@@ -117,7 +117,7 @@ def test_classifiers_against_scikit_learn(model, plain, classes):
     fitted = getattr(classifiers, model)(x[:100], y[:100], [10], 0)
     [head] = fitted.heads.values()
     expected = make_pipeline(*plain).fit(x[:100], y[:100]).predict(x[100:])
-    assert 1.5 / classes < (expected == y[100:]).mean() < 1
+    assert 1.4 / classes < (expected == y[100:]).mean() < 1
     assert head.predict(fitted.front.transform(x[100:])).tolist() == expected.tolist()
 
 

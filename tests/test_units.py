@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -15,7 +16,7 @@ from rqstats.io.settings import read_toml
 from rqstats.report.methods import methods_paragraph
 from rqstats.study.prepare import prepare
 
-from builders import QUICK, assert_same_tables, labelled_spectra, pick, study, warned
+from builders import QUICK, assert_same_tables, changed, labelled_spectra, pick, study, warned
 
 SMALL = {"perturbations": ["independent_noise", "shift"], "measures": ["mse", "w1"]}
 CONDITION = ["task", "protocol", "perturbation", "alpha"]
@@ -63,16 +64,17 @@ def test_performance_against_scikit_learn_on_measured_spectra(shared, name):
     assert_like_scikit_learn(rqstats.run(top | {"task": [task]}, **QUICK))
 
 
-def test_intervals_and_votes_against_resampled_rows():
+def test_intervals_and_votes_against_their_definitions():
     results = run("classification", labelled_spectra(noise=0.4), model="lda")
     rows = results.test_predictions.filter(alpha=0).join(results.clusters, on="spectrum_id")
     clusters = rows.sort("cluster").partition_by("cluster")
-    draws = np.random.default_rng(20260817).integers(0, len(clusters), (40, len(clusters)))
-    found = [
-        by_scikit_learn(pl.concat(clusters[at] for at in one), "accuracy", None) for one in draws
-    ]
+    hits = np.array([(one["observed_class"] == one["predicted_class"]).sum() for one in clusters])
+    p = (hits.sum() + 1) / 62  # thirty patients of two spectra
+    v = (((hits - 2 * p) ** 2).sum() + 2 * (p**2 + (1 - p) ** 2)) / 62**2
+    size = p * (1 - p) / v - 1
     row = pick(results.performance, alpha=0, statistic="accuracy")
-    assert [row["conf_low"], row["conf_high"]] == pytest.approx(np.quantile(found, [0.025, 0.975]))
+    expected = stats.beta(p * size, (1 - p) * size).interval(0.95)
+    assert [row["conf_low"], row["conf_high"]] == pytest.approx(expected)
     # Each patient has two spectra, so one wrong is a tie.
     right = np.mean([(one["observed_class"] == one["predicted_class"]).all() for one in clusters])
     assert 0 < right < row["estimate"]
@@ -96,19 +98,63 @@ def test_tolerances_and_limits_against_interpolation():
     words = repr(results)
     assert words.index(f"the RMSE is {curve['estimate'][0]:.3g}") < words.index("against mse")
     assert f"RMSE rises by 10% of its clean value at: shift {expected:.3g} cm-1" in words
-    assert "without a safe limit: mse to shift" in words
+    assert "Blind to damage that harms the task: mse to shift" in words
     assert "strongest tried: independent_noise 0.002 % of RMS" in words
 
 
-def test_a_tolerance_below_the_alphas_advises_smaller_ones():
-    results = run(top={"alphas": [2, 3]})
-    assert set(results.tolerances.filter(protocol="fixed")["status"]) == {"below_range"}
-    assert "Try smaller `alphas`" in repr(results)
+def test_a_tolerance_before_the_first_alpha_is_searched_for():
+    def tolerance(*alphas):
+        results = run(top={"alphas": alphas}, protocols=["fixed"])
+        assert set(results.performance["alpha"]) == {0, *alphas}
+        return pick(results.tolerances, perturbation="independent_noise", measure=None)
+
+    truth = tolerance(*np.arange(1, 30) / 1000)["estimate"]
+    found = tolerance(0.5, 1)
+    assert (found["status"], found["estimate"]) == ("ok", pytest.approx(truth, rel=0.2))
+    far = tolerance(32, 40)
+    assert (far["status"], far["estimate"], far["conf_high"]) == ("below_range", None, 50)
+
+
+def test_a_perfect_score_has_a_wide_interval():
+    row = pick(run("classification").performance, alpha=0, statistic="accuracy")
+    assert (row["estimate"], row["conf_high"]) == (1, 1)
+    assert 0.88 < row["conf_low"] < 0.95
+
+
+def test_suspects_are_named_with_the_line_that_excludes_them():
+    spectra = changed("b", 40.0)
+    results = run(spectra=spectra, settings=[3])
+    squares = results.test_predictions.filter(alpha=0, target="b").select(
+        "spectrum_id", square=(pl.col("predicted") - pl.col("observed")) ** 2
+    )
+    row = results.suspects.row(0, named=True)
+    assert (row["spectrum_id"], row["target"], row["observed"]) == ("s0007", "b", 40)
+    total = (
+        results.test_predictions.filter(alpha=0)
+        .select(
+            (
+                (
+                    (pl.col("predicted") - pl.col("observed"))
+                    / (pl.max("observed") - pl.min("observed")).over("target")
+                )
+                ** 2
+            ).sum()
+        )
+        .item()
+    )
+    own = pick(squares, spectrum_id="s0007")["square"] / np.ptp(spectra["b"].to_numpy()) ** 2
+    assert row["share"] == pytest.approx(own / total)
+    assert "Do not use" not in repr(run(spectra=changed("b", 7.0), target="b"))
+    assert 'exclude = ["s0007"' in repr(results)
+    assert rqstats.plot.predictions(results).axes[1].lines[0].get_xdata()[0] == 40
+    assert "Suspects" not in repr(run(spectra=spectra, exclude="s0007"))
 
 
 def test_a_model_at_chance_is_given_no_tolerance():
     shuffled = labelled_spectra().with_columns(pl.col("a", "b").shuffle(1))
-    words = repr(run(spectra=shuffled))
+    results = run(spectra=shuffled)
+    assert set(results.tolerances["status"]) == {"unavailable"}
+    words = repr(results)
     assert "cannot be told from chance" in words
     assert "what it tolerates" not in words
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -41,18 +42,20 @@ class Engine:
         self._fits: dict[tuple[Task, Variant], dict[int, Fit]] = {}
 
     def predictions(
-        self, task: Task, trials: Sequence[Trial], base: Variant
+        self, task: Task, trials: Sequence[Trial], shared: Sequence[Variant]
     ) -> dict[Trial, Predicted]:
-        """Many trials use the models fitted on `base`, so those are fitted once."""
+        """Each trial's predictions. The `shared` models serve many, and are fitted once."""
 
         def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
-            needed = any(one.fitted_on == base for one in missing)
-            return {"fitted": {base: self._fit(task, base)} if needed else {}}
+            needed = {one.fitted_on for one in missing}.intersection(shared)
+            if needed:
+                self._fit(task, shared)
+            return {"fitted": {variant: self._fits[task, variant] for variant in needed}}
 
-        groups = self._groups(task, list(dict.fromkeys(trials)), base)
+        fits = any(one.fitted_on not in shared for one in trials)
+        groups = self._groups(task, list(dict.fromkeys(trials)), fits)
         pieces = [(partial(predict_trials, task), group) for group in groups]
         label = f"Task {task.name!r}, models"
-        fits = any(one.fitted_on != base for one in trials)
         workers = self._fitters(task) if fits else self.workers
         done = self._compute(label, pieces, lambda _: f"task {task.name}", fitted, workers)
         order = (one for group in groups for one in group)
@@ -84,13 +87,13 @@ class Engine:
         values = np.reshape([one["values"] for one in done], (len(variants), len(measures), -1))
         return values.transpose(1, 2, 0)
 
-    def _fit(self, task: Task, variant: Variant) -> dict[int, Fit]:
+    def _fit(self, task: Task, variants: Sequence[Variant]) -> None:
         """Models are never stored, so a resumed run fits these again if it needs them."""
-        if (task, variant) not in self._fits:
-            pieces = [partial(fit_splits, task, variant, splits) for splits in task.fit_groups]
-            done = self._fitters(task).run(pieces)
-            self._fits[task, variant] = {k: one for _, own in done for k, one in own.items()}
-        return self._fits[task, variant]
+        missing = [one for one in dict.fromkeys(variants) if (task, one) not in self._fits]
+        wanted = list(product(missing, task.fit_groups))
+        pieces = [partial(fit_splits, task, variant, splits) for variant, splits in wanted]
+        for number, fits in self._fitters(task).run(pieces):
+            self._fits.setdefault((task, wanted[number][0]), {}).update(fits)
 
     def _fitters(self, task: Task) -> Workers:
         cells = len(task.spectra) * len(task.grid)
@@ -102,10 +105,10 @@ class Engine:
         )
         return Workers(1)
 
-    def _groups(self, task: Task, trials: Sequence[Trial], base: Variant) -> list[list[Trial]]:
+    def _groups(self, task: Task, trials: Sequence[Trial], fits: bool) -> list[list[Trial]]:
         """Variants that share work go together, as long as every worker has some."""
         by_stem = _grouped(trials, lambda one: one.tested_on.stem)
-        fits = any(one.fitted_on != base or one.is_candidate for one in trials)
+        fits = fits or any(one.is_checked for one in trials)
         room = _FEATURES_A_PIECE // (len(task.spectra if fits else task.tested) * len(task.grid))
         size = max(1, min(_VARIANTS_A_PIECE, room, len(by_stem) // self.workers.jobs))
         packs = (pack for own in _grouped(by_stem, _draws).values() for pack in _packed(own, size))

@@ -21,12 +21,13 @@ from rqstats.tasks.task import TEST, Predicted, Task
 class Trial(NamedTuple):
     fitted_on: Variant
     tested_on: Variant
-    is_candidate: bool = False  # then the task's checks are predicted too, and it may fail alone
+    is_checked: bool = False  # the task's checks are predicted too
+    may_fail: bool = False  # without stopping the others
 
     def then(self, uses: Sequence[Use]) -> "Trial":
         """Steps that are part of the model learn from what the model is fitted on."""
         both = (one.then(uses, self.fitted_on) for one in self[:2])
-        return Trial(next(both), next(both), self.is_candidate)
+        return self._replace(fitted_on=next(both), tested_on=next(both))
 
 
 def fit_splits(
@@ -41,7 +42,7 @@ def predict_trials(
 ) -> list[Arrays]:
     """`fitted` has the models that many pieces share."""
     to_fit = [one.fitted_on for one in trials if one.fitted_on not in fitted]
-    every = to_fit or trials[0].is_candidate
+    every = to_fit or trials[0].is_checked
     rows = np.arange(len(task.spectra)) if every else task.tested
     features, done = Features(task, [*to_fit, *(one.tested_on for one in trials)], rows), []
     for trial in trials:
@@ -52,7 +53,7 @@ def predict_trials(
                 for split, predicted in _predicted(task, trial, splits, fitted, features)
             }
         except InputError as error:
-            if not trial.is_candidate:
+            if not trial.may_fail:
                 raise
             done.append(Predicted.failed(str(error))._asdict())
         else:
@@ -80,7 +81,7 @@ def _predicted(
         setting, score, short = np.atleast_1d(
             model.setting, model.validation_score, model.stopped_short
         )
-        checked = predicted(split, checks, True) if trial.is_candidate and len(checks) else test[:0]
+        checked = predicted(split, checks, True) if trial.is_checked and len(checks) else test[:0]
         yield split, Predicted(test, setting, score, short, checked)
 
 

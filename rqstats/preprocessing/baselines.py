@@ -199,7 +199,9 @@ def rubberband(
     from scipy.spatial import QhullError
 
     settings: dict[str, Any] = {"segments": segments, "lam": lam, "diff_order": diff_order}
-    subtract = partial(_by_library, "rubberband", smooth_half_window=smooth_half_window, **settings)
+    subtract: Any = partial(
+        _by_library, "rubberband", smooth_half_window=smooth_half_window, **settings
+    )
     # Qhull refuses points that look flat: it needs a like unit on both axes, and some curvature.
     along = np.interp(wavenumber, wavenumber[[0, -1]], [0, 1])
     sizes = np.where(is_constant(x), 1, np.ptp(x, axis=1))[:, None]

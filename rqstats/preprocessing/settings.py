@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,16 @@ _RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def combinations(entries: Sequence[object]) -> Iterator[tuple[str, tuple[Use, ...]]]:
-    """The steps for each combination of list-valued settings, and a label such as `(window=5)`."""
+class Combination(NamedTuple):
+    """One choice among list-valued settings."""
+
+    label: str  # such as `(window=5)`
+    steps: tuple[Use, ...]
+    at_ends: tuple[str, ...]  # the settings that are the least or the largest of their lists
+
+
+def combinations(entries: Sequence[object]) -> Iterator[Combination]:
+    """Each combination of the steps' list-valued settings."""
     steps = [_parse(one) for one in entries]
     places = [(at, key) for at, (_, own) in enumerate(steps) for key in own]
     lists = [steps[at][1][key] for at, key in places]
@@ -51,19 +59,22 @@ def combinations(entries: Sequence[object]) -> Iterator[tuple[str, tuple[Use, ..
     varying = Counter(key for (_, key), own in zip(places, lists, strict=True) if len(own) > 1)
     for values in product(*lists):
         chosen, words = [dict[str, Any]() for _ in steps], []
+        at_ends = []
         for (at, key), value, own in zip(places, values, lists, strict=True):
             chosen[at][key] = value
             if len(own) > 1:
                 words.append(f"{steps[at][0].name}." * (varying[key] > 1) + f"{key}={value}")
+                if all(type(one) in (int, float) for one in own) and value in (min(own), max(own)):
+                    at_ends.append(words[-1])
         uses = (_use(step, own) for (step, _), own in zip(steps, chosen, strict=True))
-        yield f"({','.join(words)})" if words else "", tuple(uses)
+        yield Combination(f"({','.join(words)})" if words else "", tuple(uses), tuple(at_ends))
 
 
 def one_combination(entries: Sequence[object]) -> tuple[Use, ...]:
-    (_, uses), *others = combinations(entries)
+    first, *others = combinations(entries)
     if others:
         raise InputError("give each setting one value. Lists of values belong in a [[method]].")
-    return uses
+    return first.steps
 
 
 def _parse(entry: object) -> tuple[Step, dict[str, list[Any]]]:

@@ -47,6 +47,12 @@ class Candidate:
     steps: tuple[Use, ...]
     restores: bool
     spectra: Any = None  # processed elsewhere: as the study names them, and then as a task's
+    at_ends: tuple[str, ...] = ()  # its settings that are the least or the largest listed
+
+    @property
+    def may_be_pretrained(self) -> bool:
+        """Whether it may have learned from spectra that rqstats knows nothing of."""
+        return bool(self.spectra) or any(not use.built_in and not use.learns for use in self.steps)
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,12 @@ class Contest:
         fitted_on = self.processed(one)
         if protocol == "fixed" and self.twins:
             fitted_on = self.twins.then(() if one.restores else one.steps, self.inputs)
-        return Trial(fitted_on, self.processed(one), is_candidate=True).then(self.preprocess)
+        return Trial(fitted_on, self.processed(one), True, True).then(self.preprocess)
+
+    def stressed(self, one: Candidate, protocol: str, damage: Condition) -> Trial:
+        """The same models, on damaged test inputs."""
+        trial = self.trial(one, protocol)
+        return trial._replace(tested_on=replace(trial.tested_on, damage=damage), is_checked=False)
 
     def obstacle(self, one: Candidate, protocol: str) -> str | None:
         if protocol == "fixed" and one.spectra and not one.restores:
@@ -111,13 +122,15 @@ def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
     found = [Candidate("none", "none", 1, (), restores=True)]
     for method in methods:
         with within(f"method {method.name!r}"):
-            for number, (label, steps) in enumerate(combinations(method.steps), 1):
+            for number, (label, steps, at_ends) in enumerate(combinations(method.steps), 1):
                 restores = all(one.restores for one in steps)
                 restores = restores if method.restores is None else method.restores
                 name = method.name + label
                 if name in (one.name for one in found):
                     raise InputError(f"another candidate is called {name!r}. Rename one.")
-                found.append(Candidate(name, method.name, number, steps, restores, method.spectra))
+                found.append(
+                    Candidate(name, method.name, number, steps, restores, method.spectra, at_ends)
+                )
         check_limit(len(found), limits.CONDITIONS, "candidates")
     return found
 

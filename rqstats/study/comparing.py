@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -13,17 +14,17 @@ from rqstats.engine.engine import Engine, start_engine
 from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.inference.families import Families
 from rqstats.inference.observations import finished_observations
-from rqstats.inference.rankings import Errors
 from rqstats.inference.tables import result_tables
+from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.drift import drift
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
 from rqstats.results.tables import Parts
 from rqstats.schemas.tables import from_rows
-from rqstats.stats.bootstrap import draw_weights
 from rqstats.study import health, shown
 from rqstats.study.candidates import Contest, check_compare
 from rqstats.study.judging import Judged
-from rqstats.study.performance import clusters, performance, prediction_parts
+from rqstats.study.performance import clusters, condition_key, performance, prediction_parts
 from rqstats.study.prepare import Study, StudySource
 from rqstats.tasks.task import Predicted
 
@@ -40,7 +41,7 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
     reporter = Reporter(options.quiet)
     prepared, contests = check_compare(study, options, reporter)
     with start_engine(options, reporter) as engine:
-        by_task = [_judged(engine, prepared, contest, options) for contest in contests]
+        by_task = [_judged(engine, prepared, contest) for contest in contests]
         done = [one for own in by_task for one in own]
         health.warn_of_solver({one.contest.task: one.predicted for one in done}, reporter)
         families, rankings = Families(options), []
@@ -59,10 +60,10 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
         "choices": from_rows("choices", (row for one in done for row in one.choices())),
         "method_scores": pl.concat(one.method_scores() for one in done),
         "performance": pl.concat(
-            performance(one.contest.task, one.labelled(choosers=True), one.errors.weights)
-            for one in done
+            performance(one.contest.task, one.labelled(choosers=True)) for one in done
         ),
         "test_predictions": partial(_test_predictions, done),
+        "stressed_predictions": partial(_stressed_predictions, done),
         "clusters": pl.concat(map(clusters, prepared.tasks)),
         "example_spectra": pl.concat(map(shown.before_and_after, by_task)),
     }
@@ -77,16 +78,14 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
     return Results(tables, manifest, prepared.files.paths)
 
 
-def _judged(
-    engine: Engine, study: Study, contest: Contest, options: CompareOptions
-) -> list[Judged]:
+def _judged(engine: Engine, study: Study, contest: Contest) -> list[Judged]:
     task, candidates = contest.task, contest.candidates
     predicted = _predictions(engine, contest)
     warn_of_clusters(task.name, len(task.tested_clusters[0]), engine.reporter)
-    if elsewhere := [one.name for one in candidates if one.spectra]:
+    if elsewhere := [one.name for one in candidates if one.may_be_pretrained]:
         engine.reporter.warn(
-            f"What {quoted(elsewhere)} was trained on cannot be checked. If it saw these test "
-            "spectra or their twins, its error is too low."
+            f"What {quoted(elsewhere)} was trained on, if anything, cannot be checked. If it saw "
+            "these test spectra or their twins, its error is too low."
         )
     values, rows = {}, np.r_[task.pairs[1], task.checks[1]]
     if contest.twins:
@@ -102,16 +101,40 @@ def _judged(
         for measure, own in values.items():
             values[measure] = np.full((len(rows), len(candidates)), np.nan)
             values[measure][:, usable] = own
-    weights = draw_weights(len(task.tested_clusters[0]), options.draws, options.seed)
-    errors = Errors(weights, task.kind == "regression")
-    return [Judged(contest, protocol, own, values, errors) for protocol, own in predicted.items()]
+    judged = [Judged(contest, protocol, own, values) for protocol, own in predicted.items()]
+    if not contest.inputs.damage:
+        _stress(engine, judged, drift(study.file.perturbation_seed))
+    return judged
+
+
+def _stress(engine: Engine, judged: list[Judged], stresses: list[Condition]) -> None:
+    """Give each protocol's leaders their predictions under drift, unless they fail under it."""
+    contest = judged[0].contest
+    trials = {
+        (one.protocol, at): [
+            contest.stressed(contest.candidates[at], one.protocol, stress) for stress in stresses
+        ]
+        for one in judged
+        for at in one.leaders
+    }
+    every = list(chain(*trials.values()))
+    done = engine.predictions(contest.task, every, [trial.fitted_on for trial in every])
+    for one in judged:
+        for at in one.leaders:
+            found = [done[trial] for trial in trials[one.protocol, at]]
+            key = {"protocol": one.protocol, "method": one.names[at]}
+            if not any(len(predicted.failure) for predicted in found):
+                one.stressed[at] = [
+                    (key | condition_key(stress), predicted.test)
+                    for stress, predicted in zip(stresses, found, strict=True)
+                ]
 
 
 def _predictions(engine: Engine, contest: Contest) -> dict[str, list[Predicted]]:
     task, candidates = contest.task, contest.candidates
     wanted = [(one, protocol) for protocol in task.protocols for one in candidates]
     trials = [contest.trial(*one) for one in wanted if not contest.obstacle(*one)]
-    done = engine.predictions(task, trials, base=trials[0].fitted_on)
+    done = engine.predictions(task, trials, [trials[0].fitted_on])
     predicted: dict[str, list[Predicted]] = {protocol: [] for protocol in task.protocols}
     for one, protocol in wanted:
         obstacle = contest.obstacle(one, protocol)
@@ -136,3 +159,9 @@ def _observations(by_task: list[list[Judged]]) -> pl.DataFrame:
 
 def _test_predictions(done: list[Judged]) -> Iterator[pl.DataFrame]:
     return (part for one in done for part in prediction_parts(one.contest.task, one.labelled()))
+
+
+def _stressed_predictions(done: list[Judged]) -> Iterator[pl.DataFrame]:
+    yield from_rows("stressed_predictions", [])
+    for one in done:
+        yield from prediction_parts(one.contest.task, list(chain(*one.stressed.values())))

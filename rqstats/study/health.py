@@ -7,43 +7,29 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted
-from rqstats.core.options import Options
 from rqstats.measures.registry import Measure
-from rqstats.stats.bootstrap import draw_weights, drawn_means, percentile_intervals
-from rqstats.stats.performance import cluster_means, error
+from rqstats.study.chance import chance_score
+from rqstats.study.performance import figures
 from rqstats.study.stages import Stages
 from rqstats.tasks.task import Predicted, Task
 
 _HARMLESS, _RUINOUS, _NEARLY_ALL = 0.01, 0.9, 0.9
 
 
-def _chance(task: Task) -> Floats:
-    """The mean score of the best constant answer."""
-    scores = task.targets.scores(task.pairs[1], task.constant_answer())
-    return np.asarray(cluster_means(scores, task.tested_clusters[1]).mean())
-
-
-def chance_error(task: Task) -> float:
-    """Less rounding, so that an equal error reaches it."""
-    return float(error(_chance(task), task.kind == "regression")) * (1 - 1e-12)
-
-
-def is_at_chance(task: Task, clean: Predicted, options: Options, reporter: Reporter) -> bool:
-    """Say how the clean spectra do, and whether the interval of their error reaches chance."""
-    scores = cluster_means(task.scores(clean), task.tested_clusters[1])
-    draws = drawn_means(draw_weights(len(scores), options.draws, options.seed), scores)
-    regression = task.targets.classes is None
-    own, chance = error(scores.mean(), regression), chance_error(task)
-    said = f"accuracy {1 - own:.3f}, where chance is {1 - chance:.3f}"
-    if regression:
-        said = f"RMSE {own:.3g} of loss_scale, where the mean gives {chance:.3g}"
-    reporter.say(f"Task {task.name!r}: unperturbed {said}.")
-    if reaches := bool(percentile_intervals(error(draws, regression))[1] >= chance):
+def say_standing(task: Task, clean: Predicted, at_chance: bool, reporter: Reporter) -> None:
+    """Say early how the clean spectra do, so that a hopeless run can be stopped."""
+    if task.targets.classes:
+        said = f"the accuracy is {1 - task.scores(clean).mean():.1%}"
+    else:
+        r2 = [row["estimate"] for row in figures(task, clean.test) if row["statistic"] == "r2"]
+        said = f"R2 is {', '.join(f'{value:.3f}' for value in r2)}"
+    if at_chance:
         reporter.warn(
-            f"Task {task.name!r} is near chance ({said}, which its interval reaches). Harm to a "
-            "task that never worked means nothing: check the labels, or use another model."
+            f"Task {task.name!r} is not shown to beat guessing: {said}. Harm to a task that never "
+            "worked means nothing. Check the labels, add samples, or use another model."
         )
-    return reaches
+    else:
+        reporter.say(f"Task {task.name!r}: on clean spectra {said}.")
 
 
 def warn_of_alphas(stages: Stages, reporter: Reporter) -> None:
@@ -51,7 +37,7 @@ def warn_of_alphas(stages: Stages, reporter: Reporter) -> None:
     task = stages.task
     for protocol in task.protocols:
         means = stages.cluster_scores(protocol).mean(axis=0)
-        harms, room = means[1:] - means[0], _chance(task) - means[0]
+        harms, room = means[1:] - means[0], chance_score(task) - means[0]
         for these, verdict, advice in (
             (harms <= _HARMLESS * room, "harmless", "larger"),
             (harms >= _RUINOUS * room, "ruinous", "smaller"),

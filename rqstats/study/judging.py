@@ -1,7 +1,8 @@
 """One task and protocol of a comparison: its candidates' predictions and values, as tables."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +10,21 @@ import numpy as np
 import polars as pl
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.core.options import Options
+from rqstats.core.options import LEVEL, Options
 from rqstats.inference.design import Row
 from rqstats.inference.families import Families
 from rqstats.inference.harms import badness, crossed, observation_rows
-from rqstats.inference.rankings import Errors, first_lowest, ranking_rows
+from rqstats.inference.rankings import error_columns, excess_columns, ranking_rows, unitless
 from rqstats.measures.registry import Measure
-from rqstats.stats.flips import flip_p_values
-from rqstats.stats.performance import cluster_means
+from rqstats.stats.best_set import best_sets
+from rqstats.stats.errors import cluster_means, error, first_lowest
+from rqstats.stats.flips import flip_p_values, holm
 from rqstats.study.candidates import Contest
-from rqstats.study.health import chance_error
+from rqstats.study.chance import standing
 from rqstats.study.performance import Labelled, condition_key
 from rqstats.tasks.task import Predicted
+
+_STRESSED = 5
 
 Chooser = tuple[str, str]  # `task` or a measure; and `all` or `restoring`
 
@@ -33,7 +37,7 @@ class Judged:
     protocol: str
     predicted: list[Predicted]
     values: dict[Measure, Floats]  # a row for each of the task's pairs, and then its checks
-    errors: Errors
+    stressed: dict[int, list[Labelled]] = field(default_factory=dict)  # by candidate
 
     @property
     def key(self) -> Row:
@@ -97,6 +101,29 @@ class Judged:
         merits = self.merits["task", "all"]
         return None if merits is None else int(first_lowest(merits.mean(axis=0)))
 
+    @property
+    def regression(self) -> bool:
+        return self.contest.task.kind == "regression"
+
+    @property
+    def leaders(self) -> list[int]:
+        """`none`, and the five candidates made of steps that validate best."""
+        merits = self.merits["task", "all"]
+        if merits is None:
+            return []
+        order = np.argsort(merits.mean(axis=0), kind="stable").tolist()
+        rivals = [at for at in order if at in self.available[1:]]
+        return [0, *[at for at in rivals if not self.contest.candidates[at].spectra][:_STRESSED]]
+
+    @cached_property
+    def stressed_scores(self) -> dict[int, Floats]:
+        """By candidate: each cluster's mean score over all the stresses."""
+        task = self.contest.task
+        return {
+            at: np.mean([task.cluster_scores(predicted) for _, predicted in stresses], axis=0)
+            for at, stresses in self.stressed.items()
+        }
+
     def picks(self, chooser: Chooser) -> list[int]:
         merits = self.merits[chooser]
         return [] if merits is None else list(first_lowest(merits).tolist())
@@ -118,14 +145,22 @@ class Judged:
             | {"recommended": at == self.recommended}
             for at, one in enumerate(self.contest.candidates)
         ]
-        return list(ranking_rows(keys, self.scores, self.errors, families))
+        options, contest = families.options, -unitless(self.scores).T[self.available]
+        [best] = best_sets([contest], options.flips, options.seed)
+        for at, is_best in zip(self.available, best.tolist(), strict=True):
+            keys[at]["in_best_set"] = is_best
+        for at, scores in self.stressed_scores.items():
+            keys[at]["stressed_error"] = error(scores.mean(), self.regression)
+        family = "methods", *self.key.values()
+        return list(ranking_rows(keys, self.scores, self.regression, families, family))
 
     def choices(self) -> Iterator[Row]:
         for name, among in self.merits:
             row = self.key | {"chooser": name, "among": among}
             if picks := self.picks((name, among)):
                 own, by_task = self._scores_of((name, among)), self._scores_of(("task", among))
-                row |= self.errors.of(own) | self.errors.excess("regret", own, by_task)
+                row |= error_columns(own, self.regression)
+                row |= excess_columns("regret", own, by_task, self.regression)
                 row["picks"] = " ".join(self.names[at] for at in picks)
             yield row
 
@@ -157,19 +192,48 @@ class Judged:
         key, y = self.key | {"grid": "native"}, self.scores[:, usable] - self.scores[:, :1]
         return observation_rows(key, self.contest.task.tested_clusters[0], conditions, harms, y)
 
+    def _most_robust(self, options: Options) -> str | None:
+        """The leader with the lowest stressed error, if it beats `none` there."""
+        stressed = list(self.stressed_scores)
+        if stressed[:1] != [0] or len(stressed) < 2:
+            return None
+        scores = unitless(np.column_stack(list(self.stressed_scores.values())))
+        gains = scores[:, :1] - scores[:, 1:]
+        best = int(first_lowest(scores[:, 1:].mean(axis=0)))
+        p_values = np.ones(len(self.leaders) - 1)  # one that fails under stress keeps its place
+        p_values[: gains.shape[1]] = flip_p_values(gains, options.flips, options.seed)
+        beats_none = gains[:, best].sum() > 0 and holm(p_values)[best] < LEVEL
+        return self.names[stressed[1 + best]] if beats_none else None
+
+    def _choice(self, options: Options) -> Row:
+        """What choosing by the task gains, and what is to be said of the recommended candidate."""
+        if self.recommended is None:
+            return {"gain": None}
+        scores = np.column_stack([self.scores[:, 0], self._scores_of(("task", "all"))])
+        gain = excess_columns("estimate", scores[:, 0], scores[:, 1], self.regression)
+        gains = -np.diff(unitless(scores))
+        gain["p_value"] = float(flip_p_values(gains, options.flips, options.seed)[0])
+        candidate = self.contest.candidates[self.recommended]
+        settings = Counter(self.predicted[self.recommended].setting.tolist())
+        return {
+            "gain": gain,
+            "setting": settings.most_common(1)[0][0],
+            "at_ends": candidate.at_ends,
+            "may_be_pretrained": candidate.may_be_pretrained,
+        }
+
     def facts(self, options: Options) -> Row:
         """What the answer and the figures need beyond the tables."""
-        scores, gain = self.scores[:, first_lowest(self.scores.mean(axis=0))], None
-        if self.recommended is not None:
-            scores, none = self._scores_of(("task", "all")), self.scores[:, 0]
-            gains = (none - scores)[:, None] / (max(none.max(), scores.max()) or 1)
-            gain = self.errors.excess("estimate", none, scores)
-            gain["p_value"] = float(flip_p_values(gains, options.flips, options.seed)[0])
+        if self.recommended is None:
+            predicted = self.predicted[first_lowest(self.scores.mean(axis=0))].test
+        else:
+            predicted = self._picked(("task", "all"))
         means = {one.name: self._by_cluster(own).mean(axis=0) for one, own in self.values.items()}
         failures = zip(self.names, self.predicted, strict=True)
         return self.key | {
-            "gain": gain,
-            "at_chance": self.errors.of(scores)["error_high"] >= chance_error(self.contest.task),
+            **self._choice(options),
+            **standing(self.contest.task, predicted),
+            "most_robust": self._most_robust(options),
             "unavailable": {
                 name: str(one.failure[0]) for name, one in failures if len(one.failure)
             },

@@ -11,7 +11,7 @@ from rqstats.inference.design import Row
 from rqstats.inference.harms import crossed
 from rqstats.perturbations.conditions import Condition
 from rqstats.schemas.tables import dtypes, from_rows
-from rqstats.stats.performance import Resampled, class_figures, regression_figures
+from rqstats.stats.performance import class_figures, regression_figures
 from rqstats.study.predictions import pair_frame
 from rqstats.tasks.task import Task
 
@@ -30,23 +30,32 @@ def condition_key(damage: Condition | None) -> Row:
 
 def _classes(task: Task) -> tuple[list[str], Ints]:
     """The classes' names and numbers, in the numbers' order."""
-    names = {number: name for name, number in (task.targets.classes or {}).items()}
-    return [names[number] for number in sorted(names)], np.array(sorted(names))
+    names = task.targets.class_names
+    return list(names.values()), np.array(list(names))
 
 
-def performance(task: Task, predictions: Sequence[Labelled], weights: Floats) -> pl.DataFrame:
+def figures(task: Task, predicted: Floats | Ints) -> Iterator[Row]:
+    """The performance of one set of test predictions: `target`, `statistic` and its interval."""
     observed: Any = task.targets.values[task.pairs[1]]
-    draws, (classes, numbers) = Resampled(task.tested_clusters[1], weights), _classes(task)
-    rows, names = [], classes or task.targets.columns
-    for key, predicted in predictions:
-        if classes:
-            both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
-            figures = class_figures(*both, len(classes), draws, task.kind == "classification")
-        else:
-            figures = regression_figures(observed, np.asarray(predicted, np.float64), draws)
-        for one in figures:
-            target = None if one.target is None else names[one.target]
-            rows.append({"task": task.name, **key, **one._asdict(), "target": target})
+    cluster = task.tested_clusters[1]
+    classes, numbers = _classes(task)
+    if classes:
+        both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
+        found = class_figures(*both, len(classes), cluster, task.kind == "classification")
+    else:
+        found = regression_figures(observed, np.asarray(predicted, np.float64), cluster)
+    names = classes or task.targets.columns
+    for figure in found:
+        yield figure._asdict() | {"target": None if figure.target is None else names[figure.target]}
+
+
+def performance(task: Task, predictions: Sequence[Labelled]) -> pl.DataFrame:
+    """The table `performance`, for each set of predictions."""
+    rows = (
+        {"task": task.name, **key, **row}
+        for key, predicted in predictions
+        for row in figures(task, predicted)
+    )
     return from_rows("performance", rows)
 
 

@@ -1,7 +1,7 @@
 """One task's predictions and measure values as tables. The large ones come a part at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from rqstats.inference.harms import crossed, harm, observation_rows
 from rqstats.measures.registry import Measure
 from rqstats.perturbations.conditions import Condition
 from rqstats.schemas.tables import from_rows
-from rqstats.stats.performance import cluster_means
+from rqstats.stats.errors import cluster_means
 from rqstats.stats.tuning import fit_weights, held_out
 from rqstats.study.performance import Labelled, condition_key, prediction_parts
 from rqstats.study.predictions import Predictions, pair_frame
@@ -43,6 +43,23 @@ class Stages:
     predictions: Predictions
     values: dict[str, Floats]  # by grid: (measures, tested spectra, 1 + conditions)
     energies: Floats | None  # to tune a measure: (tested spectra, conditions, bands)
+    searched: int = 0  # the last conditions only serve the search for tolerances
+
+    def with_weaker(self, weaker: "Stages") -> "Stages":
+        """These stages in the protocol of `weaker`, with its conditions at the end."""
+        native = np.concatenate([self.values["native"], weaker.values["native"][..., 1:]], axis=2)
+        energies = [stages.energies for stages in (self, weaker) if stages.energies is not None]
+        return replace(
+            weaker,
+            conditions=self.conditions + weaker.conditions,
+            predictions={
+                protocol: self.predictions[protocol] + predictions[1:]
+                for protocol, predictions in weaker.predictions.items()
+            },
+            values={"native": native},
+            energies=np.concatenate(energies, axis=1) if energies else None,
+            searched=self.searched + len(weaker.conditions),
+        )
 
     def scores(self, protocol: str) -> Floats:
         """Of shape (pairs, 1 + conditions)."""
@@ -83,12 +100,16 @@ class Stages:
             return {}
         energies, tuned = self.cluster_means(self.energies), {}
         kind = np.unique([one.perturbation.name for one in self.conditions], return_inverse=True)[1]
-        for protocol in self.task.protocols:
+        listed = np.arange(len(kind)) < len(kind) - self.searched
+        for protocol in self.predictions:
             y = self.task_harm(protocol)
-            # Weights that are missing in one fold leave the measure unavailable in all.
-            harms = (x + 0 * x.sum() for x in held_out(energies, y, kind))
-            names = TUNED, TUNED_UNSEEN
-            tuned[protocol] = Tuning(fit_weights(energies, y), dict(zip(names, harms, strict=True)))
+            harms = dict(
+                zip((TUNED, TUNED_UNSEEN), held_out(energies, y, kind, listed), strict=True)
+            )
+            for x in harms.values():
+                if np.isnan(x).any():  # weights that are missing in one fold are so in all
+                    x[:] = np.nan
+            tuned[protocol] = Tuning(fit_weights(energies[:, listed], y[:, listed]), harms)
         return tuned
 
     def observations(self) -> Iterator[pl.DataFrame]:

@@ -1,38 +1,73 @@
 """The table `tolerances`: how much of each damage a task can take, and each measure's limit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.names import round_alpha
 from rqstats.inference.design import Row
-from rqstats.stats.performance import error
+from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.registry import Perturbation
+from rqstats.stats.errors import error
 from rqstats.stats.tolerance import first_crossing, read_at, with_interval, worsening
 from rqstats.study.stages import Stages
 
 
-def tolerance_rows(stages: Stages, share: float, weights: Floats) -> Iterator[Row]:
-    task, regression = stages.task, stages.task.kind == "regression"
+def weaker_conditions(stages: Stages, protocol: str, share: float) -> list[Condition]:
+    """A quarter of the weakest alpha of each perturbation whose tolerance lies before that."""
+    lost = _worsening(stages, protocol, np.ones((1, len(stages.task.tested_clusters[0]))))[0]
+    weakest = (columns[0] for columns in _by_perturbation(stages).values())
+    return [
+        replace(stages.conditions[at], alpha=round_alpha(stages.conditions[at].alpha / 4))
+        for at in weakest
+        if lost[at] > share * (1 + 1e-12)
+    ]
+
+
+def tolerance_rows(
+    stages: Stages, protocol: str, share: float, weights: Floats, at_chance: bool
+) -> Iterator[Row]:
+    """For each perturbation, its tolerance and then each measure's limit."""
+    clusters = weights.shape[1]
     # All clusters, and then each draw. Whole weights keep an accuracy of 0 exact.
-    drawn, clusters = np.vstack([np.ones(weights.shape[1]), weights]), weights.shape[1]
-    alphas = np.array([one.alpha for one in stages.conditions])
-    for protocol in task.protocols:
-        errors = error(drawn @ stages.cluster_scores(protocol) / clusters, regression)
-        lost = worsening(errors, regression)
-        harms = {name: drawn @ x / clusters for name, x in stages.metric_harms(protocol).items()}
-        for damage in dict.fromkeys(one.perturbation for one in stages.conditions):
-            own = [one.perturbation is damage for one in stages.conditions]
-            alpha = first_crossing(alphas[own], lost[:, own], share)
-            status = _status(alpha[0], alphas[own][0])
-            key = {"task": task.name, "protocol": protocol, "perturbation": damage.name}
-            row: Row = {**key, "tolerance": share, "status": status}
-            yield row | {"unit": damage.unit} | _interval(alpha * damage.factor)
-            for measure, x in harms.items():
-                if np.isnan(x[0]).any():
-                    yield row | {"measure": measure, "status": "unavailable"}
-                else:
-                    limit = read_at(alphas[own], x[:, own], alpha)
-                    yield row | {"measure": measure} | _interval(limit)
+    drawn = np.vstack([np.ones(clusters), weights])
+    lost = _worsening(stages, protocol, drawn)
+    harms = {name: drawn @ x / clusters for name, x in stages.metric_harms(protocol).items()}
+    for perturbation, columns in _by_perturbation(stages).items():
+        weakest = stages.conditions[columns[0]]
+        alphas = np.array([stages.conditions[at].alpha for at in columns])
+        crossings = first_crossing(alphas, lost[:, columns], share)
+        status = "unavailable" if at_chance else _status(crossings[0], weakest.alpha)
+        is_known = status in ("ok", "above_range")
+        key = {"task": stages.task.name, "protocol": protocol, "perturbation": perturbation.name}
+        row: Row = {**key, "tolerance": share, "status": status}
+        strength = _interval(crossings * perturbation.factor, clusters) if is_known else {}
+        if status == "below_range":
+            strength = {"conf_high": weakest.strength}
+        yield row | {"unit": perturbation.unit} | strength
+        for measure, x in harms.items():
+            if np.isnan(x[0]).any():
+                yield row | {"measure": measure, "status": "unavailable"}
+            elif is_known:
+                limits = read_at(alphas, x[:, columns], crossings)
+                yield row | {"measure": measure} | _interval(limits, clusters)
+            else:
+                yield row | {"measure": measure}
+
+
+def _worsening(stages: Stages, protocol: str, weights: Floats) -> Floats:
+    regression = stages.task.kind == "regression"
+    mean_scores = weights @ stages.cluster_scores(protocol) / weights.shape[1]
+    return worsening(error(mean_scores, regression), regression)
+
+
+def _by_perturbation(stages: Stages) -> dict[Perturbation, Ints]:
+    """The places of each perturbation's conditions, from the weakest."""
+    kinds = [condition.perturbation for condition in stages.conditions]
+    order = np.argsort([condition.alpha for condition in stages.conditions], kind="stable")
+    return {kind: np.array([at for at in order if kinds[at] is kind]) for kind in kinds}
 
 
 def _status(alpha: float, weakest: float) -> str:
@@ -41,5 +76,6 @@ def _status(alpha: float, weakest: float) -> str:
     return "below_range" if alpha < weakest * (1 - 1e-12) else "ok"
 
 
-def _interval(values: Floats) -> Row:
-    return dict(zip(("estimate", "conf_low", "conf_high"), with_interval(values), strict=True))
+def _interval(values: Floats, clusters: int) -> Row:
+    names = "estimate", "conf_low", "conf_high"
+    return dict(zip(names, with_interval(values, clusters), strict=True))

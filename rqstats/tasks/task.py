@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.spectrum import SpectrumSet
+from rqstats.stats.errors import cluster_means
 from rqstats.tasks.models import Model
 
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
@@ -122,6 +123,10 @@ class Task:
             return np.asarray(np.average(observed, axis=0, weights=weights))
         classes, number = np.unique(observed, return_inverse=True)
         return np.asarray(classes[np.bincount(number, weights).argmax()])
+
+    def cluster_scores(self, predicted: Floats | Ints) -> Floats:
+        """Each tested cluster's mean score, from a prediction for each pair."""
+        return cluster_means(self.targets.scores(self.pairs[1], predicted), self.tested_clusters[1])
 
     def scores(self, predicted: "Predicted") -> Floats:
         """The score of each pair."""

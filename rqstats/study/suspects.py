@@ -1,0 +1,37 @@
+"""The table `suspects`: tested spectra that are predicted far worse than the others."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rqstats.core.arrays import Floats
+from rqstats.inference.design import Row
+from rqstats.stats.errors import cluster_means
+from rqstats.tasks.task import Task
+
+_MEDIAN_ERRORS = 8
+_ROUNDING = 1e-5  # of a target's scale; inputs are rounded to float32
+
+
+def regression_suspects(task: Task, predicted: Floats) -> Iterator[Row]:
+    """A row for each spectrum and target with eight times the median error, the worst first."""
+    rows = task.pairs[1]
+    misses = (predicted - task.targets.values[rows]) / np.asarray(task.targets.loss_scale)
+    limits = np.maximum(_MEDIAN_ERRORS * np.median(np.abs(misses), axis=0), _ROUNDING)
+    # A spectrum may be tested in several splits.
+    spectrum = task.tested.searchsorted(rows)
+    squares = cluster_means(misses**2, spectrum)
+    shares = squares * np.bincount(spectrum)[:, None] / ((misses**2).sum() or 1)
+    means = cluster_means(predicted, spectrum)
+    cells = np.argwhere(np.sqrt(squares) > limits).tolist()
+    for at, target in sorted(cells, key=lambda cell: -shares[tuple(cell)]):
+        row = task.tested[at]
+        yield {
+            "task": task.name,
+            "spectrum_id": task.spectra.ids[row],
+            "cluster": task.clusters[row],
+            "target": task.targets.columns[target],
+            "observed": task.targets.values[row, target],
+            "predicted": means[at, target],
+            "share": min(shares[at, target], 1),
+        }
