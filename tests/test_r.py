@@ -73,8 +73,12 @@ def test_r_agrees_on_a_table_with_holes(share):
 
 
 @pytest.mark.parametrize("quick", [False, True])
-def test_format_1_is_checked_by_its_own_formulas(quick):
-    assert rqstats.crosscheck(ROOT / "tests/fixtures/format-1/results", quick=quick).failures == []
+@pytest.mark.parametrize("folder", ["format-1/results", "format-2/compare"])
+def test_an_earlier_format_is_checked_where_its_formulas_are_unchanged(quick, folder):
+    check = rqstats.crosscheck(ROOT / "tests/fixtures" / folder, quick=quick)
+    assert check.failures == []
+    assert "Skipped, since format" in check.coverage
+    assert "estimates.conf_low" in check.differences["quantity"]
 
 
 @pytest.mark.parametrize("controls", [False, True])
@@ -143,8 +147,9 @@ def test_r_confirms_performance_and_rankings(kind):
     assert rqstats.crosscheck(results).failures == []
     results.performance[0, "conf_low"] += 1e-6
     results.rankings[1, "improvement"] += 1e-6
+    results.rankings[1, "stressed_error"] += 1e-6
     failures = rqstats.crosscheck(results).failures
-    assert [one.split()[0] for one in failures] == ["performance", "rankings"]
+    assert [one.split()[0] for one in failures] == ["performance", "rankings", "rankings"]
 
 
 def test_r_agrees_where_a_class_is_never_tested():
@@ -199,9 +204,9 @@ def test_lintr_finds_nothing_and_the_help_is_current(r_environment):
 
 def test_r_reads_what_polars_reads(r_environment):
     results = rqstats.run(ROOT / "tests/fixtures/format-1/study.toml", **QUICK)
-    for name, table in vars(rqstats.infer(TABLES["odd names in two tasks"], **QUICK)).items():
-        if isinstance(table, pl.DataFrame):
-            setattr(results, name, table)
+    odd = rqstats.infer(TABLES["odd names in two tasks"], **QUICK)
+    for name in ("ag_shares", "oc_pairs", "verdicts"):
+        setattr(results, name, getattr(odd, name))
     results.write("out")
     script = """
     results <- rqstats::read_rqstats("out")
@@ -213,7 +218,7 @@ def test_r_reads_what_polars_reads(r_environment):
     }"""
     succeed("Rscript", "-e", script, **r_environment)
     tables = list(Path("out").glob("*.parquet"))
-    assert len(tables) == 17
+    assert len(tables) == 18
     for path in tables:
         expected = pl.read_parquet(path)
         assert pl.read_ipc(f"{path.stem}.feather").cast(expected.schema).equals(expected)

@@ -34,8 +34,9 @@ tracks <- function(evidence, measure) {
 advice_of <- function(evidence, measure) {
   rows <- evidence$contrasts[evidence$contrasts$measure == measure, ]
   rows <- rows[match(c("oc", "r2_holdout", "ag_corrected"), rows$statistic), ]
-  better <- rows$p_holm < 0.05 & rows$estimate > 0
-  worse <- rows$p_holm < 0.05 & rows$estimate < 0
+  matters <- rows$p_holm < 0.05 & abs(rows$estimate) >= c(0.01, 0.02, 0.02) - 1e-12
+  better <- matters & rows$estimate > 0
+  worse <- matters & rows$estimate < 0
   applies <- c(
     check = measure == "tuned_unseen",
     no_conclusion = length(evidence$obstacle) > 0 || is.na(rows$estimate[1]),

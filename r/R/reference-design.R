@@ -104,7 +104,7 @@ task_design <- function(rows, settings) {
     task = rows$task[1], clusters = clusters, measures = measures, conditions = conditions,
     reference = reference, focus = find_measure(settings$focus, measures), x = x, y = y,
     of_methods = isTRUE(settings$of_methods),
-    format = settings$format, views = views_of(conditions, !is.na(y[[1]]), grids, settings$controls)
+    views = views_of(conditions, !is.na(y[[1]]), grids, settings$controls)
   )
 }
 

@@ -102,13 +102,6 @@ best_set <- function(contributions, p_of) {
   p_values >= 0.05
 }
 
-best_set_of_format_1 <- function(statistics) {
-  estimates <- vapply(statistics, function(one) sum(one$contributions), 0)
-  z <- sweep(do.call(cbind, lapply(statistics, function(one) one$draws)), 2, estimates)
-  margins <- apply(apply(z, 1, max) - z, 2, stats::quantile, 0.95, type = 7, na.rm = TRUE)
-  max(estimates) - estimates <= margins + 1e-12
-}
-
 # From one candidate's four contrasts in one analysis.
 verdict_of <- function(contrasts) {
   found <- ifelse(contrasts$p_holm < 0.05, sign(contrasts$estimate), 0)

@@ -52,7 +52,7 @@ ag_shares <- function(x, y, kind, fit = isotonic_fit) {
   structure((pooled - separate) / sum_of_squares(y), pooled = pooled)
 }
 
-alignment_statistics <- function(x, y, kind, drawn, format) {
+alignment_statistics <- function(x, y, kind, drawn) {
   drawn_ag <- vapply(drawn, function(rows) {
     own <- y[rows, , drop = FALSE]
     if (is_constant(own)) NA_real_ else sum(ag_shares(x[rows, , drop = FALSE], centred(own), kind))
@@ -69,18 +69,11 @@ alignment_statistics <- function(x, y, kind, drawn, format) {
       contributions = rowSums(shares), draws = drawn_ag,
       by_perturbation = tapply(colSums(shares), kind, sum)
     ),
-    ag_corrected = if (format == 1) {
-      list(contributions = rowSums(shares + held_out) / 2, shares = rowSums(y^2) / sum(y^2))
-    } else {
-      list(
-        contributions = rowSums(shares + 2 * held_out) / 3, sums = c(sum(shares), sum(held_out)),
-        inflation = ifelse(others > 0, sum_of_squares(y) / others, NA), single = TRUE
-      )
-    },
-    r2_holdout = list(
-      contributions = gain / sum(baseline), shares = baseline / sum(baseline),
-      draws = vapply(drawn, function(rows) sum(gain[rows]) / sum(baseline[rows]), 0)
-    )
+    ag_corrected = list(
+      contributions = rowSums(shares + 2 * held_out) / 3, sums = c(sum(shares), sum(held_out)),
+      inflation = ifelse(others > 0, sum_of_squares(y) / others, NA), single = TRUE
+    ),
+    r2_holdout = list(contributions = gain / sum(baseline), shares = baseline / sum(baseline))
   )
 }
 
@@ -108,7 +101,7 @@ ordering_statistic <- function(x, y, kind, drawn) {
 }
 
 # With constant task harm, only OC is available.
-measure_statistics <- function(x, y, kind, drawn, format) {
+measure_statistics <- function(x, y, kind, drawn) {
   oc <- list(oc = ordering_statistic(x, y, kind, drawn))
-  if (is_constant(y)) oc else c(oc, alignment_statistics(x, y, kind, drawn, format))
+  if (is_constant(y)) oc else c(oc, alignment_statistics(x, y, kind, drawn))
 }

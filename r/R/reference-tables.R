@@ -25,7 +25,7 @@ analyse <- function(design, protocol, view, drawn, advance) {
   })
   statistics <- lapply(xs, function(x) {
     on.exit(advance())
-    if (length(x)) measure_statistics(x, y, kind, drawn, design$format)
+    if (length(x)) measure_statistics(x, y, kind, drawn)
   })
   list(
     key = list(task = design$task, protocol = protocol, grid = view$grid, scope = view$scope),
@@ -43,12 +43,11 @@ all_contributions <- function(statistic, analysis) {
 estimate_rows <- function(analysis, design, p_of) {
   stack_rows(all_statistics, function(statistic) {
     own <- lapply(analysis$statistics, function(of_measure) of_measure[[statistic]])
-    available <- lengths(own) > 0 & (design$measures != "tuned_unseen" | design$format == 1)
+    available <- lengths(own) > 0 & design$measures != "tuned_unseen"
     best <- rep(NA, length(own))
     if (any(available) && statistic %in% c("oc", "r2_holdout")) {
       parts <- do.call(cbind, lapply(own[available], all_contributions, analysis))
-      best[available] <-
-        if (design$format == 1) best_set_of_format_1(own[available]) else best_set(parts, p_of)
+      best[available] <- best_set(parts, p_of)
     }
     data.frame(
       analysis$key, measure = design$measures, statistic,

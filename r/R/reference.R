@@ -26,7 +26,7 @@ rq_reference <- function(data, reference = "mse", draws = 2000, flips = 100000,
                          keep_incomplete = FALSE) {
   settings <- list(
     reference = reference, flips = flips, exact_ties = exact_ties, controls = controls,
-    focus = focus, keep_incomplete = keep_incomplete, format = format_version
+    focus = focus, keep_incomplete = keep_incomplete
   )
   reference_tables(
     data, settings,
@@ -49,7 +49,7 @@ reference_tables <- function(data, settings, draw, flip, advance = function() NU
   tables <- Map(function(name) stack_rows(by_task, function(one) one[[name]]), names(by_task[[1]]))
   tables <- add_holm(tables)
   tables$verdicts <- verdict_rows(tables$contrasts)
-  if (settings$format > 1 && length(tables$verdicts)) {
+  if (length(tables$verdicts)) {
     clusters <- vapply(designs, function(one) length(one$clusters), 0)
     tables$verdicts$advice <- mapply(function(key, measure) {
       advice_of(evidence_of(tables, key, clusters[tasks == key$task], settings), measure)

@@ -17,7 +17,6 @@ from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
 from rqstats.inference.observations import finished_observations
 from rqstats.inference.tables import result_tables
-from rqstats.results.advice import tasks_at_chance
 from rqstats.results.folder import altered, read_folder
 from rqstats.results.results import Results
 from rqstats.results.tables import STATISTIC_TABLES
@@ -66,7 +65,11 @@ def crosscheck(
     changed = altered(folder, (".parquet", ".csv"))
     try:
         # An impossible value is for the comparison to name, so only types are checked.
-        stored = Results(*read_folder(folder, (*_ANSWERS, "test_predictions", "clusters"), False))
+        stored = Results(
+            *read_folder(
+                folder, (*_ANSWERS, "test_predictions", "stressed_predictions", "clusters"), False
+            )
+        )
         check = _recomputed(stored, quick, Reporter(quiet))
     except Exception as error:
         if not changed or isinstance(error, MissingDependencyError):
@@ -97,21 +100,20 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
             "Python's recomputation of the same; their stored values were not."
         )
     total = results.estimates.height / len(STATISTICS)
-    format, at_chance = results.manifest["format_version"], tasks_at_chance(results)
+    at_chance = results.manifest["at_chance"]
     holes = bool(results.manifest["settings"].get("keep_incomplete"))
     of_methods = results.rankings is not None
-    settings = options.settings() | {"format": format, "at_chance": at_chance}
+    settings = options.settings() | {"at_chance": at_chance}
     settings |= {"keep_incomplete": holes, "of_methods": of_methods}
-    settings |= {"all_draws": full.draws, "all_flips": full.flips}
+    settings |= {"all_flips": full.flips}
     with reporter.progress("Recomputing in R", total) as advance:
         in_r = run_in_r({"observations": observations} | _predictions(results), settings, advance)
     if quick:
         _resample_again(tables, observations, options, at_chance, of_methods)
     if answers:
         coverage += f" Checked in full from the test predictions: {', '.join(answers)}."
-    if quick and format == 1:
-        coverage += " Format 1's best sets, cautions and corrected tests need the full check."
-        _forget_format_1_tests(tables)
+    if results.is_outdated:
+        coverage += _forget_corrected(tables, results.manifest["format_version"])
     gaps: dict[str, list[float]] = {}
     failures = list(_holm_failures(results)) if quick else []
     for name, stored in tables.items():
@@ -154,6 +156,9 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
         given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
     if results.rankings is not None:
         given["candidates"] = results.rankings.select("task", "protocol", "method")
+    if results.stressed_predictions is not None and results.stressed_predictions.height:
+        stressed = results.stressed_predictions.join(clusters, ["task", "spectrum_id"])
+        given["stressed"] = stressed.drop("spectrum_id", "split")
     return given
 
 
@@ -198,12 +203,27 @@ def _resample_again(
                     stored[key][column] = row[column]
 
 
-def _forget_format_1_tests(tables: dict[str, Rows]) -> None:
-    """Only R still has those formulas, so Python cannot repeat them on fewer draws and flips."""
-    for row in (row for stored in tables.values() for row in stored.values()):
-        corrected = ("p_value", "p_holm") if row.get("statistic") in STATISTICS[2:] else ()
-        for column in ("in_best_set", "caution", *corrected):
-            row.pop(column, None)
+def _forget_corrected(tables: dict[str, Rows], format: int) -> str:
+    """Take out of an earlier format's rows what is now computed otherwise, and name that."""
+    corrected = {
+        "verdicts": ["advice"],
+        "performance": [*_INTERVAL],
+        "rankings": [*_INTERVAL, "error_low", "error_high"],
+    }
+    skipped = "the advice, and the intervals of performance and rankings"
+    if format == 1:
+        corrected |= {"verdicts": ["caution"], "estimates": ["in_best_set"]}
+        skipped = "corrected AG, the adjusted tests of held-out R2, best sets and cautions"
+    for name, stored in tables.items():
+        for row in stored.values():
+            columns = corrected.get(name, [])
+            if format == 1 and row.get("statistic") == "ag_corrected":
+                columns = list(row)
+            elif format == 1 and row.get("statistic") == "r2_holdout":
+                columns = [*columns, "p_value", "p_holm"]
+            for column in columns:
+                row.pop(column, None)
+    return f" Skipped, since format {format} had other formulas: {skipped}."
 
 
 def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, str]]:

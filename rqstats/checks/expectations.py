@@ -12,7 +12,6 @@ from rqstats.core.errors import quoted, suggest
 from rqstats.core.names import round_alpha
 from rqstats.inference.design import Row
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
-from rqstats.results.advice import tasks_at_chance
 from rqstats.results.results import Results
 from rqstats.schemas.answers import FIGURES
 from rqstats.schemas.fields import ADVICE, STATISTICS, VERDICTS
@@ -180,6 +179,8 @@ class Expectation(Settings):
     def _shown(self, row: Row | None) -> str:
         if row is None:
             return "absent"
+        if row.get("status") == "below_range" and row["conf_high"] is not None:
+            return "under {conf_high:g} {unit}".format(**row)
         if row[self._column] is None:
             return "above {least:g} {unit}".format(**row) if "least" in row else "unavailable"
         value, unit = row[self._column], row["unit"] if self.source == "tolerances" else None
@@ -226,12 +227,14 @@ class Expectation(Settings):
     def _range(self, row: Row) -> tuple[float, float]:
         """Where the estimate lies; NaN meets no bound."""
         value = math.nan if row[self._column] is None else row[self._column]
+        if row.get("status") == "below_range" and row["conf_high"] is not None:
+            return 0, row["conf_high"]
         return (row["least"], math.inf) if "least" in row else (value, value)
 
 
 def _is_at_chance(row: Row, results: Results) -> bool:
     if results.rankings is None:
-        return row["task"] in tasks_at_chance(results)
+        return row["task"] in results.manifest["at_chance"]
     return any(
         facts["at_chance"] and facts["task"] == row["task"] and facts["protocol"] == row["protocol"]
         for facts in results.manifest["comparisons"]

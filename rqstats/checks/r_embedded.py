@@ -28,7 +28,7 @@ function(sources, given, settings, draws, start_signs, signs, advance) {
       given$observations, settings, draw(settings$draws), flip(settings$flips), advance
     ),
     if (length(given$predictions)) reference$answer_tables(
-      given, settings$all_flips, draw(settings$all_draws), flip(settings$all_flips)
+      given, settings$all_flips, flip(settings$all_flips)
     )
   )
 }
