@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _AS_JSON = (
     *("verdicts", "estimates", "contrasts", "protocol_effects", "interactions"),
-    *("performance", "tolerances", "tuned_weights", "rankings", "choices"),
+    *("performance", "tolerances", "tuned_weights", "rankings", "choices", "suspects"),
 )
 
 
@@ -69,7 +69,6 @@ def _analyse(
     as_json: bool,
     **given: Any,
 ) -> None:
-    from rqstats.core.console import Reporter
     from rqstats.io.replacing import check_replaceable
     from rqstats.report.folder import store
     from rqstats.results.folder import KIND
@@ -77,14 +76,13 @@ def _analyse(
     check_replaceable(output, KIND, [source])
     results = compute(source, **given)
     store(results, output, format, report)
-    Reporter(given["quiet"]).say(f"Wrote {output}.")
     if as_json:
         tables = {
             name: one.to_dicts() for name in _AS_JSON if (one := getattr(results, name)) is not None
         }
         print_json({"folder": str(output), **tables, "warnings": results.manifest["warnings"]})
     else:
-        print_results(results)
+        print_results(results, output, report)
 
 
 @click.command()

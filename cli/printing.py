@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rqstats.core.console import printable
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from rqstats.results.results import Results
 
 _WIDEST = 100
+_LEADING_ROWS = 5
 _NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
 
 
@@ -42,22 +44,23 @@ def _paragraph(text: str, indent: str = "") -> None:
 
 
 def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    from rich import box
+    """A title and aligned columns, with numbers to the right."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False)
     for heading, *cells in zip(headings, *rows, strict=True):
         numbers = all(map(_NUMBER.match, cells))
-        table.add_column(Text(heading), justify="right" if numbers else "left", overflow="fold")
+        justify: Any = "right" if numbers else "left"
+        table.add_column(Text(printable(heading, keep="")), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell, keep="")) for cell in row))
-    console = Console(width=_width())
-    console.print(Text(printable(title, keep=""), style="bold"), table, "")
+    Console(width=_width()).print(Text(printable(title, keep=""), style="bold"), table)
 
 
-def print_results(results: "Results") -> None:
+def print_results(results: "Results", folder: Path, has_report: bool) -> None:
+    """The answers, the leading rows of their tables, and where the rest is."""
     from rqstats.results import words
 
     for answer in words.answers(results):
@@ -67,6 +70,12 @@ def print_results(results: "Results") -> None:
         if answer.to_paste:
             echo(textwrap.indent(answer.to_paste, "    "))
         echo()
-    for listing in words.listings(results):
-        print_table(listing.title, listing.headings, listing.rows)
-    _paragraph(words.legend(results))
+    listings = [listing for listing in words.listings(results) if listing.key]
+    for listing in listings:
+        shown = listing.rows[:_LEADING_ROWS]
+        more = f" ({len(shown)} of {len(listing.rows):,})" * (len(listing.rows) > len(shown))
+        print_table(listing.title + more, listing.headings, shown)
+    for key in dict.fromkeys(listing.key for listing in listings):
+        _paragraph(key)
+    report = f"see {folder / 'report.html'}" if has_report else f"run `rqstats report {folder}`"
+    _paragraph(f"All tables are in {folder}. For the rest, with figures, {report}.")

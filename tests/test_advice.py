@@ -1,5 +1,7 @@
 """The words that are printed, for hopeless studies as well as good ones."""
 
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +71,7 @@ def test_a_model_at_chance_is_no_conclusion(command):
     write_study()
     labelled_spectra().with_columns(pl.col("a", "b").reverse()).write_parquet("spectra.parquet")
     words = command("run", "study.toml", *FLAGS).stdout
-    assert "No conclusion: the model is no better than chance" in words
+    assert "No conclusion: the model is not shown to beat guessing" in words
     assert "Keep" not in words
     assert set(rqstats.read_results("rqstats-results").verdicts["advice"]) == {"no_conclusion"}
 
@@ -95,9 +97,14 @@ def test_the_best_set_holds_no_measure_that_the_tests_call_worse(example, sugar)
         assert set(rows["in_best_set"].drop_nulls()) == {False}
 
 
-def test_format_1_gets_advice_from_its_stored_tests():
-    words = repr(rqstats.read_results(ROOT / "tests/fixtures/format-1/example"))
-    assert "Use w1" in words.partition("adapted")[2]
+@pytest.mark.parametrize("folder", ["format-1/example", "format-2/run", "format-2/compare"])
+def test_an_earlier_format_gets_no_advice_but_to_run_it_again(command, folder):
+    shutil.copytree(ROOT / "tests/fixtures" / folder, "old")
+    command("report", "old")
+    page = re.sub('src="[^"]*"', "", Path("old/report.html").read_text(encoding="utf-8"))
+    for words in (repr(rqstats.read_results("old")), page):
+        assert "Run it again" in words
+        assert not re.search("Use |Keep |<td>better<", words)
 
 
 @pytest.mark.parametrize(
@@ -110,13 +117,15 @@ def test_format_1_gets_advice_from_its_stored_tests():
         (0.1, -0.1, 1, "unresolved"),
         (0.1, 0.1, -1, "worse"),
         (0.1, 0.1, 0.1, "unresolved"),
+        (0.009, 0.019, 0.019, "unresolved"),
+        (0.01, 0.019, -0.019, "better"),
     ],
 )
 def test_the_rules_ignore_the_papers_ag(oc, r2, corrected, advice):
-    """A contrast of size 1 is significant."""
+    """A contrast of size 0.1 is not significant, and the others are."""
     sizes = {"oc": oc, "r2_holdout": r2, "ag_corrected": corrected, "ag": 1}
     contrasts = {
-        ("w1", name): {"estimate": size, "p_holm": 1 - abs(size), "holm_size": 2}
+        ("w1", name): {"estimate": size, "p_holm": abs(size) == 0.1, "holm_size": 2}
         for name, size in sizes.items()
     }
     estimates = {

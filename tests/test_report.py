@@ -13,7 +13,7 @@ import rqstats
 from rqstats import plot
 from rqstats.plot.isotonic import fitted_curves
 
-from builders import FLAGS, QUICK, harm_table, pick
+from builders import FLAGS, QUICK, harm_table, pick, study
 
 HOSTILE = ("<script>document.title='x'</script>", "$x_$", "_hidden")
 
@@ -73,6 +73,10 @@ def test_a_report_can_be_added_and_the_folder_still_replaced(command):
 @pytest.mark.parametrize("name", plot.__all__)
 def test_each_figure_fits_its_page(example, comparison, name):
     draw = getattr(plot, name)
+    if name == "stress":
+        comparison = rqstats.compare(
+            study(top={"method": [{"name": "a", "steps": "snv"}]}), **QUICK
+        )
     figure = draw(comparison if draw.__module__.endswith(".methods") else example)
     assert isinstance(figure, Figure)
     figure.draw_without_rendering()

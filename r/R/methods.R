@@ -54,15 +54,7 @@ NULL
 #' @export
 print.rqstats_results <- function(x, ...) {
   cat("rqstats results\n")
-  say <- function(key, words) {
-    cat("\n", printable(key$task), ", ", key$protocol, "\n", sep = "")
-    writeLines(strwrap(printable(words), indent = 2, exdent = 4))
-  }
-  for (facts in attr(x, "manifest")$comparisons) say(facts, method_words(x, facts))
-  keys <- unique(main_rows(x$estimates)[c("task", "protocol", "grid", "scope")])
-  for (key in if (!is_comparison(x)) split(keys, seq_len(nrow(keys)))) {
-    say(key, c(if (length(x[["tolerances"]])) task_words(x, key), advice_words(x, key)))
-  }
+  print_answers(attr(x, "manifest"))
   writeLines(c("", strwrap(paste("Tables:", toString(names(x))), exdent = 2)))
   invisible(x)
 }

@@ -5,8 +5,11 @@ inference_tables <- c(
 )
 run_tables <- c(
   "rankings", "choices", "method_scores", "performance", "tolerances", "test_predictions",
-  "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes"
+  "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes", "suspects",
+  "stressed_predictions"
 )
+# What an earlier format, or another command, may lack.
+later_columns <- c(verdicts = "advice", example_spectra = "method", rankings = "stressed_error")
 
 #' Read a result folder
 #'
@@ -40,8 +43,7 @@ read_rqstats <- function(dir) {
   tables <- Map(function(name) {
     path <- file.path(dir, paste0(name, ".parquet"))
     table <- reading(path, as.data.frame(nanoparquet::read_parquet(path)))
-    optional <- switch(name, verdicts = "advice", example_spectra = "method")
-    table <- checked_table(table, name, path, absent = setdiff(optional, names(table)))
+    table <- checked_table(table, name, path, absent = setdiff(later_columns[name], names(table)))
     if (!identical(cli::hash_file_sha256(path.expand(path)), manifest$files[[basename(path)]])) {
       abort(path, " has changed: its digest is not the manifest's. Restore it, or run again.")
     }

@@ -6,7 +6,7 @@ Where results hold several tasks, `task` names the one to draw.
 from rqstats.plot.comparisons import contrasts, controls, interactions, verdicts
 from rqstats.plot.curves import alignment, protocol_effects, responses, spectra
 from rqstats.plot.decompositions import ag_shares, oc_pairs
-from rqstats.plot.methods import measures, processed, rankings
+from rqstats.plot.methods import measures, processed, rankings, stress
 from rqstats.plot.models import performance, predictions, tuned_weights
 
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "rankings",
     "responses",
     "spectra",
+    "stress",
     "tuned_weights",
     "verdicts",
 ]

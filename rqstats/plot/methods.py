@@ -2,16 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, text
-from rqstats.results.method_words import Comparison, comparisons
+from rqstats.results.comparison import Comparison, comparisons
 from rqstats.results.results import Results
 
 _RANKED, _NAMED = 60, 8
+_SHOWN = "error", "error_low", "error_high", "improvement", "conf_low", "conf_high"
 
 
 def _comparison(results: Results, task: str | None, protocol: str | None) -> Comparison:
@@ -19,10 +21,6 @@ def _comparison(results: Results, task: str | None, protocol: str | None) -> Com
     task = style.task_of(results, task)
     own = {one.facts["protocol"]: one for one in comparisons(results) if one.facts["task"] == task}
     return own[style.chosen("protocol", protocol or next(iter(own)), pl.Series(list(own)))]
-
-
-def _error_label(one: Comparison) -> str:
-    return "RMSE / loss_scale" if one.task["kind"] == "regression" else "Share of wrong answers"
 
 
 @style.styled
@@ -40,13 +38,17 @@ def rankings(results: Results, *, task: str | None = None, protocol: str | None 
             "color": colour,
         }
         mark["mfc"] = colour if row["in_best_set"] else "white"
-        for axes, name, ends in ((errors, "error", "error"), (gains, "improvement", "conf")):
-            axes.plot([row[f"{ends}_low"], row[f"{ends}_high"]], [y, y], color=colour, lw=1)
-            axes.plot(row[name], y, **mark)
+        shown = np.array([row[name] for name in _SHOWN], np.float64)
+        for axes, (estimate, *ends) in (
+            (errors, one.scale.origin + one.scale.factor * shown[:3]),
+            (gains, abs(one.scale.factor) * shown[3:]),
+        ):
+            axes.plot(ends, [y, y], color=colour, lw=1)
+            axes.plot(estimate, y, **mark)
     errors.set_yticks(range(rows.height), [text(name, 45) for name in rows["method"]], fontsize=8)
-    errors.set(ylim=(rows.height - 0.5, -0.5), xlabel=_error_label(one))
+    errors.set(ylim=(rows.height - 0.5, -0.5), xlabel=one.scale.heading)
     gains.axvline(0, color=GREY, lw=0.6)
-    gains.set_xlabel("Gain over none")
+    gains.set_xlabel("Gain over none" + f" ({one.scale.gain_unit.strip()})" * bool(one.scale.unit))
     plain = {"color": colour, "ls": ""}
     style.legend(
         figure,
@@ -56,6 +58,26 @@ def rankings(results: Results, *, task: str | None = None, protocol: str | None 
             ("worse than the best", plain | {"marker": "o", "mfc": "white"}),
         ],
     )
+    return figure
+
+
+@style.styled
+def stress(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+    """The leading candidates' errors on the test spectra as they are, and under drift."""
+    one = _comparison(results, task, protocol)
+    rows = one.rankings.drop_nulls("stressed_error") if "stressed_error" in one.rankings else None
+    rows = style.require(rows, "stressed errors").sort("stressed_error")
+    figure, [axes] = style.panels(1, 1, 0.3 * rows.height + 0.5)
+    figure.set_figwidth(7.5)
+    for y, errors in enumerate(rows["error", "stressed_error"].rows()):
+        values = list(map(one.scale.value, errors))
+        axes.plot(values, [y, y], color=GREY, lw=1)
+        for value, (colour, marker) in zip(values, SERIES, strict=False):
+            axes.plot(value, y, marker=marker, color=colour)
+    style.name_rows(axes, rows["method"].to_list(), width=45)
+    axes.set_xlabel(one.scale.heading)
+    marks = ({"color": colour, "marker": marker, "ls": ""} for colour, marker in SERIES)
+    style.legend(figure, zip(("as measured", "under drift"), marks, strict=False))
     return figure
 
 
@@ -91,11 +113,11 @@ def measures(results: Results, *, task: str | None = None, protocol: str | None 
     figure, all_axes = style.panels(len(means), 4, 1.9, sharey=True)
     for axes, (measure, own) in zip(all_axes, means.items(), strict=True):
         for name, error in rows.filter(pl.col("method").is_in(list(own)))["method", "error"].rows():
-            axes.plot(own[name], error, "o", color=colours.get(name, GREY), ms=5)
+            axes.plot(own[name], one.scale.value(error), "o", color=colours.get(name, GREY), ms=5)
         axes.set_title(text(measure, 22), fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(3))
     marks = [(name, {"color": own, "marker": "o", "ls": ""}) for name, own in colours.items()]
     style.legend(figure, marks)
     figure.supxlabel("Mean value between twin and processed spectrum", fontsize=9)
-    figure.supylabel(_error_label(one), fontsize=9)
+    figure.supylabel(one.scale.heading, fontsize=9)
     return figure

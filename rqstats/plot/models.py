@@ -1,5 +1,7 @@
 """Figures of how well the task is done."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
@@ -11,6 +13,7 @@ from rqstats.results.results import Results
 from rqstats.results.tuned_words import sensitivity
 
 _CLASSES_NAMED, _CLASSES_COUNTED = 40, 16
+_SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D55E00"}
 
 
 @style.styled
@@ -25,8 +28,13 @@ def predictions(results: Results, *, task: str | None = None) -> Figure:
     figure, all_axes = style.panels(len(targets), 2 if len(targets) == 4 else 3, 2.8)
     for axes, ((target,), own) in zip(all_axes, targets.items(), strict=True):
         axes.scatter(own["observed"], own["predicted"], s=6, alpha=0.3, lw=0, rasterized=True)
+        if results.suspects is not None:
+            suspects = results.suspects.filter(task=task, target=target)
+            axes.plot(suspects["observed"], suspects["predicted"], **_SUSPECT)
         axes.axline((own["observed"][0],) * 2, slope=1, color=GREY, lw=0.8)
         axes.set(title=text(target), xlabel="Observed", ylabel="Predicted")
+    if results.suspects is not None and task in results.suspects["task"]:
+        style.legend(figure, [("suspect", _SUSPECT)])
     return figure
 
 

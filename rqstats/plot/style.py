@@ -70,9 +70,10 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
     return figure, axes[:count]
 
 
-def name_rows(axes: Axes, measures: Sequence[str]) -> None:
-    axes.set_yticks(range(len(measures)), map(text, measures))
-    axes.set_ylim(len(measures) - 0.5, -0.5)
+def name_rows(axes: Axes, names: Sequence[str], width: int = 28) -> None:
+    """Label the rows of a forest plot, from the top."""
+    axes.set_yticks(range(len(names)), [text(name, width) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
 
 
 def legend(figure: Figure, entries: Iterable[tuple[str, dict[str, Any]]]) -> None:

@@ -27,7 +27,7 @@ _OF_MEASURES: _Wanted = (
     ],
     [plot.alignment, plot.performance],
 )
-_OF_METHODS: _Wanted = ([plot.processed], [plot.rankings, plot.measures])
+_OF_METHODS: _Wanted = ([plot.processed], [plot.rankings, plot.stress, plot.measures])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from rqstats.results.results import Results
 from rqstats.results.tables import STUDY_TABLES
 
 REPORT = "report.html"
-_NEVER_SHOWN = {"metrics", "outcomes", "perturbed"}  # and large
+_NEVER_SHOWN = {"metrics", "outcomes", "perturbed", "stressed_predictions"}  # and large
 
 
 def store(results: Results, folder: Path, format: str, report: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from rqstats.results.method_words import comparisons
+from rqstats.results.comparison import comparisons
 from rqstats.results.phrases import listed
 from rqstats.results.results import Results
 from rqstats.stats.flips import enumerates
@@ -73,7 +73,8 @@ def _sentences(results: Results) -> Iterator[str]:
     if results.tolerances is not None:
         yield (
             "A tolerance is the strength at which the RMSE had risen, or the accuracy had fallen, "
-            f"by {100 * settings['tolerance']:g}% of its clean value, interpolated linearly."
+            f"by {100 * settings['tolerance']:g}% of its clean value, interpolated linearly. "
+            + _intervals(results)
         )
     if settings.get("tune"):
         yield (
@@ -85,6 +86,15 @@ def _sentences(results: Results) -> Iterator[str]:
         f"Beyond that method, {tied}leave-one-cluster-out R² and a bias-corrected AG were "
         "computed, with t intervals and Holm families of their own; the advice rests on these "
         "and on OC."
+    )
+
+
+def _intervals(results: Results) -> str:
+    if results.is_outdated:
+        return "Intervals of performance were percentiles of cluster bootstrap draws."
+    return (
+        "The 95% intervals of shares came from a Beta distribution with the variance between "
+        "clusters, and those of RMSE, R² and gains from the cluster jackknife."
     )
 
 
@@ -141,8 +151,7 @@ def _of_comparison(results: Results) -> Iterator[str]:
     yield (
         "Steps learned from train spectra only. In each split a candidate was chosen without the "
         "test spectra, and the expected error is that of these choices on the test spectra. "
-        f"Intervals are 95% percentile intervals from {settings['draws']:,} paired cluster "
-        f"bootstrap draws (seed {settings['seed']}). Each candidate was tested against doing "
+        f"{_intervals(results)} Each candidate was tested against doing "
         f"nothing by up to {settings['flips']:,} sign flips of the clusters' differences, with "
         "Holm's adjustment at the 5% level."
     )

@@ -7,12 +7,18 @@ import polars as pl
 
 from rqstats.core.names import TUNED_UNSEEN
 from rqstats.core.options import LEVEL
+from rqstats.results.phrases import cluster_noun
 from rqstats.results.tables import Tables
 from rqstats.schemas.statistics import KEY
 from rqstats.stats.flips import shortage
 
 Row = dict[str, Any]
-TRUSTED = ("oc", "r2_holdout", "ag_corrected")
+# What advice rests on, and the least contrast that matters in each.
+TRUSTED = {"oc": 0.01, "r2_holdout": 0.02, "ag_corrected": 0.02}
+OUTDATED = (
+    "an earlier rqstats stored these results, and its intervals and advice have been corrected "
+    "since. The tables are as it wrote them. Run it again."
+)
 FALLING_HARM = (
     "task_harm mostly falls as the damage grows. It must be larger when the task does worse: a "
     "rise in error, or a loss of accuracy. If yours is a change of accuracy, turn its sign."
@@ -29,6 +35,8 @@ class Evidence:
     clusters: int
     flips: int
     at_chance: bool
+    cluster_noun: str = "clusters"
+    is_outdated: bool = False
 
     @property
     def is_control(self) -> bool:
@@ -47,10 +55,12 @@ class Evidence:
 
     def obstacle(self) -> str | None:
         """Why there can be no conclusion about any measure, and what to do about it."""
+        if self.is_outdated:
+            return OUTDATED
         if self.at_chance:
             return (
-                "the model is no better than chance on clean spectra, so harm to it means nothing. "
-                "Check the labels, add spectra, or use another model."
+                "the model is not shown to beat guessing, so harm to it means nothing. Check the "
+                f"labels and any suspects, add {self.cluster_noun}, or use another model."
             )
         if self.estimate(self.reference, "oc") is None:
             return (
@@ -64,8 +74,8 @@ class Evidence:
         match shortage(tests, self.clusters, self.flips):
             case "clusters", needed:
                 return (
-                    f"{self.clusters} clusters are too few for any test to pass; {needed} are "
-                    "needed. Add clusters, or compare fewer measures."
+                    f"{self.clusters} {self.cluster_noun} are too few for any test to pass; "
+                    f"{needed} are needed. Add more, or compare fewer measures."
                 )
             case "flips", needed:
                 return f"the flips are too few for any test to pass. Use --flips {needed} or more."
@@ -78,9 +88,13 @@ class Evidence:
         return low is not None and r2 is not None and low > 0.5 + 1e-12 and r2 > 1e-12
 
     def findings(self, measure: str) -> dict[str, int]:
-        """The significant contrasts that advice may rest on: 1 for better, -1 for worse."""
+        """The contrasts that are significant, and large enough to matter: 1 for better, else -1."""
         rows = {statistic: self.contrasts[measure, statistic] for statistic in TRUSTED}
-        return {s: 1 if r["estimate"] > 0 else -1 for s, r in rows.items() if r["p_holm"] < LEVEL}
+        return {
+            statistic: 1 if row["estimate"] > 0 else -1
+            for statistic, row in rows.items()
+            if row["p_holm"] < LEVEL and abs(row["estimate"]) >= TRUSTED[statistic] - 1e-12
+        }
 
     def advice(self, measure: str) -> str:
         if measure == TUNED_UNSEEN:
@@ -110,18 +124,17 @@ def evidence(results: Tables) -> dict[tuple[str, ...], Evidence]:
 
     contrasts, manifest = by_analysis(results.contrasts), results.manifest
     clusters = dict(results.observations.group_by("task").agg(pl.n_unique("cluster")).rows())
-    flips, at_chance = manifest["settings"]["flips"], tasks_at_chance(results)
+    flips, at_chance = manifest["settings"]["flips"], manifest["at_chance"]
     return {
         key: Evidence(
-            key, rows, contrasts.get(key, {}), clusters[key[0]], flips, key[0] in at_chance
+            key,
+            rows,
+            contrasts.get(key, {}),
+            clusters[key[0]],
+            flips,
+            key[0] in at_chance,
+            cluster_noun(manifest, key[0]),
+            results.is_outdated,
         )
         for key, rows in by_analysis(results.estimates).items()
     }
-
-
-def tasks_at_chance(results: Tables) -> list[str]:
-    if "at_chance" in results.manifest:
-        return list(results.manifest["at_chance"])
-    warned = results.manifest["warnings"]  # all that format 1 recorded of it
-    tasks = results.estimates["task"].unique()
-    return [t for t in tasks if any(one.startswith(f"Task {t!r} is near chance") for one in warned)]

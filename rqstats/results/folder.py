@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from rqstats.io.output import check_format, whole_folder, write_csv
 from rqstats.io.table import read_typed
 from rqstats.results.tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
 from rqstats.results.upgrade import upgraded
+from rqstats.results.words import answers
 from rqstats.schemas.tables import checked
 
 FORMAT_VERSION = 3
@@ -38,7 +40,9 @@ def writing(results: Tables, folder: Path, format: str, fresh: bool = False) -> 
     Nobody has had `fresh` results to edit, so their inference tables need no second check.
     """
     check_format(format)
-    with whole_folder(folder, results.manifest, results._inputs) as new:
+    # R prints the stored answers, so that the rules for them exist only once.
+    manifest = results.manifest | {"answers": [asdict(answer) for answer in answers(results)]}
+    with whole_folder(folder, manifest, results._inputs) as new:
         for name in (*INFERENCE_TABLES, *STUDY_TABLES):
             path = new / f"{name}.parquet"
             if name in results._parts and name not in vars(results):

@@ -9,10 +9,10 @@ from rqstats.results.tables import Tables
 
 LEGEND = (
     "OC is how often measure and task order two kinds of damage alike (0.5 is chance). R2 is the "
-    "share of task harm that the measure predicts in held-out clusters. * cannot be told from the "
+    "share of task harm that the measure predicts in held-out units. * cannot be told from the "
     "best. AG is how much knowing the kind of damage adds, so lower is better; AGc is corrected "
     "for bias. Tests lists where a measure is better (+) or worse (-) than the reference, after "
-    "Holm's adjustment. A positive contrast favours the measure."
+    "Holm's adjustment and by enough to matter. A positive contrast favours the measure."
 )
 _SHORT = {"oc": "OC", "r2_holdout": "R2", "ag_corrected": "AGc", "ag": "AG"}
 _LONG = {"oc": "OC", "r2_holdout": "held-out R2", "ag_corrected": "corrected AG"}
@@ -31,7 +31,16 @@ def measure_answer(results: Tables, one: Evidence) -> Answer:
         sentences[-1] += " --tune may make a better measure."
     if {"task": one.key[0], "protocol": one.key[1]} in results.manifest.get("falling_harm", ()):
         sentences.insert(0, f"Check the table first: {FALLING_HARM}")
-    return Answer(_title(one), sentences)
+    return Answer(_title(one), sentences, details=list(_runners_up(one, chosen)))
+
+
+def _runners_up(one: Evidence, chosen: str | None) -> Iterator[str]:
+    for advice, words in (
+        ("better", f"Also better than {one.reference}"),
+        ("mixed", f"Better than {one.reference} in one way and worse in another"),
+    ):
+        if others := [measure for measure in _advised(one, advice) if measure != chosen]:
+            yield f"{words}: {_named(others)}."
 
 
 def _advised(one: Evidence, *words: str) -> list[str]:
@@ -56,17 +65,17 @@ def _sentences(one: Evidence) -> Iterator[str]:
     stands = f"{reference} {'tracks' if one.tracks(reference) else 'does not track'} the task"
     if chosen is None:
         yield f"No measure is shown to track the task: {stands}, and nor does any other."
-        yield "Next: judge spectra by the task itself, or try other measures or more clusters."
+        yield f"Next: judge by the task itself, or try other measures or more {one.cluster_noun}."
         return
-    if better := _advised(one, "better"):
+    if _advised(one, "better"):
         joint = "but" if one.tracks(reference) else "and"
         yield f"Use {chosen}. {stands}, {joint} {chosen} does better."
         yield _how_sure(one, chosen)
-        if better[1:]:
-            yield f"Also better than {reference}: {_named(better[1:])}."
     elif chosen == reference:
         compared = set(map(one.advice, one.candidates)) - {"no_conclusion", "check"}
-        rivals = "no other measure is shown to do better" if compared else "it had no rival here"
+        rivals = (
+            "no other measure is shown to do clearly better" if compared else "it had no rival here"
+        )
         yield f"Keep {reference}. {stands}, and {rivals}."
     else:
         yield (
@@ -79,8 +88,6 @@ def _sentences(one: Evidence) -> Iterator[str]:
         f"({oc['conf_low']:.0%} to {oc['conf_high']:.0%}; chance is 50%), and predicts {r2:.0%} of "
         "the variation in task harm."
     )
-    if mixed := [measure for measure in _advised(one, "mixed") if measure != chosen]:
-        yield f"Better than {reference} in one way and worse in another: {_named(mixed)}."
     weak = "; it predicts under half of the harm, so check the task itself too" * (r2 < 0.5)
     yield f"Next: report {chosen} for this task and these kinds of damage{weak}."
 
@@ -94,9 +101,8 @@ def _how_sure(one: Evidence, measure: str) -> str:
     p = {s: one.contrasts[measure, s]["p_holm"] for s in one.findings(measure)}
     tests = listed(f"{_LONG[s]} (p {p_words(value)})" for s, value in p.items())
     borderline = " That is borderline: another sample could change it." * (min(p.values()) > 0.01)
-    return (
-        f"In {one.clusters:,} clusters it is better on {tests}, allowing for all tests.{borderline}"
-    )
+    units = f"{one.clusters:,} {one.cluster_noun}"
+    return f"In {units} it is better on {tests}, allowing for all tests.{borderline}"
 
 
 def _named(measures: Iterable[str]) -> str:
@@ -111,7 +117,13 @@ def _named(measures: Iterable[str]) -> str:
 
 def measure_listing(one: Evidence) -> Listing:
     rows = []
-    for measure in (one.reference, *one.candidates):
+    ranks = {"better": 0, "mixed": 1, "unresolved": 1, "worse": 2, "not_tracking": 3}
+
+    def rank(measure: str) -> tuple[object, ...]:
+        advice = one.advice(measure)
+        return (ranks[advice], _promise(one, measure)) if advice in ranks else (len(ranks),)
+
+    for measure in (one.reference, *sorted(one.candidates, key=rank)):
         judged = measure != one.reference
         found = one.findings(measure) if judged else {}
         rows.append(
@@ -124,7 +136,8 @@ def measure_listing(one: Evidence) -> Listing:
             ]
         )
     headings = ["Measure", "Advice", *_SHORT.values(), "OC contrast [95%]", "Tests"]
-    return Listing(_title(one), headings, rows)
+    key = "OC and R2: higher is better. AGc and AG: lower is better. * as good as the best."
+    return Listing(_title(one), headings, rows, "" if one.is_control or one.at_chance else key)
 
 
 def paper_listing(results: Tables, one: Evidence) -> Listing:

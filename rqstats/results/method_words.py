@@ -2,26 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-
-import polars as pl
 
 from rqstats.core.errors import some
-from rqstats.core.names import spelling
-from rqstats.core.options import LEVEL
-from rqstats.results.advice import Evidence, Row, evidence
-from rqstats.results.phrases import Answer, Listing, number, p_words, percent, ranged
-from rqstats.results.tables import Tables
-from rqstats.results.task_words import in_units
+from rqstats.results import performance_words
+from rqstats.results.advice import Row
+from rqstats.results.comparison import Comparison, is_sure
+from rqstats.results.phrases import Answer, Listing, listed, p_words, percent, ranged
 from rqstats.stats.flips import shortage
 
 LEGEND = (
-    "Error is the share of wrong answers, or the RMSE in units of loss_scale, with each cluster "
-    "counting once. Gain is how much lower it is than that of none, and p its Holm-adjusted test. "
-    "* cannot be told from the best, and > did best on the validation spectra. The lowest error "
-    "flatters its method, so a chooser picks from validation spectra in each split and is scored "
-    "on the test spectra. Its regret is how much higher its error is than that of choosing by the "
-    "task."
+    "Each independent unit counts once, however many spectra it has. Gain is how much better a "
+    "method is than none, and p its Holm-adjusted test. Drift is the same figure when the test "
+    "spectra get a baseline, gain or tilt of 10%, or a shift of 2 cm-1. * cannot be told from the "
+    "best, and > did best on the validation spectra. The best figure flatters its method, so a "
+    "chooser picks from validation spectra in each split and is scored on the test spectra. Its "
+    "regret is how much worse that is than choosing by the task."
 )
 _QUESTION = {
     "adapted": "which preprocessing to use",
@@ -29,172 +24,172 @@ _QUESTION = {
 }
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """One task and protocol."""
-
-    facts: Row
-    task: Row  # as the manifest describes it
-    rankings: pl.DataFrame  # from the lowest error
-    choices: pl.DataFrame
-    performance: pl.DataFrame
-    clusters: int
-    flips: int
-    reference: str
-    evidence: Evidence | None
-
-    @property
-    def title(self) -> str:
-        return "{task}, {protocol}".format(**self.facts)
-
-    @property
-    def recommended(self) -> Row | None:
-        return next(iter(self.rankings.filter("recommended").to_dicts()), None)
-
-    @property
-    def winners(self) -> list[str]:
-        better = (pl.col("p_holm") < LEVEL) & (pl.col("improvement") > 0)
-        return self.rankings.filter(better)["method"].to_list()
-
-    def amount(self, row: Row, name: str) -> str:
-        """A difference of errors, with its interval."""
-        own = row | {"estimate": row[name]}
-        if self.task["kind"] == "regression":
-            return ranged(own, number, "of loss_scale")
-        return ranged(own, lambda share: percent(share)[:-1], "percentage points")
-
-
-def comparisons(results: Tables) -> Iterator[Comparison]:
-    rankings, choices, figures = results.rankings, results.choices, results.performance
-    if rankings is None or choices is None or figures is None or results.clusters is None:
-        return
-    manifest, analyses = results.manifest, evidence(results)
-    tasks = {one["name"]: one for one in manifest["study"]["tasks"]}
-    for facts in manifest["comparisons"]:
-        key = {"task": facts["task"], "protocol": facts["protocol"]}
-        yield Comparison(
-            facts,
-            tasks[facts["task"]],
-            rankings.filter(**key).sort("error", nulls_last=True, maintain_order=True),
-            choices.filter(**key),
-            figures.filter(**key),
-            results.clusters.filter(task=facts["task"])["cluster"].n_unique(),
-            manifest["settings"]["flips"],
-            spelling(manifest["settings"]["reference"], list(facts["picks"])),
-            analyses.get((*key.values(), "native", "all")),
-        )
-
-
-def method_answer(one: Comparison) -> Answer:
-    title, chosen = f"{one.title}: {_QUESTION[one.facts['protocol']]}", one.recommended
-    none = in_units(one.performance.filter(method="none"))
-    failed = [
-        f"Unavailable: {some(own)}; see the warnings." for own in [one.facts["unavailable"]] if own
-    ]
-    if one.facts["at_chance"]:
-        said = (
-            f"No conclusion: the task cannot be told from chance, whatever the method. With none, "
-            f"{none}. Check the labels, add spectra, or use another model."
-        )
-        return Answer(title, [said, *failed])
+def method_answer(comparison: Comparison) -> Answer:
+    """The advice, the figures behind it, and the line to paste."""
+    facts, chosen = comparison.facts, comparison.recommended
+    title = f"{comparison.title}: {_QUESTION[facts['protocol']]} (95% intervals in brackets)"
+    failed = [f"Unavailable: {some(facts['unavailable'])}; see the warnings."]
+    failed *= bool(facts["unavailable"])
+    if facts["at_chance"]:
+        return Answer(title, [*_hopeless(comparison), *failed])
     if chosen is None:
-        said = (
-            "Nothing is recommended, since a split has no spectra to choose by. That needs "
-            "validation spectra, or in a library a class with two groups beside the tested one."
-        )
-        return Answer(title, [said, f"With none, {none}.", _beating(one), *failed])
-    name, gain = chosen["method"], one.facts["gain"]
-    sure = (
-        name != "none" and gain["estimate"] > 0 and (gain["p_value"] < LEVEL or name in one.winners)
-    )
-    expected = in_units(one.performance.filter(chooser="task"))
-    sentences = list(_verdict(one, name, sure))
-    if sure:
-        sentences.append(f"On new clusters, expect that {expected}. With none, {none}.")
-    else:
-        sentences.append(f"With none, {none}. Choosing a method by validation, {expected}.")
-    lower, p = one.amount(gain, "estimate"), p_words(gain["p_value"])
-    sentences.append(f"The gain over none is {lower}, with p {p}.")
-    sentences += [*_by_measure(one, name), *failed]
-    if not sure or chosen["steps"] is None:
-        return Answer(title, sentences)
+        return Answer(title, [*_unchosen(comparison), *failed])
+    name = chosen["method"]
+    sentences = [_advice(comparison, name), *_expectation(comparison)]
+    is_offered = name != "none" and facts["gain"]["estimate"] > 0
+    if is_offered:
+        sentences += _cautions(comparison)
+    sentences += [*_robustness(comparison), *_measures_choice(comparison, name), *failed]
+    details = list(_details(comparison, name))
+    if not is_offered or chosen["steps"] is None:
+        return Answer(title, sentences, details=details)
     where = "Paste this into the [[task]] of the study file:"
-    if one.facts["protocol"] == "fixed" and chosen["restores"]:
+    if facts["protocol"] == "fixed" and chosen["restores"]:
         where = "The model was fitted on good spectra without it, so treat only the poor ones:"
-    return Answer(title, [*sentences, where], f"preprocess = {chosen['steps']}")
+    return Answer(title, [*sentences, where], f"preprocess = {chosen['steps']}", details)
 
 
-def _verdict(one: Comparison, name: str, sure: bool) -> Iterator[str]:
-    if sure:
-        yield f"Use {name}."
-    elif one.winners:
-        yield f"No clear choice. {name} did best on the validation spectra. {_beating(one)}"
+def _hopeless(comparison: Comparison) -> Iterator[str]:
+    rows = comparison.performance.filter(chooser="task")
+    if rows.is_empty():
+        rows = comparison.performance.filter(method=comparison.rankings["method"][0])
+    said = performance_words.in_units(rows)
+    yield f"No conclusion: no method is shown to make the task work. As chosen, {said}."
+    yield from performance_words.against_guessing(rows, comparison.facts)
+    if performance_words.is_merely_imprecise(rows):
+        yield f"Next: see `rqstats run` for suspects, or add {comparison.cluster_noun}."
     else:
-        best = "" if name == "none" else f" {name} did best on the validation spectra."
-        yield f"Nothing is shown to beat none, so do nothing.{best}"
-    if short := shortage(max(1, one.rankings.height - 1), one.clusters, one.flips):
-        yield f"The {short[0]} are too few for a method's own test to pass; it takes {short[1]}."
-    alike = [m for m in one.rankings.filter("in_best_set")["method"] if m != name]
-    if sure and alike:
-        yield f"These cannot be told from the best on the test spectra: {some(alike)}."
+        yield f"Next: check the labels, add {comparison.cluster_noun}, or use another model."
 
 
-def _beating(one: Comparison) -> str:
-    if one.winners:
-        return f"On the test spectra, these beat none: {some(one.winners)}."
-    return "Nothing is shown to beat none."
-
-
-def _by_measure(one: Comparison, name: str) -> Iterator[str]:
-    measure, picks = one.reference, Counter(one.facts["picks"].get(one.reference, ()))
-    if measure not in one.facts["picks"]:
-        yield f"To see what {measure} would choose, give `replicates`, `clean` or `damage`."
-        return
-    if not picks:
-        yield f"{measure} is undefined for some spectra, so it cannot choose."
-        return
-    if not one.rankings.filter(method=name)["restores"][0]:
-        said = f"{measure} would not have chosen {name}, which changes the spectra's scale or shape"
-    elif set(picks) == {name}:
-        said = f"{measure} would have chosen {name} too"
-    else:
-        said = f"{measure} would {'not always' if name in picks else 'not'} have chosen {name}"
-    [row] = one.choices.filter(chooser=measure).to_dicts()
-    own = ", ".join(f"{pick} in {times}" for pick, times in picks.most_common())
+def _unchosen(comparison: Comparison) -> Iterator[str]:
     yield (
-        f"{said}. Among the methods that restore, it picks {own} of {picks.total()} splits, with a "
-        f"regret of {one.amount(row, 'regret')} against choosing by the task."
+        "Nothing is recommended, since a split has no spectra to choose by. That needs "
+        "validation spectra, or in a library a class with two groups beside the tested one."
     )
-    if one.evidence and not one.evidence.obstacle():
-        oc = ranged(one.evidence.estimates[measure, "oc"], percent)
-        tracks = "tracks" if one.evidence.tracks(measure) else "is not shown to track"
-        yield f"It {tracks} the task: it orders two such methods alike {oc} of the time."
+    yield f"With none, the {comparison.scale.name} is {comparison.scale.level(comparison.none)}."
+    if comparison.winners:
+        yield f"On the test spectra, these beat none: {some(comparison.winners)}."
 
 
-def method_listings(one: Comparison) -> Iterator[Listing]:
+def _advice(comparison: Comparison, name: str) -> str:
+    gain = comparison.facts["gain"]
+    if name == "none":
+        return "Best guess: no preprocessing. No method did better on the validation spectra."
+    if is_sure(gain):
+        return f"Use {name}."
+    if gain["estimate"] > 0:
+        units = f"{comparison.clusters:,} {comparison.cluster_noun}"
+        return f"Best guess: {name}. It seems to help, but {units} do not prove it."
+    return (
+        f"No method is shown to help. {name} did best on the validation spectra, but choosing by "
+        "them gained nothing on the test spectra."
+    )
+
+
+def _expectation(comparison: Comparison) -> Iterator[str]:
+    scale, gain = comparison.scale, comparison.facts["gain"]
+    chooser = comparison.choices.filter(chooser="task", among="all").row(0, named=True)
+    rows = comparison.performance.filter(chooser="task")
+    yield (
+        f"Choosing afresh in each split, as a fair test, the {scale.name} is "
+        f"{scale.level(chooser)}, against {scale.plain(comparison.none['error'])}{scale.unit} with "
+        f"none: a gain of {scale.gain(gain, 'estimate')}, p {p_words(gain['p_value'])}. All "
+        f"{comparison.clusters:,} {comparison.cluster_noun} count equally."
+    )
+    setting = performance_words.of_setting(comparison.facts["setting"])
+    r2 = rows.filter(statistic="r2").drop_nulls("estimate")
+    if len(comparison.task["target"]) > 1:
+        yield f"By target{setting}, {performance_words.in_units(rows)}."
+    elif r2.height:
+        yield f"R² is {ranged(r2.row(0, named=True), '{:z.3f}'.format)}{setting}."
+    yield from performance_words.against_guessing(rows, comparison.facts)
+
+
+def _cautions(comparison: Comparison) -> Iterator[str]:
+    if at_ends := comparison.facts["at_ends"]:
+        yield f"The winner has {listed(at_ends)}, at the end of what you listed. Try beyond it."
+    if comparison.facts["may_be_pretrained"]:
+        yield "If it was trained elsewhere, it may have seen the test spectra, which flatters it."
+
+
+def _robustness(comparison: Comparison) -> Iterator[str]:
+    scale = comparison.scale
+    stressed = dict(
+        comparison.rankings.drop_nulls("stressed_error")["method", "stressed_error"].rows()
+    )
+    if name := comparison.facts["most_robust"]:
+        best, none = (scale.plain(stressed[method]) + scale.unit for method in (name, "none"))
+        yield f"Most robust to drift: {name}, with {best} where none has {none}."
+    elif len(stressed) > 1:
+        yield "Under drift, none of the leading methods is shown to do better than none."
+
+
+def _measures_choice(comparison: Comparison, name: str) -> Iterator[str]:
+    measure = comparison.reference
+    picks = Counter(comparison.facts["picks"].get(measure, ()))
+    if not picks:
+        return
+    [row] = comparison.choices.filter(chooser=measure).to_dicts()
+    if set(picks) == {name}:
+        yield f"{measure} would have chosen it too."
+        return
+    yield (
+        f"Of the methods that keep the scale, {measure} would mostly have chosen "
+        f"{picks.most_common(1)[0][0]}, and lost {comparison.scale.gain(row, 'regret')} by it."
+    )
+
+
+def _details(comparison: Comparison, name: str) -> Iterator[str]:
+    if comparison.winners:
+        yield f"By their own tests, these beat none: {some(comparison.winners)}."
+    tests = max(1, comparison.rankings.height - 1)
+    if short := shortage(tests, comparison.clusters, comparison.flips):
+        what = comparison.cluster_noun if short[0] == "clusters" else short[0]
+        yield f"The {what} are too few for a method's own test to pass; it takes {short[1]}."
+    if alike := [
+        best for best in comparison.rankings.filter("in_best_set")["method"] if best != name
+    ]:
+        yield f"These cannot be told from the best on the test spectra: {some(alike)}."
+    measure, evidence = comparison.reference, comparison.evidence
+    if measure not in comparison.facts["picks"]:
+        yield f"To see what {measure} would choose, give `replicates`, `clean` or `damage`."
+    elif not comparison.facts["picks"][measure]:
+        yield f"{measure} is undefined for some spectra, so it cannot choose."
+    elif evidence and not evidence.obstacle():
+        oc = ranged(evidence.estimates[measure, "oc"], percent)
+        tracks = "tracks" if evidence.tracks(measure) else "is not shown to track"
+        yield f"{measure} {tracks} the task: it orders two methods alike {oc} of the time."
+
+
+def method_listings(comparison: Comparison) -> Iterator[Listing]:
+    """The candidates from the best, and the choosers."""
+    scale = comparison.scale
+    is_stressed = any(
+        row.get("stressed_error") is not None for row in comparison.rankings.to_dicts()
+    )
+
+    def cells(row: Row) -> Iterator[str]:
+        yield "> " * row["recommended"] + row["method"]
+        yield "-" if row["error"] is None else scale.level(row, "[]") + " *"[row["in_best_set"]]
+        is_tested = row["method"] != "none" and row["error"] is not None
+        yield scale.gain(row, "improvement", "[]") if is_tested else ""
+        yield p_words(row["p_holm"]) if is_tested else ""
+        if is_stressed:
+            yield "" if row["stressed_error"] is None else scale.plain(row["stressed_error"])
+
+    yield Listing(
+        f"{comparison.title}: methods",
+        ["Method", scale.heading, "Gain", "p", *["Drift"] * is_stressed],
+        [list(cells(row)) for row in comparison.rankings.to_dicts()],
+        "> best on validation; * as good as the best. The top rows flatter their methods.",
+    )
     rows = [
-        [
-            "> " * row["recommended"] + row["method"],
-            _cell(row, "error", "error") + "*" * bool(row["in_best_set"]),
-            *(["", ""] if row["method"] == "none" else [_cell(row, "improvement"), _p(row)]),
-        ]
-        for row in one.rankings.to_dicts()
-    ]
-    yield Listing(f"{one.title}: methods", ["Method", "Error [95%]", "Gain [95%]", "p"], rows)
-    rows = [
-        [row["chooser"], row["among"], _cell(row, "error", "error"), _cell(row, "regret")]
-        for row in one.choices.to_dicts()
+        [row["chooser"], row["among"], "-", "-"]
+        if row["error"] is None
+        else [row["chooser"], row["among"], scale.level(row, "[]"), scale.gain(row, "regret", "[]")]
+        for row in comparison.choices.to_dicts()
     ]
     yield Listing(
-        f"{one.title}: choosers", ["Chooser", "Among", "Error [95%]", "Regret [95%]"], rows
+        f"{comparison.title}: choosers", ["Chooser", "Among", scale.heading, "Regret"], rows
     )
-
-
-def _cell(row: Row, name: str, prefix: str = "conf") -> str:
-    if row[name] is None:
-        return "-"
-    return f"{number(row[name])} [{number(row[f'{prefix}_low'])}, {number(row[f'{prefix}_high'])}]"
-
-
-def _p(row: Row) -> str:
-    return p_words(row["p_holm"]) if row["status"] == "ok" else "-"

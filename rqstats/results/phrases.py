@@ -1,29 +1,54 @@
 """The pieces that answers are made of."""
 
+import math
+import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+_IRREGULAR = {"mouse": "mice", "person": "people", "spectrum": "spectra", "child": "children"}
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What results say to one question. Only the report has room for the `details`."""
+
     title: str
     sentences: list[str]
     to_paste: str = ""
+    details: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A table of text."""
+    """A table of text, with its leading rows first."""
 
     title: str
     headings: list[str]
     rows: list[list[str]]
+    key: str = ""  # one line on how to read it; without one, it is for the report alone
 
 
 def listed(items: Iterable[str]) -> str:
+    """Such as `a, b and c`."""
     items = list(items)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def cluster_noun(manifest: Mapping[str, Any], task: str) -> str:
+    """What the user calls the task's clusters, in the plural: `patients` for a column `patient`."""
+    columns = [(manifest["settings"].get("columns") or {}).get("cluster", "cluster")]
+    for described in manifest.get("study", {}).get("tasks", ()):
+        if described["name"] == task:
+            columns = described["cluster"]
+    if len(columns) > 1:
+        return f"combinations of {listed(columns)}"
+    noun = re.sub(r"(?i)[ _.-]+(id|no|number)$", "", columns[0])
+    if noun.lower() in _IRREGULAR:
+        return _IRREGULAR[noun.lower()]
+    if re.search(r"(ss|x|ch|sh)$", noun):
+        return noun + "es"
+    return re.sub(r"(?<=[^aeiou])y$", "ie", noun).removesuffix("s") + "s"
 
 
 def p_words(p: float) -> str:
@@ -40,13 +65,19 @@ def number(value: float) -> str:
     return f"{value:z,.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:z.3g}"
 
 
+def decimals_for(size: float) -> int:
+    """The decimal places that give a number of this size three significant digits."""
+    return max(0, 2 - math.floor(math.log10(abs(size)))) if size else 2
+
+
 def percent(share: float) -> str:
     return f"{share:z.1%}"
 
 
 def ranged(row: Mapping[str, Any], form: Callable[[float], str] = number, unit: str = "") -> str:
     """An estimate, with its interval if it has one."""
-    low, high, said = row["conf_low"], row["conf_high"], f"{form(row['estimate'])} {unit}".strip()
+    low, high = row["conf_low"], row["conf_high"]
+    said = f"{form(row['estimate'])} {unit}".strip()
     if low is None:
         return said
     return f"{said} ({form(low)} {'or more' if high is None else f'to {form(high)}'})"

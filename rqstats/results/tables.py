@@ -6,7 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from rqstats.core.errors import InputError
 from rqstats.schemas.tables import checked
+
+CURRENT_FORMULAS = 3  # the first format with today's intervals and advice
 
 # A large table is made a part at a time, when it is written or first used.
 Parts = Callable[[], Iterable[pl.DataFrame]]
@@ -43,6 +46,8 @@ class Tables:
     tolerances = _Optional()
     tuned_weights = _Optional()
     test_predictions = _Optional()
+    stressed_predictions = _Optional()
+    suspects = _Optional()
     clusters = _Optional()
     fits = _Optional()
     example_spectra = _Optional()
@@ -59,6 +64,18 @@ class Tables:
         self.manifest, self._inputs = manifest, [one.absolute() for one in inputs]
         self._parts = {name: table for name, table in tables.items() if callable(table)}
         vars(self).update({name: tables[name] for name in tables.keys() - self._parts.keys()})
+
+    def table(self, name: str) -> pl.DataFrame:
+        """A table that these results are known to have."""
+        table: pl.DataFrame | None = getattr(self, name)
+        if table is None:
+            raise InputError(f"These results have no table {name!r}.")
+        return table
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the intervals and the advice were made by formulas that have been corrected."""
+        return bool(self.manifest.get("format_version", CURRENT_FORMULAS) < CURRENT_FORMULAS)
 
 
 INFERENCE_TABLES = tuple(Tables.__annotations__)

@@ -26,7 +26,7 @@ def tuned_answer(results: Tables, one: Evidence) -> Answer:
     if one.estimate(TUNED, "oc") is None:
         return Answer(title, ["None could be tuned: too little of the damage harms the task."])
     if one.obstacle() or not one.tracks(TUNED):
-        return Answer(title, ["It is not shown to track the task, so do not use it.", LIMITS])
+        return Answer(title, ["It is not shown to track the task, so do not use it."])
     if results.tuned_weights is not None:
         own = results.tuned_weights.filter(task=task, protocol=protocol)
         sentences += [sensitivity(own)] if own.height else []
@@ -38,4 +38,4 @@ def tuned_answer(results: Tables, one: Evidence) -> Answer:
         sentences.append(f"{said}. So it carries over between these kinds.")
     else:
         sentences.append(f"{said}. So it holds for the listed damage only.")
-    return Answer(title, [*sentences, LIMITS])
+    return Answer(title, sentences[-1:], details=[*sentences[:-1], LIMITS])

@@ -11,6 +11,10 @@ _EARLIER_MODELS = {"pls": "pls_scaled", "pca_logistic": "logistic"}
 
 def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest in today's terms. Upgrading it twice changes nothing more."""
+    if "at_chance" not in manifest:  # format 1 has it only in a warning
+        tasks = (task["name"] for task in manifest.get("study", {}).get("tasks", ()))
+        warnings = "\n".join(manifest["warnings"])
+        manifest["at_chance"] = [name for name in tasks if f"{name!r} is near chance" in warnings]
     if manifest["format_version"] < 3:
         for task in manifest.get("study", {}).get("tasks", ()):
             _upgrade_task(task)

@@ -7,19 +7,27 @@ from itertools import chain
 from rqstats.core.console import printable
 from rqstats.core.names import TUNED, TUNED_UNSEEN
 from rqstats.results import method_words
-from rqstats.results.advice import evidence
+from rqstats.results.advice import OUTDATED, evidence
+from rqstats.results.comparison import comparisons
 from rqstats.results.measure_words import LEGEND, measure_answer, measure_listing
 from rqstats.results.phrases import Answer, Listing
 from rqstats.results.tables import Tables
-from rqstats.results.task_words import task_answers
+from rqstats.results.task_words import model_answer, tolerance_answer
 from rqstats.results.tuned_words import tuned_answer
 
 
 def answers(results: Tables) -> list[Answer]:
+    """What the results say, the most wanted first."""
+    if results.is_outdated:
+        return [Answer("Results of an earlier format", [f"No advice: {OUTDATED}"])]
     if results.rankings is not None:
-        return list(map(method_words.method_answer, method_words.comparisons(results)))
+        return list(map(method_words.method_answer, comparisons(results)))
     main = [one for one in evidence(results).values() if not one.is_control]
-    found = list(task_answers(results, main))
+    found = []
+    for task in results.manifest.get("study", {}).get("tasks", ()):
+        found.append(model_answer(results, task))
+        working = (one for one in main if one.key[0] == task["name"] and not one.at_chance)
+        found += [tolerance_answer(results, one) for one in working]
     for one in main:
         found.append(measure_answer(results, one))
         if {(TUNED, "oc"), (TUNED_UNSEEN, "oc")} <= one.estimates.keys():
@@ -28,8 +36,9 @@ def answers(results: Tables) -> list[Answer]:
 
 
 def listings(results: Tables) -> list[Listing]:
+    """The tables behind the answers."""
     if results.rankings is not None:
-        return list(chain(*map(method_words.method_listings, method_words.comparisons(results))))
+        return list(chain(*map(method_words.method_listings, comparisons(results))))
     return [measure_listing(one) for one in evidence(results).values()]
 
 
@@ -42,13 +51,15 @@ def in_words(results: Tables) -> str:
     for answer in answers(results):
         lines += [answer.title, *(f"  {sentence}" for sentence in answer.sentences)]
         lines += [f"    {line}" for line in answer.to_paste.splitlines()]
+        lines += [f"  {sentence}" for sentence in answer.details]
     return "\n".join(printable(line, keep="") for line in lines)
 
 
 def answer_html(answer: Answer) -> str:
     items = "".join(f"<li>{escape(sentence)}</li>" for sentence in answer.sentences)
     code = f"<pre>{escape(answer.to_paste)}</pre>" if answer.to_paste else ""
-    return f"<h3>{escape(answer.title)}</h3><ul>{items}</ul>{code}"
+    details = f"<p>{escape(' '.join(answer.details))}</p>" if answer.details else ""
+    return f"<h3>{escape(answer.title)}</h3><ul>{items}</ul>{code}{details}"
 
 
 def listing_html(listing: Listing) -> str:

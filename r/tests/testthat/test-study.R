@@ -37,7 +37,7 @@ test_that("a study is run, tuned and compared, and every table is tidied and dra
   results <- rq_run(study, tune = TRUE, draws = 40, jobs = 1, quiet = TRUE)
   expect_equal(unique(results$performance$task), name)
   expect_setequal(results$test_predictions$observed, labels$amount)
-  expect_output(print(summary(results)), "the RMSE is.*10% worse at.*tuned_weights")
+  expect_output(print(summary(results)), "the RMSE is.*rises by 10%.*tuned_weights")
   expect_warning(compared <- rq_compare(study, draws = 40, jobs = 1, quiet = TRUE), "trained on")
   expect_output(print(compared), "Use net")
   expect_equal(tidy(compared)$estimate, compared$rankings$improvement)
