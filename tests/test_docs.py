@@ -43,11 +43,11 @@ def run_page(page, request):
         ("docs/harm-table.md", ["against mse", "against psnr"]),
         ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted"]),
         ("docs/preprocessing.md", ["Use smooth", "(100, 1351)"]),
-        ("docs/tuning.md", ["the tuned measure", "The same: True"]),
+        ("docs/tuning.md", ["the tuned measure", "the same: True"]),
         ("docs/results.md", ["better_on_oc"]),
         ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
         ("docs/ci.md", ["ok      from-spectra", "ok      denoiser"]),
-        ("docs/extending.md", ["derivative_mse", "components="]),
+        ("docs/extending.md", ["against mse", "components="]),
     ],
 )
 def test_the_examples_run(page, expected, request):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +10,7 @@ import rqstats
 from rqstats import InputError, RqstatsWarning
 from rqstats.stats.tuning import held_out
 
-from builders import AXIS, QUICK, labelled_spectra, pick, study, warned
+from builders import AXIS, QUICK, ROOT, labelled_spectra, pick, study, warned
 
 SMALL = {"perturbations": ["baseline", "independent_noise", "shift"], "measures": ["mse"]}
 KIND = np.repeat([0, 1, 2], 4)
@@ -116,3 +118,29 @@ def test_what_cannot_be_tuned_is_said(tuned):
         rqstats.tuned_measure("plain")
     with pytest.raises(InputError, match="Did you mean 'demo'"):
         rqstats.tuned_measure(tuned, task="dem")
+
+
+def test_a_denoiser_trained_with_the_manuals_loss(example):
+    """A filter of 31 taps, fitted by weighted least squares and tried on other molecules."""
+    example.write("tuned")
+    [recipe] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/tuning.md").read_text())
+    exec(recipe, names := {})
+    spectra = pl.read_parquet(ROOT / "data_example/spectra.parquet").sort("molecule")
+    x = np.array(
+        [np.interp(names["grid"], *row) for row in spectra["wavenumber", "intensity"].rows()]
+    )
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    noisy = x + np.random.default_rng(0).normal(0, 0.5 / np.sqrt(x.shape[1]), x.shape)
+    taps = np.stack([np.roll(noisy, lag, axis=1) for lag in range(-15, 16)], axis=2)
+
+    def error(weights):
+        inputs, wanted = (
+            np.sqrt(weights)[:, None] * dct(one[:50], axis=1, norm="ortho")
+            for one in (taps, x[..., None])
+        )
+        learned = np.linalg.lstsq(inputs.reshape(-1, 31), wanted.ravel())[0]
+        return np.sqrt(np.mean((taps[50:] @ learned - x[50:]) ** 2))
+
+    plain = error(np.ones(x.shape[1]))
+    assert 0.99 < error(names["weights"]) / plain < 1.01
+    assert error(names["tuned"]) > 20 * plain
