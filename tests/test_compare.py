@@ -326,7 +326,7 @@ def test_the_commands(command):
     assert "&lt;b&gt;" in Path("out/report.html").read_text("utf-8")
     stored = rqstats.read_results("out")
     assert printed.splitlines()[1][2:] in repr(stored)
-    for name in set(plot.__all__) - {"rankings", "processed"}:
+    for name in set(plot.__all__) - {"rankings", "processed", "stress"}:
         with pytest.raises(InputError, match="to draw"):
             getattr(plot, name)(stored)
     assert "Give --split" in command("preprocess", file, "-o", "x.parquet", status=2).stderr
