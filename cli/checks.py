@@ -60,8 +60,8 @@ def batch(
     as_json: bool,
 ) -> None:
     """Run the jobs of a batch file, and check what they expect."""
-    from rqstats.checks.batch import Outcome, run_batch
-    from rqstats.checks.junit import write_junit
+    from rqstats.ci.batch import Outcome, run_batch
+    from rqstats.ci.junit import write_junit
 
     def record(outcomes: list[Outcome]) -> None:
         if junit:

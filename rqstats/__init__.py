@@ -11,7 +11,6 @@ from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError
 
 if TYPE_CHECKING:
     from rqstats import plot, schemas
-    from rqstats.checks.crosscheck import crosscheck
     from rqstats.inference.infer import infer
     from rqstats.inference.values import observations_from_values
     from rqstats.instruments.importing import read_spectra
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from rqstats.perturbations import register_perturbation
     from rqstats.preprocessing import register_step
     from rqstats.preprocessing.pipeline import pipeline
+    from rqstats.r_bridge.crosscheck import crosscheck
     from rqstats.results.results import Results, read_results
     from rqstats.study.comparing import compare
     from rqstats.study.perturb import perturb
@@ -60,7 +60,7 @@ __all__ = [
 _HOMES = {
     "Results": "results.results",
     "compare": "study.comparing",
-    "crosscheck": "checks.crosscheck",
+    "crosscheck": "r_bridge.crosscheck",
     "infer": "inference.infer",
     "observations_from_values": "inference.values",
     "perturb": "study.perturb",

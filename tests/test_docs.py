@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import rqstats
-from rqstats.checks.batch import Job
+from rqstats.ci.batch import Job
 from rqstats.cli import main
 from rqstats.core import limits
 from rqstats.study.file import StudyFile, TaskFile

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import rqstats
-from rqstats.checks.batch import Job
+from rqstats.ci.batch import Job
 from rqstats.cli import main
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictBool, create_model, model_validator
 
-from rqstats.checks.expectations import Checked, Expectation
+from rqstats.ci.expectations import Checked, Expectation
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rqstats.checks.batch import Batch
+from rqstats.ci.batch import Batch
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, refuse
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions

@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from rqstats.checks.r_process import run_in_r
 from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
 from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
 from rqstats.inference.observations import finished_observations
 from rqstats.inference.tables import result_tables
+from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder
 from rqstats.results.results import Results
 from rqstats.results.tables import STATISTIC_TABLES

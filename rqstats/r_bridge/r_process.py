@@ -60,7 +60,7 @@ def _serve(folder: Path) -> None:
         sys.exit(_NO_R)
     import polars as pl
 
-    from rqstats.checks.r_embedded import reference_tables
+    from rqstats.r_bridge.r_embedded import reference_tables
 
     given = {path.stem: pl.read_parquet(path, glob=False) for path in folder.glob("*.parquet")}
     settings = json.loads((folder / "options.json").read_bytes())

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
-from rqstats.checks.batch import Outcome
-from rqstats.checks.expectations import Checked
+from rqstats.ci.batch import Outcome
+from rqstats.ci.expectations import Checked
 from rqstats.core.console import printable
 from rqstats.core.errors import InputError
 from rqstats.io.output import whole_file

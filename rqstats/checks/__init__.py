@@ -1,1 +1,0 @@
-"""What passes or fails: validation, batches, and the cross-check in R."""

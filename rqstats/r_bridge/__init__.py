@@ -1,0 +1,1 @@
+"""The cross-check of results in R."""
