@@ -42,10 +42,10 @@ def import_(
     **choices: Any,
 ) -> None:
     """Turn instrument files, folders and zips into a spectra table."""
-    from rqstats.instruments.found import Choices
-    from rqstats.instruments.importing import import_spectra
     from rqstats.io.output import write_spectra
     from rqstats.io.replacing import check_not_read
+    from rqstats.readers.found import Choices
+    from rqstats.readers.importing import import_spectra
 
     _check_parquet(output)
     inputs = [*paths, *filter(None, [labels])]

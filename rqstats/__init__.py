@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from rqstats import plot, schemas
     from rqstats.inference.infer import infer
     from rqstats.inference.values import observations_from_values
-    from rqstats.instruments.importing import read_spectra
     from rqstats.measures import register_measure
     from rqstats.perturbations import register_perturbation
     from rqstats.preprocessing import register_step
     from rqstats.preprocessing.pipeline import pipeline
     from rqstats.r_bridge.crosscheck import crosscheck
+    from rqstats.readers.importing import read_spectra
     from rqstats.results.results import Results, read_results
     from rqstats.study.comparing import compare
     from rqstats.study.perturb import perturb
@@ -66,7 +66,7 @@ _HOMES = {
     "perturb": "study.perturb",
     "pipeline": "preprocessing.pipeline",
     "read_results": "results.results",
-    "read_spectra": "instruments.importing",
+    "read_spectra": "readers.importing",
     "register_measure": "measures",
     "register_model": "tasks.models",
     "register_perturbation": "perturbations",

@@ -14,8 +14,8 @@ from scipy.io import savemat
 
 import rqstats
 from rqstats import InputError
-from rqstats.instruments import formats
-from rqstats.instruments.formats import FORMATS
+from rqstats.readers import formats
+from rqstats.readers.formats import FORMATS
 
 from test_import import assert_spectra, read
 

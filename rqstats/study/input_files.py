@@ -12,11 +12,11 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
 from rqstats.core.spectrum import SpectrumSet
 from rqstats.engine.keys import Keys
-from rqstats.instruments.found import Choices
-from rqstats.instruments.importing import import_spectra
 from rqstats.io.files import file_digest
 from rqstats.io.spectra_table import Rejects, checked_spectra, spectrum_set
 from rqstats.io.table import read_table
+from rqstats.readers.found import Choices
+from rqstats.readers.importing import import_spectra
 from rqstats.study.labels import Labels
 
 

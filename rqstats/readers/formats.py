@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from rqstats.core.errors import InputError, blame
-from rqstats.instruments.found import Choices, Found
+from rqstats.readers.found import Choices, Found
 
 
 class Format(NamedTuple):
@@ -70,11 +70,11 @@ def _advice(format: Format) -> str:
 
 
 def _load(format: Format) -> None:
-    import_module(f"rqstats.instruments.{format.module}")
+    import_module(f"rqstats.readers.vendor.{format.module}")
 
 
 def _read(format: Format, data: bytes, choices: Choices) -> Found:
-    read, remarks = import_module(f"rqstats.instruments.{format.module}").read, io.StringIO()
+    read, remarks = import_module(f"rqstats.readers.vendor.{format.module}").read, io.StringIO()
     with blame(_advice(format)), redirect_stdout(remarks), redirect_stderr(remarks):
         try:
             with warnings.catch_warnings(action="ignore"):

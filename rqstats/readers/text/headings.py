@@ -7,12 +7,12 @@ import polars as pl
 
 from rqstats.core.arrays import Ints
 from rqstats.core.errors import InputError
-from rqstats.instruments import vocabulary
-from rqstats.instruments.block import Block
-from rqstats.instruments.shapes import counts_up, leading_labels
-from rqstats.instruments.vocabulary import axis_rank, means
 from rqstats.io.numbers import to_numbers
 from rqstats.io.table import is_row_names
+from rqstats.readers import vocabulary
+from rqstats.readers.text.block import Block
+from rqstats.readers.text.shapes import counts_up, leading_labels
+from rqstats.readers.vocabulary import axis_rank, means
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import polars as pl
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError, quoted, some
-from rqstats.instruments import shapes, vocabulary
-from rqstats.instruments.block import Block
-from rqstats.instruments.found import Choices, Found, own_names
-from rqstats.instruments.shapes import is_monotonic, leading_labels
 from rqstats.io.numbers import to_numbers
 from rqstats.io.table import check_distinct, is_row_names
+from rqstats.readers import vocabulary
+from rqstats.readers.found import Choices, Found, own_names
+from rqstats.readers.text import shapes
+from rqstats.readers.text.block import Block
+from rqstats.readers.text.shapes import is_monotonic, leading_labels
 
 
 @dataclass(frozen=True)

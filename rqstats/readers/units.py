@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rqstats.core.errors import InputError
-from rqstats.instruments.found import Choices, Found
-from rqstats.instruments.shapes import counts_up
+from rqstats.readers.found import Choices, Found
+from rqstats.readers.text.shapes import counts_up
 
 _ABSOLUTE_CM = 7_000  # no Raman spectrum starts this far from the laser line
 _IN_CM = {"meV": 8.065543937349212, "THz": 1e12 / 29_979_245_800}

@@ -7,13 +7,14 @@ import polars as pl
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, count, quoted, some, suggest
-from rqstats.instruments import shapes, vocabulary
-from rqstats.instruments.block import Block
-from rqstats.instruments.found import Choices, Found, one_unit, own_names
-from rqstats.instruments.headings import Columns, refuse_split_decimals
-from rqstats.instruments.shapes import counts_up
-from rqstats.instruments.vocabulary import axis_rank, means
 from rqstats.io.table import check_distinct, is_row_names, normal
+from rqstats.readers import vocabulary
+from rqstats.readers.found import Choices, Found, one_unit, own_names
+from rqstats.readers.text import shapes
+from rqstats.readers.text.block import Block
+from rqstats.readers.text.headings import Columns, refuse_split_decimals
+from rqstats.readers.text.shapes import counts_up
+from rqstats.readers.vocabulary import axis_rank, means
 
 
 def read_columns(block: Block, table: Columns, choices: Choices) -> Found:

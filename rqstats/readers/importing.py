@@ -11,16 +11,16 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, refuse, some, within
-from rqstats.instruments import openspecy
-from rqstats.instruments.formats import FORMATS, format_of, read_format
-from rqstats.instruments.found import Choices, Found, NotSpectra
-from rqstats.instruments.labels import join_labels, name_columns, typed
-from rqstats.instruments.text import read_cells
-from rqstats.instruments.units import in_raman_shift
 from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS, Rejects, checked_spectra, spectra_frame
 from rqstats.io.table import TYPED_SUFFIXES, UserTable, from_frame, normal, read_typed
+from rqstats.readers.formats import FORMATS, format_of, read_format
+from rqstats.readers.found import Choices, Found, NotSpectra
+from rqstats.readers.labels import join_labels, name_columns, typed
+from rqstats.readers.text.layouts import read_cells
+from rqstats.readers.units import in_raman_shift
+from rqstats.readers.vendor import openspecy
 
 _TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", ".rruff", ".xlsx")
 # In a folder, a file of another format gives way to its own export in one of these.

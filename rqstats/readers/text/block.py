@@ -7,9 +7,9 @@ import polars as pl
 
 from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.errors import InputError, some
-from rqstats.instruments.vocabulary import stated_unit
 from rqstats.io.cells import Cells
 from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
+from rqstats.readers.vocabulary import stated_unit
 
 
 @dataclass(frozen=True)

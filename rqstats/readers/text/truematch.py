@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from rqstats.core.errors import InputError
-from rqstats.instruments.block import Block, find_block
-from rqstats.instruments.found import Found, one_unit, own_names
-from rqstats.instruments.vocabulary import unit_in
 from rqstats.io.cells import Cells
 from rqstats.io.numbers import to_numbers
+from rqstats.readers.found import Found, one_unit, own_names
+from rqstats.readers.text.block import Block, find_block
+from rqstats.readers.vocabulary import unit_in
 
 
 def _sections(cells: Cells) -> pl.Series:

@@ -4,15 +4,15 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.instruments import truematch
-from rqstats.instruments.block import Block, find_block
-from rqstats.instruments.columns import read_columns
-from rqstats.instruments.found import Choices, Found
-from rqstats.instruments.headings import find_columns
-from rqstats.instruments.rows import AxisRow, find_axis_row, read_rows
-from rqstats.instruments.shapes import NARROWEST_CM, counts_up, is_monotonic
-from rqstats.instruments.vocabulary import axis_rank
 from rqstats.io.cells import Cells
+from rqstats.readers.found import Choices, Found
+from rqstats.readers.text import truematch
+from rqstats.readers.text.block import Block, find_block
+from rqstats.readers.text.columns import read_columns
+from rqstats.readers.text.headings import find_columns
+from rqstats.readers.text.rows import AxisRow, find_axis_row, read_rows
+from rqstats.readers.text.shapes import NARROWEST_CM, counts_up, is_monotonic
+from rqstats.readers.vocabulary import axis_rank
 
 _FEWEST_POINTS = 8
 _LABSPEC = ("#AxisType[2]", "#Acq. time")

@@ -14,7 +14,7 @@ import polars as pl
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, count, quoted, suggest
-from rqstats.instruments import vocabulary
+from rqstats.readers import vocabulary
 
 
 class NotSpectra(InputError):

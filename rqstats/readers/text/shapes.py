@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rqstats.core.arrays import Floats
-from rqstats.instruments.vocabulary import summary_word
+from rqstats.readers.vocabulary import summary_word
 
 NARROWEST_CM = 20
 

@@ -1,1 +1,0 @@
-"""Spectra as instruments and spreadsheets save them."""

@@ -1,0 +1,1 @@
+"""Users' files of spectra, as spectra tables."""

@@ -1,0 +1,1 @@
+"""The layouts of spectra in text files and worksheets."""
