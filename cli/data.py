@@ -93,7 +93,7 @@ def perturb(study: Path, output: Path, format: str, quiet: bool) -> None:
 @options.quiet
 def preprocess(study: Path, output: Path, task: str | None, split: int | None, quiet: bool) -> None:
     """Write a task's spectra after its `preprocess` steps."""
-    from rqstats.study.preprocess import write_preprocessed
+    from rqstats.commands.preprocess import write_preprocessed
 
     _check_parquet(output)
     written = write_preprocessed(study, output, task, split, Reporter(quiet))

@@ -11,8 +11,11 @@ from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError
 
 if TYPE_CHECKING:
     from rqstats import plot, schemas
-    from rqstats.inference.infer import infer
-    from rqstats.inference.values import observations_from_values
+    from rqstats.commands.compare import compare
+    from rqstats.commands.infer import infer
+    from rqstats.commands.perturb import perturb
+    from rqstats.commands.run import run
+    from rqstats.inference.harm_table.values import observations_from_values
     from rqstats.measures import register_measure
     from rqstats.perturbations import register_perturbation
     from rqstats.preprocessing import register_step
@@ -20,10 +23,7 @@ if TYPE_CHECKING:
     from rqstats.r_bridge.crosscheck import crosscheck
     from rqstats.readers.importing import read_spectra
     from rqstats.results.results import Results, read_results
-    from rqstats.study.comparing import compare
-    from rqstats.study.perturb import perturb
-    from rqstats.study.run import run
-    from rqstats.study.tuning import tuned_measure
+    from rqstats.results.tuned import tuned_measure
     from rqstats.tasks.models import register_model
 
 __version__ = "0.1.0"
@@ -59,11 +59,11 @@ __all__ = [
 # Loaded on first use, so that each command imports only what it needs.
 _HOMES = {
     "Results": "results.results",
-    "compare": "study.comparing",
+    "compare": "commands.compare",
     "crosscheck": "r_bridge.crosscheck",
-    "infer": "inference.infer",
-    "observations_from_values": "inference.values",
-    "perturb": "study.perturb",
+    "infer": "commands.infer",
+    "observations_from_values": "inference.harm_table.values",
+    "perturb": "commands.perturb",
     "pipeline": "preprocessing.pipeline",
     "read_results": "results.results",
     "read_spectra": "readers.importing",
@@ -71,8 +71,8 @@ _HOMES = {
     "register_model": "tasks.models",
     "register_perturbation": "perturbations",
     "register_step": "preprocessing",
-    "run": "study.run",
-    "tuned_measure": "study.tuning",
+    "run": "commands.run",
+    "tuned_measure": "results.tuned",
 }
 
 

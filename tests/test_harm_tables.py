@@ -16,7 +16,7 @@ from rqstats import InputError
 from rqstats.core import limits
 from rqstats.core.console import Reporter
 from rqstats.core.options import InferOptions
-from rqstats.inference.observations import read_observations
+from rqstats.inference.harm_table.observations import read_observations
 
 from builders import FLAGS, QUICK, assert_same_tables, harm_table
 

@@ -197,7 +197,7 @@ def test_warnings(arguments, words):
     ],
 )
 def test_faults_are_found_before_any_long_work(monkeypatch, task, words):
-    monkeypatch.setattr("rqstats.study.run.start_engine", None)
+    monkeypatch.setattr("rqstats.commands.run.start_engine", None)
     with pytest.raises(InputError, match=re.escape(words)):
         run(**task)
 

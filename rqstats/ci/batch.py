@@ -11,10 +11,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StrictBool, create_model, model_validator
 
 from rqstats.ci.expectations import Checked, Expectation
+from rqstats.commands.compare import compare
+from rqstats.commands.infer import infer, read_harms
+from rqstats.commands.run import check_run, run
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
-from rqstats.inference.infer import infer, read_harms
 from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
 from rqstats.io.replacing import check_not_read, check_replaceable
@@ -24,8 +26,6 @@ from rqstats.results.folder import KIND, altered, read_folder, read_manifest
 from rqstats.results.results import Results
 from rqstats.results.tables import STUDY_TABLES
 from rqstats.study.candidates import check_compare
-from rqstats.study.comparing import compare
-from rqstats.study.run import check_run, run
 
 # By the key that names a job's input: its options, what checks the input, and what computes.
 _KINDS: dict[str, tuple[Any, Callable[..., Any], Callable[..., Results]]] = {

@@ -5,10 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from rqstats.ci.batch import Batch
+from rqstats.commands.infer import read_harms
+from rqstats.commands.run import check_run
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, refuse
 from rqstats.core.options import CompareOptions, InferOptions, RunOptions
-from rqstats.inference.infer import read_harms
 from rqstats.io.files import on_disk
 from rqstats.io.settings import read_toml
 from rqstats.io.spectra_table import checked_spectra
@@ -17,7 +18,6 @@ from rqstats.results.folder import altered
 from rqstats.results.results import read_results
 from rqstats.schemas.tables import SCHEMAS, checked, dtypes, required
 from rqstats.study.candidates import check_compare
-from rqstats.study.run import check_run
 
 
 def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:

@@ -14,7 +14,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
 from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
-from rqstats.inference.observations import finished_observations
+from rqstats.inference.harm_table.observations import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder

@@ -1,1 +1,1 @@
-"""Studies: from a study file through the stages to results."""
+"""From a study file to checked tasks."""

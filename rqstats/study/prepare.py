@@ -21,12 +21,12 @@ from rqstats.perturbations.conditions import Condition, covered
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
 from rqstats.preprocessing.use import Use
 from rqstats.results.results import Results
+from rqstats.results.tuned import load_tuned
 from rqstats.study.building import build_task
 from rqstats.study.file import StudyFile, TaskFile, TunedFile
 from rqstats.study.input_files import InputFiles
 from rqstats.study.labels import Labels
 from rqstats.study.predictions import Predictions, read_predictions
-from rqstats.study.tuning import load_tuned
 from rqstats.tasks.task import Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]

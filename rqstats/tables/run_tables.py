@@ -17,8 +17,8 @@ from rqstats.perturbations.conditions import Condition
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.errors import cluster_means
 from rqstats.stats.tuning import fit_weights, held_out
-from rqstats.study.performance import Labelled, condition_key, prediction_parts
 from rqstats.study.predictions import Predictions, pair_frame
+from rqstats.tables.performance import Labelled, condition_key, prediction_parts
 from rqstats.tasks.task import Task
 
 _ROWS_A_PART = 2**18

@@ -17,24 +17,25 @@ from rqstats.engine.engine import Engine, start_engine
 from rqstats.engine.pieces import Bands, Trial
 from rqstats.engine.variants import CLEAN, Variant
 from rqstats.inference.design import Row, check_measures
-from rqstats.inference.observations import finished_observations
+from rqstats.inference.harm_table.observations import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.perturbations.conditions import Condition
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
 from rqstats.results.tables import Parts
+from rqstats.results.tuned import weight_rows
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.tuning import FOLDS
-from rqstats.study import health, shown
-from rqstats.study.chance import standing
-from rqstats.study.performance import clusters, performance
 from rqstats.study.predictions import Predictions
 from rqstats.study.prepare import Study, StudySource, prepare
-from rqstats.study.stages import Stages
-from rqstats.study.suspects import regression_suspects
-from rqstats.study.tolerances import tolerance_rows, weaker_conditions
-from rqstats.study.tuning import weight_rows
+from rqstats.tables import example_spectra as shown
+from rqstats.tables import health
+from rqstats.tables.chance import standing
+from rqstats.tables.performance import clusters, performance
+from rqstats.tables.run_tables import Stages
+from rqstats.tables.suspects import regression_suspects
+from rqstats.tables.tolerances import tolerance_rows, weaker_conditions
 from rqstats.tasks.task import Task
 
 _SEARCHES = 3

@@ -10,9 +10,9 @@ from rqstats.engine.keys import Keys
 from rqstats.engine.variants import Features, Variant
 from rqstats.io.spectra_table import spectra_frame
 from rqstats.schemas.tables import dtypes
-from rqstats.study.judging import Judged
 from rqstats.study.prepare import Study
-from rqstats.study.stages import condition_frame
+from rqstats.tables.comparison_tables import Judged
+from rqstats.tables.run_tables import condition_frame
 
 _POINTS_A_PART = 2**22
 

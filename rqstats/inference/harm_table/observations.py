@@ -10,7 +10,7 @@ from rqstats.core import names
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, some, suggest
 from rqstats.core.options import InferOptions
-from rqstats.inference.completeness import LeftOut, check_design
+from rqstats.inference.harm_table.completeness import LeftOut, check_design
 from rqstats.io.labels import case_problem, tidied
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS

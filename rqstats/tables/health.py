@@ -8,9 +8,9 @@ from rqstats.core.arrays import Floats, Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted
 from rqstats.measures.registry import Measure
-from rqstats.study.chance import chance_score
-from rqstats.study.performance import figures
-from rqstats.study.stages import Stages
+from rqstats.tables.chance import chance_score
+from rqstats.tables.performance import figures
+from rqstats.tables.run_tables import Stages
 from rqstats.tasks.task import Predicted, Task
 
 _HARMLESS, _RUINOUS, _NEARLY_ALL = 0.01, 0.9, 0.9

@@ -5,7 +5,7 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.inference.design import Row
 from rqstats.stats.errors import error, error_estimate, error_excess
-from rqstats.study.performance import figures
+from rqstats.tables.performance import figures
 from rqstats.tasks.task import Task
 
 _ROUNDING = 1e-12

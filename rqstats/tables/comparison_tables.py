@@ -20,8 +20,8 @@ from rqstats.stats.best_set import best_sets
 from rqstats.stats.errors import cluster_means, error, first_lowest
 from rqstats.stats.flips import flip_p_values, holm
 from rqstats.study.candidates import Contest
-from rqstats.study.chance import standing
-from rqstats.study.performance import Labelled, condition_key
+from rqstats.tables.chance import standing
+from rqstats.tables.performance import Labelled, condition_key
 from rqstats.tasks.task import Predicted
 
 _STRESSED = 5

@@ -13,7 +13,7 @@ from rqstats.core.options import CompareOptions, takes
 from rqstats.engine.engine import Engine, start_engine
 from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.inference.families import Families
-from rqstats.inference.observations import finished_observations
+from rqstats.inference.harm_table.observations import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.drift import drift
@@ -21,11 +21,12 @@ from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
 from rqstats.results.tables import Parts
 from rqstats.schemas.tables import from_rows
-from rqstats.study import health, shown
 from rqstats.study.candidates import Contest, check_compare
-from rqstats.study.judging import Judged
-from rqstats.study.performance import clusters, condition_key, performance, prediction_parts
 from rqstats.study.prepare import Study, StudySource
+from rqstats.tables import example_spectra as shown
+from rqstats.tables import health
+from rqstats.tables.comparison_tables import Judged
+from rqstats.tables.performance import clusters, condition_key, performance, prediction_parts
 from rqstats.tasks.task import Predicted
 
 

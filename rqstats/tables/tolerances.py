@@ -12,7 +12,7 @@ from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.registry import Perturbation
 from rqstats.stats.errors import error
 from rqstats.stats.tolerance import first_crossing, read_at, with_interval, worsening
-from rqstats.study.stages import Stages
+from rqstats.tables.run_tables import Stages
 
 
 def weaker_conditions(stages: Stages, protocol: str, share: float) -> list[Condition]:

@@ -9,7 +9,7 @@ from rqstats.core.errors import within
 from rqstats.core.options import InferOptions, takes
 from rqstats.core.parallel import start_workers
 from rqstats.inference.design import check_options
-from rqstats.inference.observations import HarmTable, read_observations
+from rqstats.inference.harm_table.observations import HarmTable, read_observations
 from rqstats.inference.tables import result_tables
 from rqstats.io.files import file_digest, frame_digest
 from rqstats.results.folder import new_manifest

@@ -11,7 +11,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted, some, within
 from rqstats.core.limits import check_limit
 from rqstats.core.options import InferOptions
-from rqstats.inference import holes
+from rqstats.inference.harm_table import holes
 from rqstats.io.table import UserTable
 
 _CELL = ["task", "protocol", "cluster", "perturbation", "alpha"]

@@ -1,0 +1,1 @@
+"""Read and check a user's own table of harms."""

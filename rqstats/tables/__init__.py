@@ -1,0 +1,1 @@
+"""From predictions and measure values to the result tables."""
