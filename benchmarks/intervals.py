@@ -14,12 +14,12 @@ from numpy.random import Generator
 
 import rqstats
 from rqstats.core.arrays import Floats
-from rqstats.results.comparison import is_sure
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.errors import error_excess
 from rqstats.stats.flips import flip_p_values
 from rqstats.stats.performance import class_figures, regression_figures
 from rqstats.stats.tolerance import first_crossing, with_interval, worsening
+from rqstats.words.comparison import is_sure
 
 from timing import print_header, print_row
 

@@ -61,7 +61,7 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str
 
 def print_results(results: "Results", folder: Path, has_report: bool) -> None:
     """The answers, the leading rows of their tables, and where the rest is."""
-    from rqstats.results import words
+    from rqstats.words import answers as words
 
     for answer in words.answers(results):
         _paragraph(answer.title)

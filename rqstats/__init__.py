@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rqstats.commands.run import run
     from rqstats.inference.harm_table.values import observations_from_values
     from rqstats.measures import register_measure
+    from rqstats.models.registry import register_model
     from rqstats.perturbations import register_perturbation
     from rqstats.preprocessing import register_step
     from rqstats.preprocessing.pipeline import pipeline
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from rqstats.readers.importing import read_spectra
     from rqstats.results.results import Results, read_results
     from rqstats.results.tuned import tuned_measure
-    from rqstats.tasks.models import register_model
 
 __version__ = "0.1.0"
 
@@ -68,7 +68,7 @@ _HOMES = {
     "read_results": "results.results",
     "read_spectra": "readers.importing",
     "register_measure": "measures",
-    "register_model": "tasks.models",
+    "register_model": "models.registry",
     "register_perturbation": "perturbations",
     "register_step": "preprocessing",
     "run": "commands.run",

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from rqstats.results.tables import INFERENCE_TABLES
+from rqstats.schemas.result_tables import INFERENCE_TABLES
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"draws": 40, "flips": 2000, "jobs": 1, "quiet": True}

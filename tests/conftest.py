@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, settings
 import rqstats
 from rqstats.cli import main
 from rqstats.measures import MEASURES
+from rqstats.models.registry import MODELS
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.preprocessing import STEPS
-from rqstats.tasks.models import MODELS
 
 from builders import QUICK, ROOT, succeed
 

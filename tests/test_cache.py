@@ -16,7 +16,7 @@ from sklearn.linear_model import Ridge
 import rqstats
 from rqstats import InputError
 from rqstats.core import limits
-from rqstats.results.tables import INFERENCE_TABLES
+from rqstats.schemas.result_tables import INFERENCE_TABLES
 from rqstats.study.plugins import load_plugins
 
 from builders import (

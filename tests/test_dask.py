@@ -13,7 +13,7 @@ from distributed import LocalCluster
 import rqstats
 from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
-from rqstats.results.tables import INFERENCE_TABLES
+from rqstats.schemas.result_tables import INFERENCE_TABLES
 
 from builders import FLAGS, assert_same_tables, labelled_spectra, write_study
 

@@ -20,7 +20,7 @@ from rqstats.measures.detector import find_peaks
 from rqstats.measures.kernels import count_matches, median
 from rqstats.measures.peaks import widths_in_points
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 
 import baseline
 from builders import ROOT, labelled_spectra

@@ -8,7 +8,7 @@ import rqstats
 from rqstats import InputError
 from rqstats.core.spectrum import Spectrum
 from rqstats.perturbations import PERTURBATIONS, additive, smoothing
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 
 SEED = 20260817
 

@@ -14,8 +14,8 @@ from polars.testing import assert_frame_equal
 
 import rqstats
 from rqstats import InputError
-from rqstats.results.tables import INFERENCE_TABLES
 from rqstats.schemas.frictionless import table_schema
+from rqstats.schemas.result_tables import INFERENCE_TABLES
 from rqstats.schemas.tables import SCHEMAS, checked
 
 from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table

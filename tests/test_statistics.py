@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import rqstats
 from rqstats.core.parallel import Workers
-from rqstats.results.tables import STATISTIC_TABLES
+from rqstats.schemas.result_tables import STATISTIC_TABLES
 from rqstats.stats import ties
 from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
 from rqstats.stats.best_set import best_sets

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import rqstats
 from rqstats import InputError
 from rqstats.core.names import PEAK_MEASURES
-from rqstats.results.tables import INFERENCE_TABLES
+from rqstats.schemas.result_tables import INFERENCE_TABLES
 
 from builders import (
     AXIS,

@@ -13,10 +13,11 @@ from sklearn.svm import SVC
 
 import rqstats
 from rqstats.core.console import Reporter
+from rqstats.models import classifiers
+from rqstats.models.estimators import Library
+from rqstats.models.pls import pls, pls_scaled, pls_scores
 from rqstats.study.prepare import prepare
-from rqstats.tasks import classifiers, splits
-from rqstats.tasks.estimators import Library
-from rqstats.tasks.pls import pls, pls_scaled, pls_scores
+from rqstats.tasks import splits
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
 import baseline

@@ -24,7 +24,7 @@ from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
 from rqstats.report.folder import store
 from rqstats.results.folder import KIND, altered, read_folder, read_manifest
 from rqstats.results.results import Results
-from rqstats.results.tables import STUDY_TABLES
+from rqstats.schemas.result_tables import STUDY_TABLES
 from rqstats.study.candidates import check_compare
 
 # By the key that names a job's input: its options, what checks the input, and what computes.

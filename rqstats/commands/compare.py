@@ -15,11 +15,11 @@ from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.inference.families import Families
 from rqstats.inference.harm_table.observations import finished_observations
 from rqstats.inference.tables import result_tables
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.perturbations.drift import drift
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
-from rqstats.results.tables import Parts
+from rqstats.schemas.result_tables import Parts
 from rqstats.schemas.tables import from_rows
 from rqstats.study.candidates import Contest, check_compare
 from rqstats.study.prepare import Study, StudySource

@@ -19,11 +19,11 @@ from rqstats.engine.variants import CLEAN, Variant
 from rqstats.inference.design import Row, check_measures
 from rqstats.inference.harm_table.observations import finished_observations
 from rqstats.inference.tables import result_tables
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
-from rqstats.results.tables import Parts
 from rqstats.results.tuned import weight_rows
+from rqstats.schemas.result_tables import Parts
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.tuning import FOLDS

@@ -24,7 +24,7 @@ from rqstats.engine.pieces import (
 )
 from rqstats.engine.variants import Variant
 from rqstats.measures.registry import Measure
-from rqstats.tasks.fitting import Fit
+from rqstats.models.fitting import Fit
 from rqstats.tasks.task import Predicted, Task
 
 _SPECTRA_A_PIECE = 128

@@ -13,8 +13,8 @@ from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.engine.variants import Features, Variant
 from rqstats.measures.registry import Measure, Pairs, values_of
 from rqstats.measures.tuned import band_energies
-from rqstats.preprocessing.use import Use
-from rqstats.tasks.fitting import Fit, fit, predict
+from rqstats.models.fitting import Fit, fit, predict
+from rqstats.preprocessing.step import Use
 from rqstats.tasks.task import TEST, Predicted, Task
 
 

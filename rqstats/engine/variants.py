@@ -10,8 +10,8 @@ from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum, SpectrumSet
-from rqstats.perturbations.conditions import Condition
-from rqstats.preprocessing.use import Transform, Use
+from rqstats.perturbations.damage import Condition
+from rqstats.preprocessing.step import Transform, Use
 from rqstats.tasks.task import TRAIN, Task
 
 _ROWS_A_BLOCK = 64

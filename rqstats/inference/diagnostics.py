@@ -11,8 +11,8 @@ from rqstats.core.names import spelling
 from rqstats.core.options import Options
 from rqstats.inference.analysis import Analysis
 from rqstats.inference.design import MAIN, Design, Row
-from rqstats.results.advice import FALLING_HARM
 from rqstats.stats.bootstrap import ratio
+from rqstats.words.advice import FALLING_HARM
 
 _FEW_CLUSTERS = 10
 

@@ -15,11 +15,11 @@ from rqstats.inference.diagnostics import falling_task_harm, warn_of_analysis, w
 from rqstats.inference.families import Families
 from rqstats.inference.responses import response_rows
 from rqstats.inference.verdicts import verdict_rows
-from rqstats.results.advice import evidence
-from rqstats.results.tables import STATISTIC_TABLES, Tables
+from rqstats.schemas.result_tables import STATISTIC_TABLES, Tables
 from rqstats.schemas.statistics import KEY
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
+from rqstats.words.advice import evidence
 
 
 class Inference(NamedTuple):

@@ -2,7 +2,7 @@
 
 from rqstats.perturbations.additive import baseline
 from rqstats.perturbations.axis import shift
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.perturbations.response import gain, tilt
 
 STRENGTHS = {baseline: 10, gain: 10, tilt: 10, shift: 2}  # each in its own unit

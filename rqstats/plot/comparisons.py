@@ -10,9 +10,9 @@ from matplotlib.patches import Rectangle
 from rqstats.core.options import LEVEL
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, STATISTIC_NAMES, text
-from rqstats.results.advice import evidence
-from rqstats.results.phrases import spaced
 from rqstats.results.results import Results
+from rqstats.words.advice import evidence
+from rqstats.words.phrases import spaced
 
 _ADVICE_COLOURS = {
     "better": "#92C5DE",

@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, text
-from rqstats.results.comparison import Comparison, comparisons
 from rqstats.results.results import Results
+from rqstats.words.comparison import Comparison, comparisons
 
 _RANKED, _NAMED = 60, 8
 _SHOWN = "error", "error_low", "error_high", "improvement", "conf_low", "conf_high"

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from rqstats.plot import style
 from rqstats.plot.style import GREY, text
 from rqstats.results.results import Results
-from rqstats.results.tuned_words import sensitivity
+from rqstats.words.tuned import sensitivity
 
 _CLASSES_NAMED, _CLASSES_COUNTED = 40, 16
 _SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D55E00"}

@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from rqstats.core.console import printable
 from rqstats.core.errors import InputError, suggest
 from rqstats.core.names import PAPER_PERTURBATIONS
-from rqstats.results.advice import evidence
 from rqstats.results.results import Results
+from rqstats.words.advice import evidence
 
 Arguments = ParamSpec("Arguments")
 

@@ -8,7 +8,7 @@ from rqstats.core.arrays import Floats
 from rqstats.preprocessing.baselines import polynomials
 from rqstats.preprocessing.registry import built_in
 from rqstats.preprocessing.scaling import ROUNDING
-from rqstats.preprocessing.use import Transform
+from rqstats.preprocessing.step import Transform
 from rqstats.stats.components import leading_components
 
 _NO_SLOPE = "it is unlike the mean train spectrum: its slope on that is not positive"

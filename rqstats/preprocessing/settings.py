@@ -16,7 +16,7 @@ from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, blame, suggest, within
 from rqstats.core.limits import check_limit
 from rqstats.preprocessing.registry import STEPS, Step
-from rqstats.preprocessing.use import Use
+from rqstats.preprocessing.step import Use
 
 # What is safe for the built-in steps. Whole bounds ask for a whole number.
 _RANGES: dict[str, tuple[float, float]] = {

@@ -19,8 +19,8 @@ from rqstats.inference.tables import result_tables
 from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder
 from rqstats.results.results import Results
-from rqstats.results.tables import STATISTIC_TABLES
 from rqstats.schemas.fields import STATISTICS
+from rqstats.schemas.result_tables import STATISTIC_TABLES
 from rqstats.schemas.tables import dtypes, primary_key
 
 TOLERANCE = 1e-9

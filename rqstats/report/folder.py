@@ -10,7 +10,7 @@ from rqstats.io.output import whole_file
 from rqstats.io.replacing import digests, edited
 from rqstats.results.folder import read_folder, writing
 from rqstats.results.results import Results
-from rqstats.results.tables import STUDY_TABLES
+from rqstats.schemas.result_tables import STUDY_TABLES
 
 REPORT = "report.html"
 _NEVER_SHOWN = {"metrics", "outcomes", "perturbed", "stressed_predictions"}  # and large

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from rqstats.results.comparison import comparisons
-from rqstats.results.phrases import listed
 from rqstats.results.results import Results
 from rqstats.stats.flips import enumerates
+from rqstats.words.comparison import comparisons
+from rqstats.words.phrases import listed
 
 CITATION = (
     "Xiuyi Qin, A Task-Based Framework for Evaluating Raman Spectral Quality Measures, "

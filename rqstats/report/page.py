@@ -9,10 +9,10 @@ from markupsafe import Markup
 from rqstats.core.console import printable
 from rqstats.report.figures import pictures
 from rqstats.report.methods import methods_paragraph
-from rqstats.results import words
-from rqstats.results.advice import evidence
-from rqstats.results.measure_words import LEGEND, measure_answer, measure_listing, paper_listing
 from rqstats.results.results import Results
+from rqstats.words import answers as words
+from rqstats.words.advice import evidence
+from rqstats.words.measures import LEGEND, measure_answer, measure_listing, paper_listing
 
 
 def render(results: Results, figures: Path) -> str:

@@ -1,1 +1,1 @@
-"""Results: their tables, their folder, and what they say."""
+"""Results, and the folder that stores them."""

@@ -17,10 +17,10 @@ from rqstats.io.files import file_digest, on_disk
 from rqstats.io.manifest import MANIFEST, matches_its_digest
 from rqstats.io.output import check_format, whole_folder, write_csv
 from rqstats.io.table import read_typed
-from rqstats.results.tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
 from rqstats.results.upgrade import upgraded
-from rqstats.results.words import answers
+from rqstats.schemas.result_tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
 from rqstats.schemas.tables import checked
+from rqstats.words.answers import answers
 
 FORMAT_VERSION = 3
 KIND = "results"

@@ -4,8 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from rqstats.results.folder import read_folder, writing
-from rqstats.results.tables import STUDY_TABLES, Tables
-from rqstats.results.words import in_html, in_words
+from rqstats.schemas.result_tables import STUDY_TABLES, Tables
+from rqstats.words.answers import in_html, in_words
 
 
 class Results(Tables):

@@ -8,14 +8,14 @@ from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted, suggest
 from rqstats.core.spectrum import SpectrumSet
-from rqstats.perturbations.conditions import Condition, covered
+from rqstats.models.registry import task_model
+from rqstats.perturbations.damage import Condition, covered
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.study.file import TaskFile
 from rqstats.study.input_files import InputFiles, LabelledSpectra
 from rqstats.study.labels import Labels, read_targets
 from rqstats.study.splitting import check_splits, split_task
 from rqstats.tasks.grid import task_grid
-from rqstats.tasks.models import task_model
 from rqstats.tasks.task import UNUSED, Task
 
 

@@ -18,9 +18,9 @@ from rqstats.engine.pieces import Trial
 from rqstats.engine.variants import CLEAN, Features, Variant
 from rqstats.inference.design import check_measures
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Condition, covered
+from rqstats.perturbations.damage import Condition, covered
 from rqstats.preprocessing.settings import as_toml, check_on, combinations
-from rqstats.preprocessing.use import Use
+from rqstats.preprocessing.step import Use
 from rqstats.study.file import MethodFile, TaskFile
 from rqstats.study.labels import Labels, read_replicates
 from rqstats.study.prepare import Study, StudySource, open_study

@@ -11,7 +11,7 @@ from rqstats.inference.harms import crossed
 from rqstats.io.labels import tidied
 from rqstats.io.output import unescaped
 from rqstats.io.table import UserTable, read_table
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.schemas.tables import checked, dtypes
 from rqstats.tasks.task import Predicted, Task

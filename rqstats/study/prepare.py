@@ -17,9 +17,9 @@ from rqstats.measures import MEASURES
 from rqstats.measures.registry import Measure
 from rqstats.measures.tuned import Tuned
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Condition, covered
+from rqstats.perturbations.damage import Condition, covered
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
-from rqstats.preprocessing.use import Use
+from rqstats.preprocessing.step import Use
 from rqstats.results.results import Results
 from rqstats.results.tuned import load_tuned
 from rqstats.study.building import build_task

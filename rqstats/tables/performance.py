@@ -9,7 +9,7 @@ import polars as pl
 from rqstats.core.arrays import Floats, Ints
 from rqstats.inference.design import Row
 from rqstats.inference.harms import crossed
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.schemas.tables import dtypes, from_rows
 from rqstats.stats.performance import class_figures, regression_figures
 from rqstats.study.predictions import pair_frame

@@ -13,7 +13,7 @@ from rqstats.core.arrays import Floats
 from rqstats.core.names import TUNED, TUNED_UNSEEN
 from rqstats.inference.harms import crossed, harm, observation_rows
 from rqstats.measures.registry import Measure
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.errors import cluster_means
 from rqstats.stats.tuning import fit_weights, held_out

@@ -8,7 +8,7 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.names import round_alpha
 from rqstats.inference.design import Row
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Condition
 from rqstats.perturbations.registry import Perturbation
 from rqstats.stats.errors import error
 from rqstats.stats.tolerance import first_crossing, read_at, with_interval, worsening

@@ -1,1 +1,1 @@
-"""Tasks: their splits, models and scores."""
+"""Tasks: their spectra, targets, splits and grid."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.spectrum import SpectrumSet
+from rqstats.models.registry import Model
 from rqstats.stats.errors import cluster_means
-from rqstats.tasks.models import Model
 
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
 _SPLITS_TOGETHER = 5

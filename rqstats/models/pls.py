@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.tasks.estimators import Candidates, Head, Linear, Projection
+from rqstats.models.estimators import Candidates, Head, Linear, Projection
 
 _EXHAUSTED = 1e-13  # of the first component's size: what is left is rounding
 
@@ -60,7 +60,7 @@ def pls_scores(
     x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], components: int, scaled: bool
 ) -> list[tuple[Projection, Floats]]:
     """For each set of rows: the projection onto its components, and those rows' scores."""
-    from rqstats.tasks.pls_kernels import project_one, project_three
+    from rqstats.models.pls_kernels import project_one, project_three
 
     paths = [_Path(x, train, y, components, scaled) for train, y in zip(rows, ys, strict=True)]
     passes = _passes(rows, len(x))
@@ -89,7 +89,7 @@ class _Path:
     """One fit, between its passes over X. Components beyond what the data hold are 0."""
 
     def __init__(self, x: Floats, rows: Ints, y: Floats, components: int, scaled: bool) -> None:
-        from rqstats.tasks.pls_kernels import moments
+        from rqstats.models.pls_kernels import moments
 
         size = len(rows)
         spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0, ddof=1), np.inf)

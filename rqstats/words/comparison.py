@@ -7,9 +7,9 @@ import polars as pl
 
 from rqstats.core.names import spelling
 from rqstats.core.options import LEVEL
-from rqstats.results.advice import Evidence, Row, evidence
-from rqstats.results.phrases import cluster_noun, decimals_for
-from rqstats.results.tables import Tables
+from rqstats.schemas.result_tables import Tables
+from rqstats.words.advice import Evidence, Row, evidence
+from rqstats.words.phrases import cluster_noun, decimals_for
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rqstats.core.errors import some
-from rqstats.results import performance_words
-from rqstats.results.advice import Row
-from rqstats.results.comparison import Comparison, is_sure
-from rqstats.results.phrases import Answer, Listing, listed, p_words, percent, ranged
 from rqstats.stats.flips import shortage
+from rqstats.words import performance as performance_words
+from rqstats.words.advice import Row
+from rqstats.words.comparison import Comparison, is_sure
+from rqstats.words.phrases import Answer, Listing, listed, p_words, percent, ranged
 
 LEGEND = (
     "Each independent unit counts once, however many spectra it has. Gain is how much better a "

@@ -7,10 +7,10 @@ import polars as pl
 
 from rqstats.core.names import TUNED_UNSEEN
 from rqstats.core.options import LEVEL
-from rqstats.results.phrases import cluster_noun
-from rqstats.results.tables import Tables
+from rqstats.schemas.result_tables import Tables
 from rqstats.schemas.statistics import KEY
 from rqstats.stats.flips import shortage
+from rqstats.words.phrases import cluster_noun
 
 Row = dict[str, Any]
 # What advice rests on, and the least contrast that matters in each.

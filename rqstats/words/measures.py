@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from rqstats.core.names import PEAK_MEASURES
-from rqstats.results.advice import FALLING_HARM, Evidence, Row
-from rqstats.results.phrases import Answer, Listing, listed, p_words, spaced
-from rqstats.results.tables import Tables
+from rqstats.schemas.result_tables import Tables
+from rqstats.words.advice import FALLING_HARM, Evidence, Row
+from rqstats.words.phrases import Answer, Listing, listed, p_words, spaced
 
 LEGEND = (
     "OC is how often measure and task order two kinds of damage alike (0.5 is chance). R2 is the "

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from rqstats.core.names import TUNED_UNSEEN
-from rqstats.results import performance_words
-from rqstats.results.advice import Evidence, Row
-from rqstats.results.phrases import Answer, cluster_noun, listed, number, ranged
-from rqstats.results.tables import Tables
+from rqstats.schemas.result_tables import Tables
+from rqstats.words import performance as performance_words
+from rqstats.words.advice import Evidence, Row
+from rqstats.words.phrases import Answer, cluster_noun, listed, number, ranged
 
 _USE = {"fixed": "with the model as it is", "adapted": "if the model is fitted again"}
 

@@ -6,14 +6,14 @@ from itertools import chain
 
 from rqstats.core.console import printable
 from rqstats.core.names import TUNED, TUNED_UNSEEN
-from rqstats.results import method_words
-from rqstats.results.advice import OUTDATED, evidence
-from rqstats.results.comparison import comparisons
-from rqstats.results.measure_words import LEGEND, measure_answer, measure_listing
-from rqstats.results.phrases import Answer, Listing
-from rqstats.results.tables import Tables
-from rqstats.results.task_words import model_answer, tolerance_answer
-from rqstats.results.tuned_words import tuned_answer
+from rqstats.schemas.result_tables import Tables
+from rqstats.words import methods as method_words
+from rqstats.words.advice import OUTDATED, evidence
+from rqstats.words.comparison import comparisons
+from rqstats.words.measures import LEGEND, measure_answer, measure_listing
+from rqstats.words.phrases import Answer, Listing
+from rqstats.words.tolerances import model_answer, tolerance_answer
+from rqstats.words.tuned import tuned_answer
 
 
 def answers(results: Tables) -> list[Answer]:

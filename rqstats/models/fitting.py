@@ -10,7 +10,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError, explain
-from rqstats.tasks.estimators import Candidates, Estimator
+from rqstats.models.estimators import Candidates, Estimator
 from rqstats.tasks.task import TEST, TRAIN, VALIDATION, Task
 
 Source = Callable[[Ints, int], Floats]  # the features of some rows in a split

@@ -7,8 +7,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.stats.components import leading_components
-from rqstats.tasks.estimators import (
+from rqstats.models.estimators import (
     Candidates,
     Head,
     Library,
@@ -17,7 +16,8 @@ from rqstats.tasks.estimators import (
     RadialKernel,
     Unchanged,
 )
-from rqstats.tasks.pls import least_squares, pls_scores
+from rqstats.models.pls import least_squares, pls_scores
+from rqstats.stats.components import leading_components
 
 _COMPONENTS = 40
 _PAPER_COMPONENTS = 20

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from rqstats.core.errors import count
-from rqstats.results.advice import Row
-from rqstats.results.phrases import listed, number, percent, ranged
+from rqstats.words.advice import Row
+from rqstats.words.phrases import listed, number, percent, ranged
 
 _TARGETS_NAMED = 4
 _SUSPECTS_PASTED = 10

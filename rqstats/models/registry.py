@@ -9,9 +9,9 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.core.registry import Named, Registry
-from rqstats.tasks import classifiers, pls
-from rqstats.tasks.estimators import Candidates
-from rqstats.tasks.user_models import fit_unfitted
+from rqstats.models import classifiers, pls
+from rqstats.models.estimators import Candidates
+from rqstats.models.user_models import fit_unfitted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
-from rqstats.tasks.estimators import Candidates, Head
+from rqstats.models.estimators import Candidates, Head
 
 
 @dataclass(frozen=True)

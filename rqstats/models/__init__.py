@@ -1,0 +1,1 @@
+"""Fit, keep and apply a model."""
