@@ -79,7 +79,7 @@ def test_the_answer(command, make, verb):
     printed = command(verb, "study.toml", "-o", "out", *FLAGS, "--draws", 400).stdout
     assert len(printed.splitlines()) <= 30
     assert [word for word in ("loss_scale", "cluster") if word in printed] == []
-    snapshot = ROOT / f"tests/snapshots/{make.__name__}-{verb}.txt"
+    snapshot = ROOT / f"tests/words/snapshots/{make.__name__}-{verb}.txt"
     if os.environ.get("RQSTATS_SNAPSHOTS") == "write":
         snapshot.write_text(printed, encoding="utf-8")
     assert printed == snapshot.read_text(encoding="utf-8")
