@@ -10,6 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]
+Row = dict[str, Any]  # of a table
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

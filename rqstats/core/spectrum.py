@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,6 +47,12 @@ class SpectrumSet:
     values: Floats
     starts: Ints
 
+    @classmethod
+    def on_one_axis(cls, ids: list[str], axis: Floats, x: Floats) -> "SpectrumSet":
+        """From a matrix with a spectrum in each row."""
+        starts = len(axis) * np.arange(len(x) + 1)
+        return cls(ids, [axis], np.zeros(len(x), np.int64), x.ravel(), starts)
+
     def __len__(self) -> int:
         return len(self.ids)
 
@@ -56,6 +62,13 @@ class SpectrumSet:
     def __getitem__(self, at: int) -> Spectrum:
         intensity = np.array(self.stored(at), np.float64)
         return Spectrum(self.ids[at], self.axes[self.axis_of[at]], intensity)
+
+    def by_id(self, spectrum_id: str) -> Spectrum:
+        return self[self._rows[spectrum_id]]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {spectrum_id: row for row, spectrum_id in enumerate(self.ids)}
 
     def stored(self, at: int) -> Floats:
         return self.values[self.starts[at] : self.starts[at + 1]]

@@ -37,7 +37,7 @@ def _stream(seed: int, perturbation: str, spectrum: Spectrum) -> tuple[np.random
 
 
 @dataclass(frozen=True)
-class Condition:
+class Damage:
     """One perturbation at one alpha."""
 
     perturbation: Perturbation
@@ -114,16 +114,16 @@ def _kept(returned: object, clean: Floats) -> Floats:
     return array
 
 
-def covered(spectra: SpectrumSet, conditions: Sequence[Condition]) -> list[Floats]:
-    """The stretches that each spectrum covers in all conditions. Equal axes share one array."""
-    moving = [condition for condition in conditions if condition.perturbation.moves_axis]
-    moves_alike = all(condition.perturbation.by_axis for condition in moving)
+def covered(spectra: SpectrumSet, damages: Sequence[Damage]) -> list[Floats]:
+    """The stretches that each spectrum covers under all the damages. Equal axes share one array."""
+    moving = [damage for damage in damages if damage.perturbation.moves_axis]
+    moves_alike = all(damage.perturbation.by_axis for damage in moving)
     alike = spectra.axis_of if moves_alike else np.arange(len(spectra))
     coverages = []
     for row in np.unique(alike, return_index=True)[1]:
         spectrum = spectra[row]
         points = gaps.end_points(spectrum.wavenumber)
-        axes = [spectrum.wavenumber, *(condition(spectrum).wavenumber for condition in moving)]
+        axes = [spectrum.wavenumber, *(damage(spectrum).wavenumber for damage in moving)]
         ends = np.array([axis[points] for axis in axes])
         coverages.append(np.column_stack([ends[:, :, 0].max(axis=0), ends[:, :, 1].min(axis=0)]))
     return [coverages[at] for at in alike]

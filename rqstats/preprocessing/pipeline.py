@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, blame
 from rqstats.preprocessing.settings import check_on, one_combination
+from rqstats.preprocessing.step import FittedStep
 
 
 def pipeline(steps: Sequence[object] | str, wavenumber: ArrayLike) -> Any:
@@ -30,11 +31,11 @@ def pipeline(steps: Sequence[object] | str, wavenumber: ArrayLike) -> Any:
     axis = np.array(wavenumber, np.float64)
     if axis.ndim != 1 or len(axis) < 3 or abs(np.sign(np.diff(axis)).sum()) != len(axis) - 1:
         raise InputError("wavenumber must be three numbers or more that ascend or descend.")
-    uses = one_combination(steps)
-    check_on(uses, np.sort(axis))
+    configured = one_combination(steps)
+    check_on(configured, np.sort(axis))
     parts: list[tuple[str, Any]] = [
-        (f"{at + 1}_{one.step.name.replace('_', '')}", SpectrumStep(entry, axis))
-        for at, (one, entry) in enumerate(zip(uses, steps, strict=True))
+        (f"{number}_{step.name.replace('_', '')}", SpectrumStep(entry, axis))
+        for number, (step, entry) in enumerate(zip(configured, steps, strict=True), 1)
     ]
     return Pipeline(parts or [("none", "passthrough")])
 
@@ -46,19 +47,20 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.step, self.wavenumber = step, wavenumber
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "transform_") or not one_combination([self.step])[0].learns
+        return hasattr(self, "state_") or not one_combination([self.step])[0].learns
 
     def fit(self, x: ArrayLike, y: Any = None) -> Self:
-        [use] = one_combination([self.step])
-        if use.learns:
-            self.transform_ = use.fit(self._ascending(x), y, np.sort(self.wavenumber))
+        [step] = one_combination([self.step])
+        if step.learns:
+            self.state_ = step.fit(self._ascending(x), y, np.sort(self.wavenumber))
         return self
 
     def transform(self, x: ArrayLike) -> Floats:
         check_is_fitted(self)
-        [use], rows = one_combination([self.step]), self._ascending(x)
-        own = self.transform_ if use.learns else use.plain(np.sort(self.wavenumber))
-        return self._ascending(use.apply(own, rows, range(len(rows))))
+        [step] = one_combination([self.step])
+        fitted = FittedStep(step, self.state_ if step.learns else {})
+        rows = self._ascending(x)
+        return self._ascending(fitted(rows, np.sort(self.wavenumber), range(len(rows))))
 
     def _ascending(self, x: ArrayLike) -> Floats:
         self._check_names(getattr(x, "columns", ()))

@@ -1,17 +1,24 @@
-"""Register steps."""
+"""The kinds of step, by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
 from rqstats.core.registry import Named, Registry
 
 
 @dataclass(frozen=True, eq=False)
-class Step(Named):
+class StepKind(Named):
+    """A function of spectra and their axis, or a user's scikit-learn transformer.
+
+    The function of a built-in that learns gives arrays, which `use_learned` takes as keywords.
+    """
+
     restores: bool
-    learns: bool = False  # the function then takes train spectra, and returns the transform
+    built_in: bool = False
+    use_learned: Callable[..., Floats] | None = None
     undefined_when: str = ""
     by_stretch: bool = False  # it treats each stretch between the axis's gaps by itself
 
@@ -20,20 +27,21 @@ class Step(Named):
         return hasattr(self.function, "fit")
 
 
-class _Steps(Registry[Step]):
-    def get(self, wanted: object) -> Step:
-        if isinstance(wanted, Step) or not (callable(wanted) or hasattr(wanted, "fit")):
+class _Steps(Registry[StepKind]):
+    def get(self, wanted: object) -> StepKind:
+        """A function or a transformer needs no registering."""
+        if isinstance(wanted, StepKind) or not (callable(wanted) or hasattr(wanted, "fit")):
             return super().get(wanted)
-        own: Any = wanted
-        return Step(getattr(own, "__name__", type(own).__name__), _instance(own), restores=True)
+        name = getattr(wanted, "__name__", type(wanted).__name__)
+        return StepKind(name, _instance(wanted), restores=True)
 
 
-STEPS = _Steps("step", Step)
+STEPS = _Steps("step", StepKind)
 
 
 def register_step(
     name: str, *, restores: bool = True, version: str | None = None
-) -> Callable[[Any], Step]:
+) -> Callable[[Any], StepKind]:
     """Decorate a function `(intensity, wavenumber, **settings)`, or a scikit-learn transformer.
 
     `intensity` has a row for each spectrum, and the result has the same shape. A function treats
@@ -42,24 +50,21 @@ def register_step(
     follows from it.
     """
     add = STEPS.adder(name, bool(restores), version=version)
-    return lambda own: add(_instance(own))
+    return lambda step: add(_instance(step))
 
 
-def _instance(own: Any) -> Any:
-    if not (hasattr(own, "transform") if hasattr(own, "fit") else callable(own)):
-        raise InputError(f"{own!r} is no step. Give a function, or a scikit-learn transformer.")
-    return own() if isinstance(own, type) else own
+def _instance(step: Any) -> Any:
+    if not (hasattr(step, "transform") if hasattr(step, "fit") else callable(step)):
+        raise InputError(f"{step!r} is no step. Give a function, or a scikit-learn transformer.")
+    return step() if isinstance(step, type) else step
 
 
-def built_in(
-    *,
-    restores: bool = False,
-    learns: bool = False,
-    undefined_when: str = "",
-    by_stretch: bool = False,
-) -> Callable[[Callable[..., Any]], Step]:
-    def add(function: Callable[..., Any]) -> Step:
-        register = STEPS.adder(function.__name__, restores, learns, undefined_when, by_stretch)
-        return STEPS.opt_in(register(function))
+def built_in(*, restores: bool = False, **traits: Any) -> Callable[[Callable[..., Any]], StepKind]:
+    """Decorate one of our own steps, which takes the function's name."""
+
+    def add(function: Callable[..., Any]) -> StepKind:
+        kind = StepKind(function.__name__, function, restores, built_in=True, **traits)
+        STEPS.optional[kind.name] = kind
+        return kind
 
     return add

@@ -15,8 +15,8 @@ from rqstats.core import limits
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, blame, suggest, within
 from rqstats.core.limits import check_limit
-from rqstats.preprocessing.registry import STEPS, Step
-from rqstats.preprocessing.step import Use
+from rqstats.preprocessing.registry import STEPS, StepKind
+from rqstats.preprocessing.step import Step
 
 # What is safe for the built-in steps. Whole bounds ask for a whole number.
 _RANGES: dict[str, tuple[float, float]] = {
@@ -46,50 +46,65 @@ class Combination(NamedTuple):
     """One choice among list-valued settings."""
 
     label: str  # such as `(window=5)`
-    steps: tuple[Use, ...]
+    steps: tuple[Step, ...]
     at_ends: tuple[str, ...]  # the settings that are the least or the largest of their lists
+
+
+class _Setting(NamedTuple):
+    position: int  # of its step
+    key: str
+    values: list[Any]
 
 
 def combinations(entries: Sequence[object]) -> Iterator[Combination]:
     """Each combination of the steps' list-valued settings."""
-    steps = [_parse(one) for one in entries]
-    places = [(at, key) for at, (_, own) in enumerate(steps) for key in own]
-    lists = [steps[at][1][key] for at, key in places]
-    check_limit(prod(map(len, lists)), limits.CONDITIONS, "candidates")
-    varying = Counter(key for (_, key), own in zip(places, lists, strict=True) if len(own) > 1)
-    for values in product(*lists):
-        chosen, words = [dict[str, Any]() for _ in steps], []
-        at_ends = []
-        for (at, key), value, own in zip(places, values, lists, strict=True):
-            chosen[at][key] = value
-            if len(own) > 1:
-                words.append(f"{steps[at][0].name}." * (varying[key] > 1) + f"{key}={value}")
-                if all(type(one) in (int, float) for one in own) and value in (min(own), max(own)):
+    parsed = [_parse(entry) for entry in entries]
+    kinds = [kind for kind, _ in parsed]
+    settings = [
+        _Setting(position, key, values)
+        for position, (_, lists) in enumerate(parsed)
+        for key, values in lists.items()
+    ]
+    check_limit(prod(len(setting.values) for setting in settings), limits.CONDITIONS, "candidates")
+    varying = Counter(setting.key for setting in settings if len(setting.values) > 1)
+    for choice in product(*(setting.values for setting in settings)):
+        chosen: list[dict[str, Any]] = [{} for _ in kinds]
+        words, at_ends = [], []
+        for (position, key, values), value in zip(settings, choice, strict=True):
+            chosen[position][key] = value
+            if len(values) > 1:
+                prefix = f"{kinds[position].name}." if varying[key] > 1 else ""
+                words.append(f"{prefix}{key}={value}")
+                are_numbers = all(type(listed) in (int, float) for listed in values)
+                if are_numbers and value in (min(values), max(values)):
                     at_ends.append(words[-1])
-        uses = (_use(step, own) for (step, _), own in zip(steps, chosen, strict=True))
-        yield Combination(f"({','.join(words)})" if words else "", tuple(uses), tuple(at_ends))
+        steps = tuple(map(_configured, kinds, chosen))
+        yield Combination(f"({','.join(words)})" if words else "", steps, tuple(at_ends))
 
 
-def one_combination(entries: Sequence[object]) -> tuple[Use, ...]:
+def one_combination(entries: Sequence[object]) -> tuple[Step, ...]:
+    """The steps, where no setting may be a list."""
     first, *others = combinations(entries)
     if others:
         raise InputError("give each setting one value. Lists of values belong in a [[method]].")
     return first.steps
 
 
-def _parse(entry: object) -> tuple[Step, dict[str, list[Any]]]:
-    own = dict(entry) if isinstance(entry, Mapping) else {"step": entry}
-    key = next((key for key in own if str(key).lower() == "step"), None)
+def _parse(entry: object) -> tuple[StepKind, dict[str, list[Any]]]:
+    """A step's kind, and a list of values for each of its settings."""
+    given = dict(entry) if isinstance(entry, Mapping) else {"step": entry}
+    key = next((key for key in given if str(key).lower() == "step"), None)
     if key is None:
-        raise InputError(f'{own} names no step. Write it as {{ step = "savgol", window = 9 }}.')
-    step = STEPS.get(_lowered(own.pop(key), STEPS.known))
+        raise InputError(f'{given} names no step. Write it as {{ step = "savgol", window = 9 }}.')
+    kind = STEPS.get(_lowered(given.pop(key), STEPS.known))
     lists = {
-        k: list(v) if isinstance(v, list | range | np.ndarray) else [v] for k, v in own.items()
+        name: list(value) if isinstance(value, list | range | np.ndarray) else [value]
+        for name, value in given.items()
     }
     for name, values in lists.items():
         if not values or len(set(map(repr, values))) < len(values):
-            raise InputError(f"step {step.name!r}: `{name}` needs values, each of them once.")
-    return step, lists
+            raise InputError(f"step {kind.name!r}: `{name}` needs values, each of them once.")
+    return kind, lists
 
 
 def _lowered(name: Any, known: Mapping[str, object]) -> Any:
@@ -97,29 +112,33 @@ def _lowered(name: Any, known: Mapping[str, object]) -> Any:
     return spelling if spelling in known else name
 
 
-def _use(step: Step, given: dict[str, Any]) -> Use:
-    built_in, own = step in STEPS.optional.values(), step.function
-    with within(f"step {step.name!r}"), blame("its settings cannot be read"):
-        if step.is_transformer:
-            defaults, takes_any = Use(step).estimator().get_params(), False
-        else:
-            parameters = list(inspect.signature(own).parameters.values())
-            if len(parameters) < 2 and not any(p.kind is p.VAR_POSITIONAL for p in parameters):
-                raise InputError("its function must take (intensity, wavenumber).")
-            defaults = {one.name: one.default for one in parameters[2:]}
-            takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters)
-        settings = {}
-        for key, value in given.items():
-            key = _lowered(key, defaults)
+def _configured(kind: StepKind, given: dict[str, Any]) -> Step:
+    settings = {}
+    with within(f"step {kind.name!r}"), blame("its settings cannot be read"):
+        defaults, takes_any = _defaults(kind)
+        for spelling, value in given.items():
+            key = _lowered(spelling, defaults)
             if key not in defaults and not takes_any:
                 raise InputError(f"there is no setting {key!r}. {suggest(str(key), defaults)}")
             if not isinstance(value, str | Real | tuple | np.bool_ | None):
                 raise InputError(f"`{key}` must be a number, text, or true or false.")
             value = value.item() if isinstance(value, np.generic) else value
-            settings[key] = _checked(key, value, defaults[key]) if built_in else value
-    if built_in:  # so that equal steps are equal however they are written, and share their work
+            settings[key] = _checked(key, value, defaults[key]) if kind.built_in else value
+    if kind.built_in:  # so that equal steps are equal however they are written, and share work
         settings = {key: settings[key] for key in defaults if key in settings}
-    return Use(step, tuple(settings.items()), built_in)
+    return Step(kind, tuple(settings.items()))
+
+
+def _defaults(kind: StepKind) -> tuple[dict[str, Any], bool]:
+    """A step's settings with their defaults, and whether it takes any others."""
+    if kind.is_transformer:
+        return Step(kind).transformer().get_params(), False
+    parameters = list(inspect.signature(kind.function).parameters.values())
+    kinds = {parameter.kind for parameter in parameters}
+    if len(parameters) < 2 and inspect.Parameter.VAR_POSITIONAL not in kinds:
+        raise InputError("its function must take (intensity, wavenumber).")
+    defaults = {parameter.name: parameter.default for parameter in parameters[2:]}
+    return defaults, inspect.Parameter.VAR_KEYWORD in kinds
 
 
 def _checked(key: str, value: Any, default: Any) -> Any:
@@ -127,7 +146,8 @@ def _checked(key: str, value: Any, default: Any) -> Any:
         raise InputError(f"`{key}` must be true or false, not {value!r}.")
     if key not in _RANGES:
         return value
-    (low, high), whole = _RANGES[key], isinstance(_RANGES[key][0], Integral)
+    low, high = _RANGES[key]
+    whole = isinstance(low, Integral)
     numeric = isinstance(value, int | float) and not isinstance(value, bool)
     if not numeric or not low <= value <= high or (whole and value % 1):
         kind = "a whole number" if whole else "a number"
@@ -135,22 +155,27 @@ def _checked(key: str, value: Any, default: Any) -> Any:
     return int(value) if whole else float(value)
 
 
-def check_on(uses: Iterable[Use], wavenumber: Floats) -> None:
+def check_on(steps: Iterable[Step], wavenumber: Floats) -> None:
     """Try the built-in steps on a made-up spectrum, so that they object before any work."""
     probe = 2 + np.cos(np.arange(len(wavenumber)) * np.array([[1.0], [2.0]]))
-    for one in dict.fromkeys(uses):
-        if one.built_in:
-            with within(f"step {one.step.name!r}"), blame("its settings do not work"):
-                one.plain(wavenumber)(probe.copy())
+    for step in dict.fromkeys(steps):
+        if step.kind.built_in:
+            with within(f"step {step.name!r}"), blame("its settings do not work"):
+                if step.learns:
+                    step.kind(probe.copy(), wavenumber, **dict(step.settings))
+                else:
+                    step.apply({}, probe.copy(), wavenumber)
 
 
-def as_toml(uses: Iterable[Use]) -> str:
-    def value(own: Any) -> str:
-        return json.dumps(own, ensure_ascii=False)
+def as_toml(steps: Iterable[Step]) -> str:
+    """The value of `preprocess` that gives these steps."""
 
-    def entry(one: Use) -> str:
-        pairs = (("step", one.step.name), *one.settings)
-        table = ", ".join(f"{key} = {value(own)}" for key, own in pairs)
-        return f"{{ {table} }}" if one.settings else value(one.step.name)
+    def text(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
 
-    return f"[{', '.join(map(entry, uses))}]"
+    def entry(step: Step) -> str:
+        pairs = (("step", step.name), *step.settings)
+        table = ", ".join(f"{key} = {text(value)}" for key, value in pairs)
+        return f"{{ {table} }}" if step.settings else text(step.name)
+
+    return f"[{', '.join(map(entry, steps))}]"

@@ -1,8 +1,7 @@
-"""A step with its settings: fitting it, and applying it with the spectrum at fault named."""
+"""A step with its settings, and the same step once it is fitted."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,98 +10,150 @@ from rqstats.core import gaps
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
 from rqstats.core.spectrum import LARGEST_INTENSITY
-from rqstats.preprocessing.registry import Step
+from rqstats.preprocessing.registry import StepKind
 
-Transform = Callable[[Floats], Any]
+# What a step has learned: plain arrays, or a user's fitted "transformer". Most learn nothing.
+State = Mapping[str, Any]
+Failures = dict[int, str]  # why, by row
+
+CONSTANT = "it is constant, as when it is all zero or the detector was saturated"
+_FEWEST_POINTS = 3
 
 
 @dataclass(frozen=True)
-class Use:
-    step: Step
+class Step:
+    """`fit` gives a state, and `apply` uses it."""
+
+    kind: StepKind
     settings: tuple[tuple[str, Any], ...] = ()
-    built_in: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.kind.name
 
     @property
     def learns(self) -> bool:
-        return self.step.learns or self.step.is_transformer
+        return self.kind.use_learned is not None or self.kind.is_transformer
 
     @property
     def restores(self) -> bool:
-        return self.step.restores and not (self.built_in and dict(self.settings).get("derivative"))
+        is_derivative = self.kind.built_in and dict(self.settings).get("derivative")
+        return self.kind.restores and not is_derivative
 
     @property
     def needs_measured_points(self) -> bool:
         """Interpolation smears a spike and sharpens a band, so a first `despike` comes before."""
-        return self.built_in and self.step.name == "despike"
+        return self.kind.built_in and self.name == "despike"
 
-    def estimator(self) -> Any:
+    def transformer(self) -> Any:
         """An unfitted copy of a user's transformer, seeded so that results repeat."""
         from sklearn.base import clone
 
-        own = clone(self.step.function).set_params(**dict(self.settings))
-        unseeded = (
-            k for k, v in own.get_params().items() if k.endswith("random_state") and v is None
-        )
-        return own.set_params(**dict.fromkeys(unseeded, 0))
+        copy = clone(self.kind.function).set_params(**dict(self.settings))
+        unseeded = [
+            name
+            for name, value in copy.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        return copy.set_params(**dict.fromkeys(unseeded, 0))
 
-    def plain(self, wavenumber: Floats) -> Transform:
-        """The transform of a step that does not learn."""
-        if self.step.by_stretch and len(parts := gaps.stretches(wavenumber)) > 1:
-            return lambda x: np.hstack([self._on_stretch(x[:, at], wavenumber[at]) for at in parts])
-        return lambda x: self.step.function(x, wavenumber.copy(), **dict(self.settings))
+    def fit(self, x: Floats, y: Any, wavenumber: Floats) -> State:
+        """Learn from train spectra and their targets. Only a step that `learns` needs this."""
+        try:
+            if self.kind.is_transformer:
+                transformer = self.transformer()
+                transformer.fit(x.astype(np.float64), y)
+                return {"transformer": transformer}
+            learned: State = self.kind(x.astype(np.float64), wavenumber, **dict(self.settings))
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            what = f"The step {self.name!r} failed to learn from the train spectra"
+            raise explain(what, error) from error
+        return learned
+
+    def apply(self, state: State, x: Floats, wavenumber: Floats) -> Any:
+        """The rows of `x` after this step, unchecked."""
+        if self.kind.is_transformer:
+            return state["transformer"].transform(x)
+        if self.kind.use_learned:
+            return self.kind.use_learned(x, **state)
+        if self.kind.by_stretch and len(parts := gaps.stretches(wavenumber)) > 1:
+            return np.hstack([self._on_stretch(x[:, part], wavenumber[part]) for part in parts])
+        return self.kind(x, wavenumber.copy(), **dict(self.settings))
 
     def _on_stretch(self, x: Floats, wavenumber: Floats) -> Any:
-        if self.needs_measured_points and len(wavenumber) < 3:
+        if self.needs_measured_points and len(wavenumber) < _FEWEST_POINTS:
             return x
         try:
-            if len(wavenumber) < 3:
+            if len(wavenumber) < _FEWEST_POINTS:
                 raise InputError("It has under three points.")
-            return self.step.function(x, wavenumber.copy(), **dict(self.settings))
+            return self.kind(x, wavenumber.copy(), **dict(self.settings))
         except (ValueError, np.linalg.LinAlgError) as error:
             raise InputError(
                 f"between the axis's gaps, the stretch from {wavenumber[0]:g} to "
                 f"{wavenumber[-1]:g} cm-1 does not suit it; `crop` can leave that out. {error}"
             ) from error
 
-    def fit(self, x: Floats, y: Any, wavenumber: Floats) -> Transform:
-        try:
-            if self.step.is_transformer:
-                own = self.estimator()
-                own.fit(x.astype(np.float64), y)
-                return partial(own.transform)
-            return partial(self.plain(wavenumber)(x.astype(np.float64)))
-        except (Exception, SystemExit) as error:
-            what = f"The step {self.step.name!r} failed to learn from the train spectra"
-            raise explain(what, error) from error
 
-    def apply(self, transform: Transform, x: Floats, names: Sequence[object]) -> Floats:
-        def failed(row: int) -> str:
-            return f"The step {self.step.name!r} failed on spectrum {names[row]!r}"
+@dataclass(frozen=True, eq=False)
+class FittedStep:
+    """A step and what it has learned. It checks its results, and says which spectrum failed."""
 
+    step: Step
+    state: State = field(default_factory=dict)
+
+    def __call__(self, x: Floats, wavenumber: Floats, names: Sequence[object]) -> Floats:
+        """The rows after this step. A failure is an error that names the spectrum."""
+        done, failures = self.attempt(x, wavenumber)
+        for row, reason in failures.items():
+            raise InputError(
+                f"The step {self.step.name!r} failed on spectrum {names[row]!r}: {reason}"
+            )
+        return done
+
+    def attempt(self, x: Floats, wavenumber: Floats) -> tuple[Floats, Failures]:
+        """The rows after this step, and the reasons for those that hold nothing usable."""
         try:
-            with np.errstate(all="ignore"):
-                done: Floats = np.asarray(transform(x.astype(np.float64)), np.float64)
-            if done.shape != x.shape:
-                raise InputError(
-                    f"it returned the shape {done.shape} for {x.shape}. A step keeps a row for "
-                    "each spectrum and a column for each point."
-                )
+            done = self._applied(x, wavenumber)
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            for row in range(len(x)) if len(x) > 1 else ():
-                self.apply(transform, x[row : row + 1], names[row : row + 1])
-            raise explain(failed(0), error) from error
-        if len(faulty := np.flatnonzero(~(np.abs(done).max(axis=1) < LARGEST_INTENSITY))):
-            reason = self.step.undefined_when or "it gave values that are not finite"
-            if np.ptp(x[faulty[0]]) == 0:
-                reason = "it is constant, as when it is all zero or the detector was saturated"
-            raise InputError(f"{failed(faulty[0])}: {reason}.")
-        if not self.built_in and len(x) > 1:  # or test spectra could leak into train spectra
-            alone = self.apply(transform, x[-1:], names[-1:])[0]
-            if np.abs(alone - done[-1]).max() > 1e-4 * np.abs(alone).max():
-                raise InputError(
-                    f"{failed(-1)}: it gives another result for that spectrum alone. Treat each "
-                    "row by itself and without chance; to learn from spectra, use a transformer."
+            if len(x) == 1:
+                detail = (
+                    error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
                 )
+                return np.full(x.shape, np.nan), {0: str(detail)}
+            return self._row_by_row(x, wavenumber)
+        is_faulty = ~(np.abs(done).max(axis=1) < LARGEST_INTENSITY)
+        reason = self.step.kind.undefined_when or "it gave values that are not finite"
+        failures = {
+            row: f"{reason if np.ptp(x[row]) else CONSTANT}."
+            for row in np.flatnonzero(is_faulty).tolist()
+        }
+        if not self.step.kind.built_in and len(x) > 1 and not is_faulty[-1]:
+            # Otherwise test spectra could leak into train spectra.
+            alone = self.attempt(x[-1:], wavenumber)[0][0]
+            if not np.abs(alone - done[-1]).max() <= 1e-4 * np.abs(alone).max():
+                raise InputError(
+                    f"The step {self.step.name!r} gives another result for a spectrum alone than "
+                    "among others. Treat each row by itself and without chance; to learn from "
+                    "spectra, use a transformer."
+                )
+        return done, failures
+
+    def _applied(self, x: Floats, wavenumber: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            returned = self.step.apply(self.state, x.astype(np.float64), wavenumber)
+        done: Floats = np.asarray(returned, np.float64)
+        if done.shape != x.shape:
+            raise InputError(
+                f"it returned the shape {done.shape} for {x.shape}. A step keeps a row for each "
+                "spectrum and a column for each point."
+            )
         return done
+
+    def _row_by_row(self, x: Floats, wavenumber: Floats) -> tuple[Floats, Failures]:
+        attempts = [self.attempt(row[None], wavenumber) for row in x]
+        failures = {row: failed[0] for row, (_, failed) in enumerate(attempts) if failed}
+        return np.vstack([done for done, _ in attempts]), failures

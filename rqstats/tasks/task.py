@@ -1,19 +1,16 @@
-"""A task, ready to run: its spectra, labels, splits and model."""
+"""A task, ready to run: its spectra, labels, splits and grid."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.arrays import Floats, Ints
 from rqstats.core.spectrum import SpectrumSet
-from rqstats.models.registry import Model
 from rqstats.stats.errors import cluster_means
 
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
-_SPLITS_TOGETHER = 5
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,11 @@ class Targets:
         return replace(self, values=self.values[rows])
 
     def of(self, rows: Ints) -> Floats | Ints:
-        """As scikit-learn takes them: a single target is no column."""
+        """These rows' targets as scikit-learn takes them: a single target is no column."""
         return self.values[rows, 0] if self.values.shape[1:] == (1,) else self.values[rows]
 
     def scores(self, rows: Ints, predicted: Floats | Ints) -> Floats:
+        """Each prediction's score: 1 for a wrong class, or the mean scaled squared error."""
         if self.loss_scale is None:
             return np.asarray(predicted != self.values[rows], np.float64)
         return np.asarray((((predicted - self.values[rows]) / self.loss_scale) ** 2).mean(axis=1))
@@ -51,7 +49,29 @@ class Targets:
 
 
 @dataclass(frozen=True, eq=False)
+class Split:
+    """The rows that a model is fitted on and chosen on, and the seed of its randomness."""
+
+    name: str
+    train: Ints
+    validation: Ints
+    seed: int
+
+
+class Pairs(NamedTuple):
+    """A split's number and a spectrum's row for each entry, sorted by split."""
+
+    split: Ints
+    row: Ints
+
+    def rows_of(self, split: int) -> Ints:
+        return np.asarray(self.row[self.split == split])
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
+    """`clusters` and `groups` have an entry for each spectrum, and `roles` a row for each split."""
+
     name: str
     kind: str
     protocols: list[str]
@@ -59,91 +79,76 @@ class Task:
     targets: Targets
     clusters: list[str]
     groups: Ints
-    roles: Ints  # (splits, spectra)
+    roles: Ints
     grid: Floats
-    model: Model
+    searches_library: bool
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """The paper seeds each split's model by the split's number."""
+        return [
+            Split(
+                f"split {number}", self.rows(number, TRAIN), self.rows(number, VALIDATION), number
+            )
+            for number in range(len(self.roles))
+        ]
 
     @property
-    def splits(self) -> range:
-        return range(len(self.roles))
+    def every_row(self) -> Ints:
+        return np.arange(len(self.spectra))
 
     def rows(self, split: int, role: int) -> Ints:
         return np.flatnonzero(self.roles[split] == role)
 
-    def first_alike(self, split: int) -> int:
-        """The first split that is bound to give the same fit."""
-        return (
-            split if self.model.seeded else int((self.roles == self.roles[split]).all(1).argmax())
-        )
-
-    @property
-    def fit_groups(self) -> list[list[int]]:
-        """The splits that need a fit of their own, in the groups that are fitted together."""
-        splits = sorted(set(map(self.first_alike, self.splits)))
-        size = _SPLITS_TOGETHER if self.model.fits_together else 1
-        return [splits[at : at + size] for at in range(0, len(splits), size)]
+    @cached_property
+    def pairs(self) -> Pairs:
+        """Everything that is scored."""
+        return Pairs(*np.nonzero(self.roles == TEST))
 
     @cached_property
-    def pairs(self) -> tuple[Ints, Ints]:
-        """The split and the spectrum of everything that is scored."""
-        split, spectrum = np.nonzero(self.roles == TEST)
-        return split, spectrum
-
-    @cached_property
-    def checks(self) -> tuple[Ints, Ints]:
-        """The split and the spectrum of everything that preprocessing may be chosen by.
+    def checks(self) -> Pairs:
+        """Everything that preprocessing may be chosen by: the validation spectra.
 
         In a library search, these are the library's spectra whose class has another group there.
         """
-        chosen = self.roles == VALIDATION
-        for split in self.splits if self.model.is_library else ():
-            train = self.rows(split, TRAIN)
-            classes = np.unique([self.targets.values[train], self.groups[train]], axis=1)[0]
-            shared = np.isin(self.targets.values, classes[1:][np.diff(classes) == 0])
-            chosen[split] = shared & (self.roles[split] == TRAIN)
-        split_of, spectrum = np.nonzero(chosen)
-        return split_of, spectrum
+        if not self.searches_library:
+            return Pairs(*np.nonzero(self.roles == VALIDATION))
+        is_check = self.roles == TRAIN
+        for split, in_library in zip(self.splits, is_check, strict=True):
+            both = self.targets.values[split.train], self.groups[split.train]
+            classes, groups = np.unique(np.unique(both, axis=1)[0], return_counts=True)
+            in_library &= np.isin(self.targets.values, classes[groups > 1])
+        return Pairs(*np.nonzero(is_check))
 
     @cached_property
     def tested(self) -> Ints:
-        return np.unique(self.pairs[1])
+        """The rows that some split tests."""
+        return np.unique(self.pairs.row)
 
     @cached_property
-    def tested_clusters(self) -> tuple[list[str], Ints]:
-        """The clusters that are tested, sorted as text, and each pair's number among them."""
-        own = [self.clusters[row] for row in self.pairs[1]]
-        numbers = {name: at for at, name in enumerate(sorted(set(own)))}
-        return list(numbers), np.array([numbers[name] for name in own])
+    def tested_clusters(self) -> list[str]:
+        """The clusters that some split tests, sorted as text."""
+        return sorted({self.clusters[row] for row in self.tested})
+
+    @cached_property
+    def pair_clusters(self) -> Ints:
+        """Each pair's number among the tested clusters."""
+        numbers = {name: number for number, name in enumerate(self.tested_clusters)}
+        return np.array([numbers[self.clusters[row]] for row in self.pairs.row])
 
     def constant_answer(self) -> Floats:
         """The best one for all tested spectra together, each cluster counting once."""
-        cluster, observed = self.tested_clusters[1], self.targets.values[self.pairs[1]]
-        weights = 1 / np.bincount(cluster)[cluster]
+        observed = self.targets.values[self.pairs.row]
+        weights = 1 / np.bincount(self.pair_clusters)[self.pair_clusters]
         if self.targets.classes is None:
             return np.asarray(np.average(observed, axis=0, weights=weights))
         classes, number = np.unique(observed, return_inverse=True)
         return np.asarray(classes[np.bincount(number, weights).argmax()])
 
+    def scores(self, predicted: Floats | Ints) -> Floats:
+        """The score of each pair, from a prediction for each."""
+        return self.targets.scores(self.pairs.row, predicted)
+
     def cluster_scores(self, predicted: Floats | Ints) -> Floats:
         """Each tested cluster's mean score, from a prediction for each pair."""
-        return cluster_means(self.targets.scores(self.pairs[1], predicted), self.tested_clusters[1])
-
-    def scores(self, predicted: "Predicted") -> Floats:
-        """The score of each pair."""
-        return self.targets.scores(self.pairs[1], predicted.test)
-
-
-class Predicted(NamedTuple):
-    """What the models say of one variant of the spectra."""
-
-    test: Floats | Ints  # for each pair
-    setting: NDArray[np.str_]  # the candidate chosen in each split
-    validation_score: Floats  # and what it was chosen by
-    stopped_short: Bools  # a candidate's solver ran out of iterations
-    checks: Floats | Ints = np.empty(0)  # for each of the task's checks, if they were asked for
-    failure: NDArray[np.str_] = np.empty(0, str)  # why there are no predictions
-
-    @classmethod
-    def failed(cls, reason: str) -> "Predicted":
-        nothing: Any = np.empty(0)
-        return cls(nothing, nothing, nothing, nothing, failure=np.array([reason]))
+        return cluster_means(self.scores(predicted), self.pair_clusters)

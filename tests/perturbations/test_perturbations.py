@@ -8,7 +8,7 @@ import rqstats
 from rqstats import InputError
 from rqstats.core.spectrum import Spectrum
 from rqstats.perturbations import PERTURBATIONS, additive, smoothing
-from rqstats.perturbations.damage import Condition
+from rqstats.perturbations.damage import Damage
 
 SEED = 20260817
 
@@ -20,7 +20,7 @@ def clean():
 
 
 def apply(perturbation, spectrum, alphas=(0.3,), seed=SEED):
-    return [Condition(PERTURBATIONS.get(perturbation), alpha, seed)(spectrum) for alpha in alphas]
+    return [Damage(PERTURBATIONS.get(perturbation), alpha, seed)(spectrum) for alpha in alphas]
 
 
 def stream(name, spectrum_id):

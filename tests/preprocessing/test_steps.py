@@ -197,7 +197,7 @@ def test_a_pipeline_from_text_with_users_own_steps():
 @pytest.mark.parametrize(
     ("step", "words"),
     [
-        (lambda x, axis: x - x.mean(axis=0), "another result for that spectrum alone"),
+        (lambda x, axis: x - x.mean(axis=0), "another result for a spectrum alone"),
         (lambda x, axis: x[:, 1:], r"the shape \(1, 300\)"),
         (lambda x, axis: x / (x[:, :1] != X[3, 0]), "spectrum 3: .*not finite"),
         (lambda x, axis: {}["a"] if X[4, 0] in x else x, "spectrum 4: KeyError"),

@@ -1,0 +1,39 @@
+"""Conditions: the ways to get other spectra from a task's."""
+
+from dataclasses import dataclass
+
+from rqstats.core.arrays import Row
+from rqstats.core.spectrum import Spectrum, SpectrumSet
+from rqstats.perturbations.damage import Damage
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A task's spectra, or others of the same ids such as their twins, and then any damage."""
+
+    damage: Damage | None = None
+    substitutes: SpectrumSet | None = None
+
+    def __call__(self, spectrum: Spectrum) -> Spectrum:
+        """What becomes of one of the task's spectra."""
+        if self.substitutes is not None:
+            spectrum = self.substitutes.by_id(spectrum.id)
+        return self.damage(spectrum) if self.damage else spectrum
+
+    def __str__(self) -> str:
+        return str(self.damage or "unperturbed")
+
+    @property
+    def columns(self) -> Row:
+        """How the tables name it."""
+        if self.damage is None:
+            return {"perturbation": None, "alpha": 0.0, "strength": 0.0, "unit": None}
+        return {
+            "perturbation": self.damage.perturbation.name,
+            "alpha": self.damage.alpha,
+            "strength": self.damage.strength,
+            "unit": self.damage.perturbation.unit,
+        }
+
+
+CLEAN = Condition()
