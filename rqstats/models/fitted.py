@@ -1,0 +1,60 @@
+"""The one way from spectra to predictions: a grid, fitted steps and an estimator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from rqstats.core.arrays import Floats
+from rqstats.core.interpolation import interpolated
+from rqstats.core.spectrum import Spectrum
+from rqstats.models.estimators import Estimator
+from rqstats.preprocessing.step import FittedStep, Step
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """What is evaluated in a split, and what a user keeps."""
+
+    grid: Floats
+    steps: tuple[FittedStep, ...]
+    estimator: Estimator
+
+    def inputs(self, spectra: Sequence[Spectrum]) -> Floats:
+        """What the estimator sees of each spectrum: on the grid, after the steps, in float32."""
+        return model_inputs(spectra, self.steps, self.grid).astype(np.float32, copy=False)
+
+    def predict(self, spectra: Sequence[Spectrum]) -> Any:
+        """A class number for each spectrum, or a row of targets."""
+        return self.estimator.predict(self.inputs(spectra))
+
+
+def model_inputs(spectra: Sequence[Spectrum], steps: Sequence[FittedStep], grid: Floats) -> Floats:
+    """The spectra on the grid and after the steps, not yet rounded."""
+    early = steps_before_grid([fitted.step for fitted in steps])
+    x = np.empty((len(spectra), len(grid)), np.float32)
+    for spectrum, row in zip(spectra, x, strict=True):
+        put_on_grid(spectrum, early, grid, row)
+    return after_steps(x, steps[len(early) :], grid, [spectrum.id for spectrum in spectra])
+
+
+def steps_before_grid(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """The first steps, as far as they work on the measured points."""
+    return tuple(takewhile(lambda step: step.needs_measured_points, steps))
+
+
+def put_on_grid(spectrum: Spectrum, early: Sequence[Step], grid: Floats, out: Floats) -> None:
+    """Apply the `early` steps to the measured points, and interpolate the result into `out`."""
+    for step in early:
+        [intensity] = step.apply({}, spectrum.intensity[None], spectrum.wavenumber)
+        spectrum = Spectrum(spectrum.id, spectrum.wavenumber, intensity)
+    interpolated(spectrum, grid, out)
+
+
+def after_steps(x: Floats, steps: Sequence[FittedStep], grid: Floats, ids: Sequence[str]) -> Floats:
+    """Rows on the grid, after each step in turn. A failure names its spectrum."""
+    for step in steps if len(x) else ():
+        x = step(x, grid, ids)
+    return x

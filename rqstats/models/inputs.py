@@ -1,0 +1,70 @@
+"""A task's spectra as model inputs, computed the plain way. The engine has a quicker one."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.models.fitted import after_steps, model_inputs
+from rqstats.perturbations.conditions import Condition
+from rqstats.preprocessing.step import FittedStep, Step
+from rqstats.tasks.task import Split, Task
+
+FittedSteps = tuple[FittedStep, ...]
+_ROWS_A_BLOCK = 256
+
+
+def fixed_steps(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """The steps before any that learns, whose results are the same in every split."""
+    return tuple(takewhile(lambda step: not step.learns, steps))
+
+
+class TaskInputs:
+    """Gives rows of a task in a condition and after some steps, and fits those steps."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def of(self, condition: Condition, steps: FittedSteps, rows: Ints) -> Floats:
+        """As an estimator takes them, in float32."""
+        return self.unrounded(condition, steps, rows).astype(np.float32, copy=False)
+
+    def unrounded(self, condition: Condition, steps: FittedSteps, rows: Ints) -> Floats:
+        """As a further step takes them."""
+        fixed = fixed_steps([fitted.step for fitted in steps])
+        x = self.after_fixed_steps(condition, fixed, rows)
+        return after_steps(x, steps[len(fixed) :], self.task.grid, self.ids(rows))
+
+    def after_fixed_steps(
+        self, condition: Condition, steps: tuple[Step, ...], rows: Ints
+    ) -> Floats:
+        """The rows after steps that learn nothing."""
+        task = self.task
+        fitted = [FittedStep(step) for step in steps]
+        x = np.empty((len(rows), len(task.grid)), np.float64 if steps else np.float32)
+        for start in range(0, len(rows), _ROWS_A_BLOCK):
+            block = slice(start, start + _ROWS_A_BLOCK)
+            spectra = [condition(task.spectra[row]) for row in rows[block]]
+            x[block] = model_inputs(spectra, fitted, task.grid)
+        return x
+
+    def fit_steps(
+        self, steps: Sequence[Step], condition: Condition, split: Split, before: FittedSteps = ()
+    ) -> FittedSteps:
+        """Fit each step on the split's train spectra, as those before it leave them."""
+        fitted = before
+        for step in steps:
+            fitted += (self.fit_step(step, condition, split, fitted),)
+        return fitted[len(before) :]
+
+    def fit_step(
+        self, step: Step, condition: Condition, split: Split, before: FittedSteps
+    ) -> FittedStep:
+        if not step.learns:
+            return FittedStep(step)
+        x = self.unrounded(condition, before, split.train)
+        return FittedStep(step, step.fit(x, self.task.targets.of(split.train), self.task.grid))
+
+    def ids(self, rows: Ints) -> list[str]:
+        return [self.task.spectra.ids[row] for row in rows]

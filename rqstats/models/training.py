@@ -1,0 +1,138 @@
+"""What to fit, and fitting it: steps and candidates on train, and the choice on validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError
+from rqstats.models.checks import blaming, checked_predictions
+from rqstats.models.estimators import Candidates, Estimator
+from rqstats.models.fitted import FittedModel
+from rqstats.models.inputs import FittedSteps, TaskInputs
+from rqstats.models.registry import Model
+from rqstats.perturbations.conditions import CLEAN, Condition
+from rqstats.preprocessing.step import Step
+from rqstats.tasks.task import Split, Targets
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted model, and how its candidate was chosen."""
+
+    model: FittedModel
+    setting: str
+    validation_score: float
+    stopped_short: bool  # a candidate's solver ran out of iterations
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """Steps that learn from poor spectra, and go in front of a model that is built on good ones."""
+
+    steps: tuple[Step, ...]
+    poor: Condition
+    restores: bool  # then the good spectra do not pass through them
+
+
+@dataclass(frozen=True)
+class Training:
+    """A model's candidates and steps, and the condition of the spectra that they are fitted on."""
+
+    model: Model
+    steps: tuple[Step, ...] = ()
+    condition: Condition = CLEAN
+    treatment: Treatment | None = None
+
+    def __str__(self) -> str:
+        return ", then ".join([str(self.condition), *(step.name for step in self.all_steps)])
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        """The steps that a new spectrum passes through."""
+        return (*self.treatment.steps, *self.steps) if self.treatment else self.steps
+
+    @property
+    def estimators_training(self) -> "Training":
+        """Without a treatment that makes no difference to the estimator."""
+        return replace(self, treatment=None) if self.treatment and self.treatment.restores else self
+
+    def fit(self, inputs: TaskInputs, splits: Sequence[Split]) -> list[Fit]:
+        """A model for each split."""
+        if self.estimators_training != self:
+            return self.treated(self.estimators_training.fit(inputs, splits), inputs, splits)
+        steps = [self._fit_steps(inputs, split) for split in splits]
+        if self.model.fits_together and not any(step.learns for step in self.all_steps):
+            candidates = self._fit_together(inputs, steps[0], splits)
+        else:
+            candidates = [self._fit_one(inputs, *both) for both in zip(steps, splits, strict=True)]
+        return [self._chosen(inputs, *each) for each in zip(steps, splits, candidates, strict=True)]
+
+    def treated(
+        self, fits: Sequence[Fit], inputs: TaskInputs, splits: Sequence[Split]
+    ) -> list[Fit]:
+        """The fits of `estimators_training`, each with its split's treatment in front."""
+        treated = []
+        for fit, split in zip(fits, splits, strict=True):
+            steps = self._fit_treatment(inputs, split) + fit.model.steps
+            treated.append(replace(fit, model=replace(fit.model, steps=steps)))
+        return treated
+
+    def _fit_treatment(self, inputs: TaskInputs, split: Split) -> FittedSteps:
+        if self.treatment is None:
+            return ()
+        return inputs.fit_steps(self.treatment.steps, self.treatment.poor, split)
+
+    def _fit_steps(self, inputs: TaskInputs, split: Split) -> FittedSteps:
+        before = self._fit_treatment(inputs, split)
+        return before + inputs.fit_steps(self.steps, self.condition, split, before)
+
+    def _examples(self, inputs: TaskInputs, steps: FittedSteps, rows: Ints) -> tuple[Floats, Ints]:
+        """The inputs that these rows give to fit or choose on, and the row of each."""
+        return inputs.of(self.condition, steps, rows), rows
+
+    def _fit_one(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Candidates:
+        task = inputs.task
+        x, rows = self._examples(inputs, steps, split.train)
+        with blaming(self.model.name, task.name, split.name, self):
+            return self.model.fit(x, task.targets.of(rows), task.grid, split.seed)
+
+    def _fit_together(
+        self, inputs: TaskInputs, steps: FittedSteps, splits: Sequence[Split]
+    ) -> list[Candidates]:
+        """Splits share most of their rows, so PLS can pass over those once for all of them."""
+        task = inputs.task
+        x, rows = self._examples(inputs, steps, task.every_row)
+        trains = [np.flatnonzero(np.isin(rows, split.train)) for split in splits]
+        with blaming(self.model.name, task.name, splits[0].name, self):
+            return self.model.fit_together(x, trains, [task.targets.of(rows[at]) for at in trains])
+
+    def _chosen(
+        self, inputs: TaskInputs, steps: FittedSteps, split: Split, candidates: Candidates
+    ) -> Fit:
+        task = inputs.task
+        x, rows = self._examples(inputs, steps, split.validation)
+        with blaming(self.model.name, task.name, split.name, self):
+            setting, score = best_setting(candidates, x, task.targets, rows)
+        estimator = Estimator(candidates.front, candidates.heads[setting])
+        return Fit(
+            FittedModel(task.grid, steps, estimator), setting, score, candidates.stopped_short
+        )
+
+
+def best_setting(
+    candidates: Candidates, x: Floats, targets: Targets, rows: Ints
+) -> tuple[str, float]:
+    """The candidate that does best on these inputs, and its score. Of equals, the first."""
+    if not len(rows):
+        if len(candidates.heads) > 1:
+            raise InputError("there are no validation spectra to choose by. Give one candidate.")
+        return next(iter(candidates.heads)), np.nan
+    shared = candidates.front.transform(x)
+    scores = {
+        setting: targets.criterion(rows, checked_predictions(head.predict(shared), len(x), targets))
+        for setting, head in candidates.heads.items()
+    }
+    best = (min if targets.classes is None else max)(scores, key=scores.__getitem__)
+    return best, scores[best]
