@@ -1,1 +1,1 @@
-"""From variants of the spectra to predictions and measure values, in cached pieces."""
+"""Predictions and measure values, computed in cached pieces that share what work they can."""

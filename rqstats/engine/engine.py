@@ -1,11 +1,9 @@
-"""Predictions and measure values of variants, computed in pieces through the cache."""
+"""Cut work into pieces, take what the cache has, and send the rest to the workers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,107 +12,114 @@ from rqstats.core.console import Reporter
 from rqstats.core.options import StudyOptions
 from rqstats.core.parallel import Workers, start_workers
 from rqstats.engine.cache import Cache
-from rqstats.engine.pieces import (
-    Bands,
+from rqstats.engine.measuring import Bands, measure_conditions, measure_processed
+from rqstats.engine.packing import packed
+from rqstats.engine.predicting import (
+    Fits,
+    Predicted,
     Trial,
     fit_splits,
-    measure_spectra,
-    measure_variant,
     predict_trials,
+    split_groups,
 )
-from rqstats.engine.variants import Variant
+from rqstats.engine.shared_inputs import Route
 from rqstats.measures.registry import Measure
-from rqstats.models.fitting import Fit
-from rqstats.tasks.task import Predicted, Task
+from rqstats.models.training import Training
+from rqstats.perturbations.conditions import Condition
+from rqstats.tasks.task import Task
 
 _SPECTRA_A_PIECE = 128
-_VARIANTS_A_PIECE = 10
-_FEATURES_A_PIECE = 2**26  # 256 MB
-_FEATURES_OF_A_LARGE_FIT = 2**25  # a fit holds four times their size, so this takes half a gigabyte
+_INPUTS_OF_A_LARGE_FIT = 2**25  # a fit holds four times their size, so this takes half a gigabyte
 
-# A function with its shared arguments, and the items that it is then called with.
-Piece = tuple[partial[list[Arrays]], Sequence[Any]]
+
+class Piece(NamedTuple):
+    """A function with its first arguments. Given a list of items, it gives arrays for each."""
+
+    call: partial[list[Arrays]]
+    items: Sequence[Any]
 
 
 class Engine:
+    """The one place where models are fitted and measures computed, whatever the command."""
+
     def __init__(self, cache: Cache, workers: Workers, reporter: Reporter) -> None:
-        self.cache, self.workers, self.reporter = cache, workers, reporter
-        self._fits: dict[tuple[Task, Variant], dict[int, Fit]] = {}
+        self.cache = cache
+        self.workers = workers
+        self.reporter = reporter
+        self._fits: dict[tuple[Task, Training], Fits] = {}
 
     def predictions(
-        self, task: Task, trials: Sequence[Trial], shared: Sequence[Variant]
+        self, task: Task, trials: Sequence[Trial], shared: Training
     ) -> dict[Trial, Predicted]:
-        """Each trial's predictions. The `shared` models serve many, and are fitted once."""
+        """Each trial's predictions. The models of `shared` serve many, and are fitted once."""
 
         def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
-            needed = {one.fitted_on for one in missing}.intersection(shared)
-            if needed:
-                self._fit(task, shared)
-            return {"fitted": {variant: self._fits[task, variant] for variant in needed}}
+            is_needed = any(trial.training.estimators_training == shared for trial in missing)
+            return {"fitted": {shared: self.fits(task, shared)} if is_needed else {}}
 
-        fits = any(one.fitted_on not in shared for one in trials)
-        groups = self._groups(task, list(dict.fromkeys(trials)), fits)
-        pieces = [(partial(predict_trials, task), group) for group in groups]
-        label = f"Task {task.name!r}, models"
-        workers = self._fitters(task) if fits else self.workers
-        done = self._compute(label, pieces, lambda _: f"task {task.name}", fitted, workers)
-        order = (one for group in groups for one in group)
-        return {one: Predicted(**arrays) for one, arrays in zip(order, done, strict=True)}
+        packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
+        fits_again = any(trial.training.estimators_training != shared for trial in trials)
+        done = self.compute(
+            f"Task {task.name!r}, models",
+            [Piece(partial(predict_trials, task), pack) for pack in packs],
+            name_of=lambda _: f"task {task.name}",
+            head_start=fitted,
+            workers=self.fitters(task) if fits_again else self.workers,
+        )
+        order = (trial for pack in packs for trial in pack)
+        return {trial: Predicted(**arrays) for trial, arrays in zip(order, done, strict=True)}
 
     def values(
         self,
         task: Task,
-        variants: Sequence[Variant],
+        conditions: Sequence[Condition],
         measures: Sequence[Measure | Bands],
         grid: Floats | None,
     ) -> list[Floats]:
-        """Each variant against the first: for each measure, (tested spectra, variants)."""
+        """Each condition against the first: for each measure, (tested spectra, conditions)."""
         chunks = np.split(task.tested, range(_SPECTRA_A_PIECE, len(task.tested), _SPECTRA_A_PIECE))
         pieces = [
-            (partial(measure_spectra, task.spectra.take(rows), variants, grid), measures)
+            Piece(partial(measure_conditions, task.spectra.take(rows), conditions, grid), measures)
             for rows in chunks
         ]
-        done = self._compute(f"Task {task.name!r}, measures", pieces, lambda one: one.name)
-        size = len(measures)
-        return [np.vstack([one["values"] for one in done[m::size]]) for m in range(size)]
+        done = self.compute(f"Task {task.name!r}, measures", pieces, lambda measure: measure.name)
+        return [
+            np.vstack([arrays["values"] for arrays in done[place :: len(measures)]])
+            for place in range(len(measures))
+        ]
 
     def values_against(
-        self, task: Task, clean: Variant, variants: Sequence[Variant], measures: Sequence[Measure]
+        self, task: Task, twins: Condition, routes: Sequence[Route], measures: Sequence[Measure]
     ) -> Floats:
-        """On the task grid, of shape (measures, the task's pairs and then its checks, variants)."""
-        pieces = [(partial(measure_variant, task, clean, one), measures) for one in variants]
-        done = self._compute(f"Task {task.name!r}, measures", pieces, lambda one: one.name)
-        values = np.reshape([one["values"] for one in done], (len(variants), len(measures), -1))
+        """On the task grid, of shape (measures, the task's pairs and then its checks, routes)."""
+        pieces = [
+            Piece(partial(measure_processed, task, twins, route), measures) for route in routes
+        ]
+        done = self.compute(f"Task {task.name!r}, measures", pieces, lambda measure: measure.name)
+        values = np.reshape([arrays["values"] for arrays in done], (len(routes), len(measures), -1))
         return values.transpose(1, 2, 0)
 
-    def _fit(self, task: Task, variants: Sequence[Variant]) -> None:
-        """Models are never stored, so a resumed run fits these again if it needs them."""
-        missing = [one for one in dict.fromkeys(variants) if (task, one) not in self._fits]
-        wanted = list(product(missing, task.fit_groups))
-        pieces = [partial(fit_splits, task, variant, splits) for variant, splits in wanted]
-        for number, fits in self._fitters(task).run(pieces):
-            self._fits.setdefault((task, wanted[number][0]), {}).update(fits)
+    def fits(self, task: Task, training: Training) -> Fits:
+        """The models of the splits that differ. They are not cached, only held for this run."""
+        if (task, training) not in self._fits:
+            groups = split_groups(task, training.model)
+            calls = [partial(fit_splits, task, training, numbers) for numbers in groups]
+            done = (fits for _, fits in self.fitters(task).run(calls))
+            self._fits[task, training] = {k: fit for fits in done for k, fit in fits.items()}
+        return self._fits[task, training]
 
-    def _fitters(self, task: Task) -> Workers:
-        cells = len(task.spectra) * len(task.grid)
-        if self.workers.jobs_given or self.workers.jobs == 1 or cells <= _FEATURES_OF_A_LARGE_FIT:
+    def fitters(self, task: Task) -> Workers:
+        """The workers for fitting: only one for a large task, unless the user said otherwise."""
+        size = len(task.spectra) * len(task.grid)
+        if self.workers.jobs_given or self.workers.jobs == 1 or size <= _INPUTS_OF_A_LARGE_FIT:
             return self.workers
         self.reporter.say(
-            f"Task {task.name!r}: fitting one model at a time, in about {16 * cells / 1e9:.1f} GB. "
+            f"Task {task.name!r}: fitting one model at a time, in about {16 * size / 1e9:.1f} GB. "
             "With memory for more, give --jobs."
         )
         return Workers(1)
 
-    def _groups(self, task: Task, trials: Sequence[Trial], fits: bool) -> list[list[Trial]]:
-        """Variants that share work go together, as long as every worker has some."""
-        by_stem = _grouped(trials, lambda one: one.tested_on.stem)
-        fits = fits or any(one.is_checked for one in trials)
-        room = _FEATURES_A_PIECE // (len(task.spectra if fits else task.tested) * len(task.grid))
-        size = max(1, min(_VARIANTS_A_PIECE, room, len(by_stem) // self.workers.jobs))
-        packs = (pack for own in _grouped(by_stem, _draws).values() for pack in _packed(own, size))
-        return [[trial for stem in pack for trial in by_stem[stem]] for pack in packs]
-
-    def _compute(
+    def compute(
         self,
         label: str,
         pieces: Sequence[Piece],
@@ -122,16 +127,19 @@ class Engine:
         head_start: Callable[[Any], dict[str, Any]] = lambda _: {},
         workers: Workers | None = None,
     ) -> list[Arrays]:
-        """An item's key is made from all that is sent with it, so no input can be forgotten.
+        """The arrays of every item of every piece, in order.
 
+        An item's key is made from all that is sent with it, so no input can be forgotten.
         `head_start` adds arguments that follow from the others, and only save time.
         """
         keys, calls, waiting = [], [], []
         for call, items in pieces:
-            keys += self.cache.keys(call, items)
-            own = dict(zip(keys[-len(items) :], items, strict=True))  # equal items have one key
+            item_keys = self.cache.keys(call, items)
+            keys += item_keys
             missing = {
-                key: one for key, one in own.items() if not self.cache.has(key, name_of(one))
+                key: item
+                for key, item in dict(zip(item_keys, items, strict=True)).items()
+                if not self.cache.has(key, name_of(item))
             }
             if wanted := list(missing.values()):
                 calls.append(partial(call, wanted, **head_start(wanted)))
@@ -142,41 +150,6 @@ class Engine:
                     self.cache.save(key, name_of(item), arrays)
                 advance(len(done))
         return [self.cache.held[key] for key in keys]
-
-
-def _draws(variant: Variant) -> object:
-    """Alphas share random draws. Those without any go apart, so that workers finish together."""
-    if (damage := variant.damage) is None:
-        return None
-    own = damage.perturbation
-    return damage if own.by_axis and not own.parts else own
-
-
-def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
-
-
-def _packed(variants: list[Variant], size: int, depth: int = 0) -> Iterator[list[Variant]]:
-    """Packs of up to `size`, which part the variants where their beginnings do."""
-
-    def turn(one: Variant) -> object:
-        way = (one.damage, one.spectra, *one.steps)
-        return way[depth : depth + 1]
-
-    pack: list[Variant] = []
-    for branch in _grouped(variants, turn).values():
-        if len(branch) > size:
-            yield from _packed(branch, size, depth + 1)
-        elif len(pack) + len(branch) > size:
-            yield pack
-            pack = branch
-        else:
-            pack += branch
-    if pack:
-        yield pack
 
 
 @contextmanager

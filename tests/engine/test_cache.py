@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -98,7 +97,8 @@ def test_a_killed_run_resumes_to_the_same_tables(command):
         while process.poll() is None and not (Path("fits.log").exists() and fits() > 30):
             time.sleep(0.1)
         process.kill()
-    assert (process.returncode, Path("out").exists()) == (-signal.SIGKILL, False)
+    assert process.returncode != 0
+    assert not Path("out").exists()
     assert "task demo (9 of 21 pieces), mse" in command(*RUN, "-o", "out").stderr
     assert fits() == 31 + 5 + 30
     command(*RUN, "-o", "fresh", "--no-cache")

@@ -10,8 +10,7 @@ from rqstats import InputError
 from rqstats.core import names
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum
-from rqstats.engine.pieces import measure_spectra
-from rqstats.engine.variants import CLEAN, Variant
+from rqstats.engine.measuring import measure_conditions
 from rqstats.inference.harms import harm
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.measures import MEASURES
@@ -20,17 +19,18 @@ from rqstats.measures.detector import find_peaks
 from rqstats.measures.kernels import count_matches, median
 from rqstats.measures.peaks import widths_in_points
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.damage import Condition
+from rqstats.perturbations.conditions import CLEAN, Condition
+from rqstats.perturbations.damage import Damage
 
 import baseline
 from builders import ROOT, labelled_spectra
 
-CONDITIONS = [Condition(one, a, 1) for one in PERTURBATIONS.entries.values() for a in (0.05, 0.65)]
+CONDITIONS = [Damage(one, a, 1) for one in PERTURBATIONS.entries.values() for a in (0.05, 0.65)]
 SPECTRA = spectrum_set(labelled_spectra(3))
 
 
 def evaluate(measures, spectra, conditions, grid):
-    done = measure_spectra(spectra, [CLEAN, *map(Variant, conditions)], grid, measures)
+    done = measure_conditions(spectra, [CLEAN, *map(Condition, conditions)], grid, measures)
     return np.array([one["values"] for one in done])
 
 

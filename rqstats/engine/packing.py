@@ -1,0 +1,72 @@
+"""Deal trials into pieces, so that those which can share work stay together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from rqstats.engine.predicting import Trial
+from rqstats.engine.shared_inputs import Route
+from rqstats.models.training import Training
+from rqstats.tasks.task import Task
+
+_ROUTES_A_PIECE = 10
+_INPUTS_A_PIECE = 2**26  # 256 MB
+
+
+def packed(task: Task, trials: Sequence[Trial], shared: Training, jobs: int) -> list[list[Trial]]:
+    """As large pieces as memory allows, as long as each of the `jobs` has one."""
+
+    def fits_again(trial: Trial) -> bool:
+        return trial.training.estimators_training != shared
+
+    def anchor(trial: Trial) -> Route:
+        """Trials of one training belong together, unless its models are at hand everywhere."""
+        training = trial.training
+        condition = training.treatment.poor if training.treatment else training.condition
+        return Route(
+            condition if fits_again(trial) else trial.condition, trial.route.steps
+        ).fixed_part
+
+    units = _grouped(trials, anchor)
+    needs_every_row = any(fits_again(trial) or trial.is_checked for trial in trials)
+    rows = len(task.spectra if needs_every_row else task.tested)
+    routes_a_unit = max(len({trial.condition for trial in unit}) for unit in units.values())
+    room = _INPUTS_A_PIECE // (rows * len(task.grid) * routes_a_unit)
+    size = max(1, min(_ROUTES_A_PIECE, room, len(units) // jobs))
+    packs = (pack for routes in _grouped(units, _draws).values() for pack in _packs(routes, size))
+    return [[trial for route in pack for trial in units[route]] for pack in packs]
+
+
+def _draws(route: Route) -> object:
+    """Alphas share random draws. Damage without any goes apart, so that workers finish together."""
+    damage = route.condition.damage
+    if damage is None:
+        return None
+    draws_nothing = damage.perturbation.by_axis and not damage.perturbation.parts
+    return damage if draws_nothing else damage.perturbation
+
+
+def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def _packs(routes: list[Route], size: int, depth: int = 0) -> Iterator[list[Route]]:
+    """Packs of up to `size`, which part the routes where their beginnings do."""
+
+    def turn(route: Route) -> object:
+        return (route.condition, *route.steps)[depth : depth + 1]
+
+    pack: list[Route] = []
+    for branch in _grouped(routes, turn).values():
+        if len(branch) > size:
+            yield from _packs(branch, size, depth + 1)
+        elif len(pack) + len(branch) > size:
+            yield pack
+            pack = branch
+        else:
+            pack += branch
+    if pack:
+        yield pack

@@ -1,0 +1,142 @@
+"""The pieces of work that fit models and predict with them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rqstats.core.arrays import Arrays, Bools, Floats, Ints
+from rqstats.core.errors import InputError
+from rqstats.engine.shared_inputs import Route, SharedInputs
+from rqstats.models.checks import blaming, checked_predictions
+from rqstats.models.inputs import TaskInputs
+from rqstats.models.registry import Model
+from rqstats.models.training import Fit, Training
+from rqstats.perturbations.conditions import Condition
+from rqstats.tasks.task import Task
+
+Fits = Mapping[int, Fit]  # by the split's number
+_SPLITS_TOGETHER = 5
+
+
+class Trial(NamedTuple):
+    """Each split's model of a training, tried on that split's test spectra in a condition."""
+
+    training: Training
+    condition: Condition
+    is_checked: bool = False  # the task's checks are predicted too
+    may_fail: bool = False  # without stopping the others
+
+    @property
+    def route(self) -> Route:
+        return Route(self.condition, self.training.all_steps)
+
+
+class Predicted(NamedTuple):
+    """What a trial gave."""
+
+    test: Floats | Ints  # for each of the task's pairs
+    setting: NDArray[np.str_]  # the candidate chosen in each split
+    validation_score: Floats  # and what it was chosen by
+    stopped_short: Bools  # a candidate's solver ran out of iterations
+    checks: Floats | Ints = np.empty(0)  # for each of the task's checks, if they were asked for
+    failure: NDArray[np.str_] = np.empty(0, str)  # why there are no predictions
+
+    @classmethod
+    def failed(cls, reason: str) -> "Predicted":
+        nothing: Any = np.empty(0)
+        return cls(nothing, nothing, nothing, nothing, failure=np.array([reason]))
+
+
+def first_alike(task: Task, model: Model) -> list[int]:
+    """For each split, the first that is bound to give the same fit."""
+    if model.seeded:
+        return list(range(len(task.roles)))
+    return [int((task.roles == roles).all(axis=1).argmax()) for roles in task.roles]
+
+
+def split_groups(task: Task, model: Model) -> list[list[int]]:
+    """The splits that need a fit of their own, in the groups that are fitted together."""
+    numbers = sorted(set(first_alike(task, model)))
+    size = _SPLITS_TOGETHER if model.fits_together else 1
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
+
+
+def training_routes(training: Training) -> Iterator[Route]:
+    """The inputs that fitting will ask for."""
+    yield Route(training.condition, training.estimators_training.all_steps)
+    if training.treatment and any(step.learns for step in training.treatment.steps):
+        yield Route(training.treatment.poor, training.treatment.steps)
+
+
+def fit_splits(task: Task, training: Training, numbers: Sequence[int]) -> Fits:
+    """The models of one of the `split_groups`."""
+    inputs = SharedInputs(task, training_routes(training), task.every_row)
+    fits = training.fit(inputs, [task.splits[number] for number in numbers])
+    return dict(zip(numbers, fits, strict=True))
+
+
+def predict_trials(
+    task: Task, trials: Sequence[Trial], fitted: Mapping[Training, Fits]
+) -> list[Arrays]:
+    """Each trial's `Predicted`. `fitted` has models that many pieces share."""
+    unfitted = [trial for trial in trials if trial.training.estimators_training not in fitted]
+    routes = [route for trial in unfitted for route in training_routes(trial.training)]
+    needs_every_row = routes or any(trial.is_checked for trial in trials)
+    rows = task.every_row if needs_every_row else task.tested
+    inputs = SharedInputs(task, [*routes, *(trial.route for trial in trials)], rows)
+    done: dict[Trial, Predicted] = {}
+    for training in dict.fromkeys(trial.training for trial in trials):
+        its_trials = [trial for trial in trials if trial.training == training]
+        done |= _try_training(inputs, its_trials, fitted.get(training.estimators_training))
+    return [done[trial]._asdict() for trial in trials]
+
+
+def _try_training(
+    inputs: TaskInputs, trials: Sequence[Trial], shared: Fits | None
+) -> dict[Trial, Predicted]:
+    """The trials of one training, a group of splits at a time, so that few models are held."""
+    task, training = inputs.task, trials[0].training
+    parts: dict[Trial, dict[int, Predicted]] = {trial: {} for trial in trials}
+    failed: dict[Trial, Predicted] = {}
+    for numbers in split_groups(task, training.model):
+        splits = [task.splits[number] for number in numbers]
+        fits: list[Fit] = []
+        for trial in (trial for trial in trials if trial not in failed):
+            try:
+                if shared and not fits:
+                    fits = training.treated([shared[number] for number in numbers], inputs, splits)
+                fits = fits or training.fit(inputs, splits)
+                for number, fit in zip(numbers, fits, strict=True):
+                    parts[trial][number] = _predict_split(inputs, trial, number, fit)
+            except InputError as error:
+                if not trial.may_fail:
+                    raise
+                failed[trial] = Predicted.failed(str(error))
+    alike = first_alike(task, training.model)
+    return failed | {
+        trial: Predicted(*map(np.concatenate, zip(*map(by_split.get, alike), strict=True)))
+        for trial, by_split in parts.items()
+        if trial not in failed
+    }
+
+
+def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> Predicted:
+    task, split = inputs.task, inputs.task.splits[number]
+
+    def predict(rows: Ints, among_library: bool) -> Floats:
+        x = inputs.of(trial.condition, fit.model.steps, rows)
+        head: Any = fit.model.estimator.head
+        with blaming(trial.training.model.name, task.name, split.name, trial.condition):
+            if among_library:
+                answer = head.predict(x, (task.groups[rows], task.groups[split.train]))
+            else:
+                answer = fit.model.estimator.predict(x)
+            return checked_predictions(answer, len(x), task.targets)
+
+    test = predict(task.pairs.rows_of(number), among_library=False)
+    rows = task.checks.rows_of(number) if trial.is_checked else np.empty(0, int)
+    checks = predict(rows, task.searches_library) if len(rows) else test[:0]
+    chosen = np.atleast_1d(fit.setting, fit.validation_score, fit.stopped_short)
+    return Predicted(test, chosen[0], chosen[1], chosen[2], checks)

@@ -1,0 +1,106 @@
+"""Model inputs of several conditions and steps at once, which share draws and first steps."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.core.errors import InputError
+from rqstats.models.fitted import put_on_grid, steps_before_grid
+from rqstats.models.inputs import FittedSteps, TaskInputs, fixed_steps
+from rqstats.perturbations.conditions import Condition
+from rqstats.preprocessing.step import FittedStep, Step
+from rqstats.tasks.task import Split, Task
+
+_ROWS_A_BLOCK = 64
+
+
+class Route(NamedTuple):
+    """Spectra in a condition, and then through steps."""
+
+    condition: Condition
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def fixed_part(self) -> "Route":
+        """As far as it is the same in every split."""
+        return Route(self.condition, fixed_steps(self.steps))
+
+    @property
+    def until_grid(self) -> "Route":
+        return Route(self.condition, steps_before_grid(self.steps))
+
+
+class SharedInputs(TaskInputs):
+    """Holds some rows along the fixed parts of some routes, and remembers the fitted steps.
+
+    Anything else is computed the plain way.
+    """
+
+    def __init__(self, task: Task, routes: Iterable[Route], rows: Ints) -> None:
+        super().__init__(task)
+        routes = list(routes)
+        self._rows = rows
+        # Only what further steps will take needs more than float32.
+        going_on = {route.fixed_part for route in routes if route.fixed_part != route}
+        self._held = {
+            part: np.empty(
+                (len(rows), len(task.grid)), "f8" if part.steps and part in going_on else "f4"
+            )
+            for part in dict.fromkeys(route.fixed_part for route in routes)
+        }
+        self._failures: dict[Route, InputError] = {}
+        self._fitted: dict[tuple[object, ...], FittedStep] = {}
+        for start in range(0, len(rows), _ROWS_A_BLOCK):
+            self._fill(slice(start, start + _ROWS_A_BLOCK))
+
+    def after_fixed_steps(
+        self, condition: Condition, steps: tuple[Step, ...], rows: Ints
+    ) -> Floats:
+        route = Route(condition, steps)
+        if route in self._failures:
+            raise self._failures[route]
+        if route not in self._held or not np.isin(rows, self._rows).all():
+            return super().after_fixed_steps(condition, steps, rows)
+        x = self._held[route]
+        return x if np.array_equal(rows, self._rows) else x[self._rows.searchsorted(rows)]
+
+    def fit_step(
+        self, step: Step, condition: Condition, split: Split, before: FittedSteps
+    ) -> FittedStep:
+        key = step, condition, split, before
+        if key not in self._fitted:
+            self._fitted[key] = super().fit_step(step, condition, split, before)
+        return self._fitted[key]
+
+    def _fill(self, block: slice) -> None:
+        rows = self._rows[block]
+        done = self._on_grid(block)
+        for route, x in self._held.items():
+            if route != route.until_grid and route not in self._failures:
+                try:
+                    x[block] = self._follow(route, done, self.ids(rows))
+                except InputError as error:
+                    self._failures[route] = error  # the other routes go on
+            elif route.steps and route not in self._failures:
+                x[block] = done[route]
+
+    def _on_grid(self, block: slice) -> dict[Route, Floats]:
+        """A spectrum at a time, so that all of its conditions find its random draws at hand."""
+        task, rows = self.task, self._rows[block]
+        done = {route: x[block] for route, x in self._held.items() if not route.steps}
+        for start in {route.until_grid for route in self._held} - done.keys():
+            done[start] = np.empty((len(rows), len(task.grid)), np.float32)
+        for place, row in enumerate(rows):
+            spectrum = task.spectra[row]
+            for (condition, early), x in done.items():
+                put_on_grid(condition(spectrum), early, task.grid, x[place])
+        return done
+
+    def _follow(self, route: Route, done: dict[Route, Floats], ids: list[str]) -> Floats:
+        """The route's result, from the longest beginning of it that is `done`."""
+        if route not in done:
+            before = self._follow(Route(route.condition, route.steps[:-1]), done, ids)
+            done[route] = FittedStep(route.steps[-1])(before, self.task.grid, ids)
+        return done[route]
