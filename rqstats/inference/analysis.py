@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.arrays import Bools, Floats, Ints, Row
 from rqstats.core.names import TUNED_UNSEEN
 from rqstats.core.options import Options
 from rqstats.core.parallel import Workers
-from rqstats.inference.design import Design, Row, View, has_pair
+from rqstats.inference.design import Design, View, has_pair
 from rqstats.schemas.fields import STATISTICS
 from rqstats.stats.alignment import TaskHarm, alignment, constant_draws, varies
 from rqstats.stats.best_set import best_sets

@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.names import spelling
 from rqstats.inference.analysis import Analysis, described
-from rqstats.inference.design import MAIN, Design, Row, View
+from rqstats.inference.design import MAIN, Design, View
 from rqstats.inference.families import Families, Family
 from rqstats.inference.responses import mean_rows
 from rqstats.schemas.fields import PROTOCOLS, STATISTICS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,8 +16,6 @@ from rqstats.core.names import spelling
 from rqstats.core.options import Options
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.stats.ties import tie_metric_harm, tie_task_harm
-
-Row = dict[str, Any]
 
 
 class View(NamedTuple):

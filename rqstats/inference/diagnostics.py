@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count
 from rqstats.core.names import spelling
 from rqstats.core.options import Options
 from rqstats.inference.analysis import Analysis
-from rqstats.inference.design import MAIN, Design, Row
+from rqstats.inference.design import MAIN, Design
 from rqstats.stats.bootstrap import ratio
 from rqstats.words.advice import FALLING_HARM
 

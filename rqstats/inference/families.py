@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import some
 from rqstats.core.options import Options
 from rqstats.core.parallel import Workers
-from rqstats.inference.design import Row
 from rqstats.stats.flips import flip_p_values, holm, shortage
 
 # A tuple, because a name put together from users' text need not be unique.

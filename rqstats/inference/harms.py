@@ -6,7 +6,10 @@ import numpy as np
 import polars as pl
 
 from rqstats.core.arrays import Floats
+from rqstats.io.frames import crossed
 from rqstats.measures.registry import Better
+from rqstats.schemas.fields import GRIDS, PROTOCOLS
+from rqstats.schemas.tables import checked, dtypes
 
 
 def badness(values: Floats, better: Better) -> Floats:
@@ -20,18 +23,6 @@ def harm(values: Floats, better: Better) -> Floats:
     """The last axis holds the unperturbed value, then each condition's."""
     bad = badness(values, better)
     return bad[..., 1:] - bad[..., :1]
-
-
-def crossed(**factors: pl.DataFrame | Sequence[object]) -> pl.DataFrame:
-    """Every combination, the last factor changing fastest."""
-    frames = [
-        levels if isinstance(levels, pl.DataFrame) else pl.DataFrame({name: levels})
-        for name, levels in factors.items()
-    ]
-    table = frames[0]
-    for frame in frames[1:]:
-        table = table.join(frame, how="cross", maintain_order="left_right")
-    return table
 
 
 def observation_rows(
@@ -49,3 +40,14 @@ def observation_rows(
         metric_harm=pl.Series(np.ravel(list(metric_harms.values()))).fill_nan(None),
         task_harm=np.tile(task_harm.ravel(), len(metric_harms)),
     )
+
+
+def finished_observations(rows: pl.DataFrame) -> pl.DataFrame:
+    """The table's columns, in its one row order, checked."""
+
+    def rank(name: str) -> pl.Expr:  # numbers sort several times as fast as text
+        return pl.col(name).cast(pl.Enum(rows[name].unique().sort())).to_physical()
+
+    order = [rank("task"), pl.col("protocol") != PROTOCOLS[0], pl.col("grid") != GRIDS[0]]
+    order += [rank("cluster"), rank("perturbation"), pl.col("alpha"), rank("measure")]
+    return checked("observations", rows.select(list(dtypes("observations"))).sort(order))

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
-from rqstats.inference.design import Row
+from rqstats.core.arrays import Floats, Row
+from rqstats.core.options import Options
 from rqstats.inference.families import Families, Family
 from rqstats.stats.errors import error_estimate, error_excess
+from rqstats.stats.flips import flip_p_values
 
 
 def error_columns(scores: Floats, regression: bool) -> Row:
@@ -28,6 +29,13 @@ def excess_columns(name: str, scores: Floats, other: Floats, regression: bool) -
 def unitless(scores: Floats) -> Floats:
     """Over their largest, as sign flips need them."""
     return np.asarray(scores / (np.nanmax(scores) or 1))
+
+
+def tested_gain(before: Floats, after: Floats, regression: bool, options: Options) -> Row:
+    """The fall in error as `estimate`, with its interval and its unadjusted `p_value`."""
+    gains = -np.diff(unitless(np.column_stack([before, after])))
+    [p_value] = flip_p_values(gains, options.flips, options.seed)
+    return excess_columns("estimate", before, after, regression) | {"p_value": float(p_value)}
 
 
 def ranking_rows(

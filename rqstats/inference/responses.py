@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from rqstats.core.arrays import Floats
-from rqstats.inference.design import Design, Row
+from rqstats.core.arrays import Floats, Row
+from rqstats.inference.design import Design
 from rqstats.stats.bootstrap import mean_intervals
 
 

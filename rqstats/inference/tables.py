@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from rqstats.core.arrays import Row
 from rqstats.core.console import Reporter
 from rqstats.core.options import Options
 from rqstats.core.parallel import Workers
 from rqstats.inference import comparisons
 from rqstats.inference.analysis import analyse, estimate_rows, pair_rows, share_rows
-from rqstats.inference.design import Row, designs
+from rqstats.inference.design import designs
 from rqstats.inference.diagnostics import falling_task_harm, warn_of_analysis, warn_of_design
 from rqstats.inference.families import Families
 from rqstats.inference.responses import response_rows
@@ -23,7 +24,7 @@ from rqstats.words.advice import evidence
 
 
 class Inference(NamedTuple):
-    tables: dict[str, pl.DataFrame]
+    tables: dict[str, Any]
     facts: dict[str, Any]  # for the manifest
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from rqstats.core.arrays import Row
 from rqstats.core.options import LEVEL
 from rqstats.inference.analysis import Analysis
-from rqstats.inference.design import Row
 
 # By the findings on AG and on OC: 1 better, -1 worse, 0 not significant.
 _VERDICTS = {

@@ -8,8 +8,8 @@ from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted, suggest
 from rqstats.core.spectrum import SpectrumSet
-from rqstats.models.registry import task_model
-from rqstats.perturbations.damage import Condition, covered
+from rqstats.models.registry import Model
+from rqstats.perturbations.damage import Damage, covered
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.study.file import TaskFile
 from rqstats.study.input_files import InputFiles, LabelledSpectra
@@ -20,11 +20,14 @@ from rqstats.tasks.task import UNUSED, Task
 
 
 def build_task(
-    given: TaskFile, protocols: Sequence[str], conditions: Sequence[Condition], files: InputFiles
+    given: TaskFile,
+    model: Model,
+    protocols: Sequence[str],
+    damages: Sequence[Damage],
+    files: InputFiles,
 ) -> tuple[Task, Labels]:
     """The task, on a grid that it covers in all conditions, and the labels of its spectra."""
     reporter = files.reporter
-    model = task_model(given.kind, given.model, given.settings)
     stored = files.spectra(given.spectra, given.name, given.exclude)
     rows = _wanted_rows(given, stored)
     labels = stored.labels.take(rows)
@@ -39,7 +42,7 @@ def build_task(
     spectra = spectra.take(used)
     wanted = given.task_grid
     even = (wanted.start, wanted.stop, wanted.step) if wanted else None
-    grid, cautions = task_grid(spectra, covered(spectra, conditions), even)
+    grid, cautions = task_grid(spectra, covered(spectra, damages), even)
     for caution in cautions:
         reporter.warn(f"Task {given.name!r}: {caution}")
     _warn_of_flat(given.name, spectra, reporter)
@@ -53,7 +56,7 @@ def build_task(
         groups=splitting.groups[used],
         roles=splitting.roles[:, used],
         grid=grid,
-        model=model,
+        searches_library=model.is_library,
     )
     return task, labels.take(used)
 

@@ -1,32 +1,30 @@
-"""The candidates of a comparison, as variants of each task's spectra, and the clean twins."""
+"""The candidates of a comparison, and the trials by which each task tries them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
-
-import numpy as np
 
 from rqstats.core import gaps, limits
-from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
-from rqstats.core.errors import InputError, quoted, some, within
+from rqstats.core.errors import InputError, within
 from rqstats.core.limits import check_limit
 from rqstats.core.options import CompareOptions
-from rqstats.core.spectrum import SpectrumSet
-from rqstats.engine.pieces import Trial
-from rqstats.engine.variants import CLEAN, Features, Variant
+from rqstats.engine.predicting import Trial
+from rqstats.engine.shared_inputs import Route
 from rqstats.inference.design import check_measures
+from rqstats.models.training import Training, Treatment
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.damage import Condition, covered
+from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.damage import Damage
 from rqstats.preprocessing.settings import as_toml, check_on, combinations
-from rqstats.preprocessing.step import Use
+from rqstats.preprocessing.step import Step
 from rqstats.study.file import MethodFile, TaskFile
-from rqstats.study.labels import Labels, read_replicates
 from rqstats.study.prepare import Study, StudySource, open_study
+from rqstats.study.twins import matched_spectra, task_twins
 from rqstats.tasks.task import Task
 
-_STANDARD: tuple[dict[str, object], ...] = (
+# The standard forty take at most one step from each stage.
+_STAGES: tuple[dict[str, object], ...] = (
     {"despike": "despike"},
     {"savgol": "savgol"},
     {
@@ -41,160 +39,125 @@ _STANDARD: tuple[dict[str, object], ...] = (
 
 @dataclass(frozen=True)
 class Candidate:
+    """A method with one value for each of its settings."""
+
     name: str
     method: str
     number: int  # within its method, from 1
-    steps: tuple[Use, ...]
+    steps: tuple[Step, ...]
     restores: bool
-    spectra: Any = None  # processed elsewhere: as the study names them, and then as a task's
+    file: object = None  # of spectra that were processed elsewhere, as the study names it
     at_ends: tuple[str, ...] = ()  # its settings that are the least or the largest listed
 
     @property
     def may_be_pretrained(self) -> bool:
         """Whether it may have learned from spectra that rqstats knows nothing of."""
-        return bool(self.spectra) or any(not use.built_in and not use.learns for use in self.steps)
+        unknown = (not step.kind.built_in and not step.learns for step in self.steps)
+        return self.file is not None or any(unknown)
 
 
 @dataclass(frozen=True)
-class Contest:
-    """One task's candidates. `none` comes first."""
+class Comparison:
+    """One task and its candidates, of which `none` is the first."""
 
     task: Task
+    training: Training  # the task's own
     candidates: list[Candidate]
-    inputs: Variant
-    twins: Variant | None
-    preprocess: tuple[Use, ...]
+    inputs: Condition
+    twins: Condition | None
+    files: dict[str, Condition]  # by candidate
 
-    def processed(self, one: Candidate) -> Variant:
-        return (
-            Variant(spectra=one.spectra)
-            if one.spectra
-            else self.inputs.then(one.steps, self.inputs)
-        )
+    def route(self, candidate: Candidate) -> Route:
+        """The inputs as the candidate leaves them."""
+        return Route(self.files.get(candidate.name, self.inputs), candidate.steps)
 
-    def trial(self, one: Candidate, protocol: str) -> Trial:
-        fitted_on = self.processed(one)
+    def trial(self, candidate: Candidate, protocol: str) -> Trial:
+        """Either protocol tests the processed inputs. `fixed` fits the model on the twins."""
+        inputs, steps = self.route(candidate)
         if protocol == "fixed" and self.twins:
-            fitted_on = self.twins.then(() if one.restores else one.steps, self.inputs)
-        return Trial(fitted_on, self.processed(one), True, True).then(self.preprocess)
+            treatment = Treatment(steps, inputs, candidate.restores) if steps else None
+            training = replace(self.training, condition=self.twins, treatment=treatment)
+        else:
+            training = replace(self.training, condition=inputs, steps=steps + self.training.steps)
+        return Trial(training, inputs, is_checked=True, may_fail=True)
 
-    def stressed(self, one: Candidate, protocol: str, damage: Condition) -> Trial:
-        """The same models, on damaged test inputs."""
-        trial = self.trial(one, protocol)
-        return trial._replace(tested_on=replace(trial.tested_on, damage=damage), is_checked=False)
-
-    def obstacle(self, one: Candidate, protocol: str) -> str | None:
-        if protocol == "fixed" and one.spectra and not one.restores:
+    def obstacle(self, candidate: Candidate, protocol: str) -> str | None:
+        """Why the candidate cannot be tried in that protocol, if so."""
+        if protocol == "fixed" and candidate.name in self.files and not candidate.restores:
             return "It does not restore, so `fixed` needs the twins processed too; a file has none."
         return None
 
-    def to_paste(self, one: Candidate) -> str | None:
-        return None if one.spectra else as_toml(one.steps + self.preprocess)
+    def to_paste(self, candidate: Candidate) -> str | None:
+        """The value of `preprocess` that gives the candidate's model."""
+        if candidate.name in self.files:
+            return None
+        return as_toml(candidate.steps + self.training.steps)
 
 
 def check_compare(
     source: StudySource, options: CompareOptions, reporter: Reporter
-) -> tuple[Study, list[Contest]]:
+) -> tuple[Study, list[Comparison]]:
+    """Read and check all that `compare` needs, without computing anything."""
     study = open_study(source, reporter)
     file = study.file
     with within(study.source):
-        candidates = _candidates(file.method or _standard())
+        candidates = _candidates(file.method or _standard_methods())
         if damage := file.compare.damage:
             kind = PERTURBATIONS.get(damage.perturbation)
-            study.conditions = [Condition(kind, damage.alpha, file.perturbation_seed)]
-    contests = study.each_task(lambda task: _contest(study, task, candidates))
+            study.damages = [Damage(kind, damage.alpha, file.perturbation_seed)]
+    comparisons = study.each_task(lambda keys: _comparison(study, keys, candidates))
     with within(study.source):
         study.check_draws(options.draws)
-        if any(one.twins for one in contests):
+        if any(comparison.twins for comparison in comparisons):
             if any(measure.name == "task" for measure in study.measures):
                 raise InputError("a measure is called 'task', as the task's chooser is. Rename it.")
             check_measures([measure.name for measure in study.measures], options)
-    return study, contests
+    return study, comparisons
 
 
-def _standard() -> list[MethodFile]:
-    stages = ([None, *stage.items()] for stage in _STANDARD)
-    chosen = [dict(filter(None, one)) for one in product(*stages)]
-    return [MethodFile(name="+".join(own), steps=list(own.values())) for own in chosen[1:]]
+def _standard_methods() -> list[MethodFile]:
+    choices = product(*([None, *stage.items()] for stage in _STAGES))
+    _, *methods = (dict(filter(None, choice)) for choice in choices)
+    return [MethodFile(name="+".join(steps), steps=list(steps.values())) for steps in methods]
 
 
 def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
-    found = [Candidate("none", "none", 1, (), restores=True)]
+    found = {"none": Candidate("none", "none", 1, (), restores=True)}
     for method in methods:
         with within(f"method {method.name!r}"):
             for number, (label, steps, at_ends) in enumerate(combinations(method.steps), 1):
-                restores = all(one.restores for one in steps)
-                restores = restores if method.restores is None else method.restores
                 name = method.name + label
-                if name in (one.name for one in found):
+                if name in found:
                     raise InputError(f"another candidate is called {name!r}. Rename one.")
-                found.append(
-                    Candidate(name, method.name, number, steps, restores, method.spectra, at_ends)
+                restores = method.restores
+                if restores is None:
+                    restores = all(step.restores for step in steps)
+                found[name] = Candidate(
+                    name, method.name, number, steps, restores, method.spectra, at_ends
                 )
         check_limit(len(found), limits.CONDITIONS, "candidates")
-    return found
+    return list(found.values())
 
 
-def _contest(study: Study, given: TaskFile, candidates: list[Candidate]) -> Contest:
-    if given.predictions is not None:
+def _comparison(study: Study, keys: TaskFile, candidates: list[Candidate]) -> Comparison:
+    if keys.predictions is not None:
         raise InputError("comparing needs a model to fit. Remove `predictions`.")
-    labels = study.add_task(given, study.file.compare.protocols)
-    task, inputs, own = study.tasks[-1], Variant(next(iter(study.conditions), None)), []
-    for one in candidates:
-        with within(f"method {one.name!r}"):
-            check_on(one.steps, task.grid)
-            elsewhere = (
-                None if one.spectra is None else _matched(study, one.spectra, one.name, task, given)
-            )
-        own.append(replace(one, spectra=elsewhere))
-    twins = _twins(study, given, task, labels)
+    labels = study.add_task(keys, study.file.compare.protocols)
+    task = study.tasks[-1]
+    files = {}
+    for candidate in candidates:
+        with within(f"method {candidate.name!r}"):
+            check_on(candidate.steps, task.grid)
+            if candidate.file is not None:
+                spectra = matched_spectra(candidate.file, candidate.name, keys, task, study.files)
+                files[candidate.name] = Condition(substitutes=spectra)
+    inputs = Condition(next(iter(study.damages), None))
+    twins = task_twins(keys, task, labels, study.files) or (Condition() if inputs.damage else None)
     if twins:
         study.check_tuned([gaps.stretch_ends(task.grid)], "the task grid")
-    if "fixed" in task.protocols and not twins:
+    elif "fixed" in task.protocols:
         raise InputError(
             "the protocol `fixed` needs clean twins. Give `replicates` or `clean`, or `damage` "
             "under [compare]."
         )
-    return Contest(task, own, inputs, twins, study.preprocess[task.name])
-
-
-def _twins(study: Study, given: TaskFile, task: Task, labels: Labels) -> Variant | None:
-    if given.replicates:
-        return Variant(
-            spectra=_others(task, read_replicates(given.replicates, labels, task.groups))
-        )
-    if given.clean is not None:
-        with within("clean"):
-            return Variant(spectra=_matched(study, given.clean, f"{task.name}, clean", task, given))
-    return CLEAN if study.conditions else None
-
-
-def _others(task: Task, replicate: Ints) -> SpectrumSet:
-    """The mean of each spectrum's other replicates, on the task grid."""
-    every = np.arange(len(replicate))
-    x = Features(task, [CLEAN], every).of(CLEAN, every)
-    for rows in np.split(replicate.argsort(kind="stable"), np.bincount(replicate).cumsum()[:-1]):
-        x[rows] = (x[rows].sum(axis=0, dtype=np.float64) - x[rows]) / (len(rows) - 1)
-    starts = x.shape[1] * np.arange(len(x) + 1)
-    return SpectrumSet(task.spectra.ids, [task.grid], 0 * every, x.ravel(), starts)
-
-
-def _matched(study: Study, given: Any, name: str, task: Task, keys: TaskFile) -> SpectrumSet:
-    """The spectra of the task's ids, in its order."""
-    stored = study.files.spectra(given, name, keys.exclude).spectra
-    where = f"{given} " if isinstance(given, str) else "its table "
-    rows = {one: at for at, one in enumerate(stored.ids)}
-    if missing := [one for one in task.spectra.ids if one not in rows]:
-        raise InputError(
-            f"{where}lacks the spectra {quoted(missing)}. It needs all of the task's ids; its own "
-            f"are like {stored.ids[0]!r}."
-        )
-    spectra, grid = stored.take(np.array([rows[one] for one in task.spectra.ids])), task.grid
-    coverages = covered(spectra, [])
-    if short := [at for at, ends in enumerate(coverages) if not gaps.nearly_covers(ends, grid)]:
-        spans = (f"{spectra.ids[at]!r} ({gaps.in_words(coverages[at])})" for at in short)
-        raise InputError(
-            f"{where}does not cover the task grid, {gaps.in_words(gaps.stretch_ends(grid))} cm-1, "
-            f"with {some(spans, len(short))}. Nothing is extrapolated: `crop` the task."
-        )
-    return spectra
+    return Comparison(task, study.trainings[task.name], candidates, inputs, twins, files)

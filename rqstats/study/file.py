@@ -76,14 +76,14 @@ class TaskFile(Settings):
         return self
 
 
-class Damage(Settings):
+class DamageFile(Settings):
     perturbation: Any
     alpha: Alpha
 
 
 class CompareFile(Settings):
     protocols: Protocols = Field(default=["adapted"])
-    damage: Damage | None = None
+    damage: DamageFile | None = None
 
 
 class MethodFile(Settings):

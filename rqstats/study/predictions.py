@@ -7,14 +7,15 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, some
-from rqstats.inference.harms import crossed
+from rqstats.engine.predicting import Predicted
+from rqstats.io.frames import crossed
 from rqstats.io.labels import tidied
 from rqstats.io.output import unescaped
 from rqstats.io.table import UserTable, read_table
-from rqstats.perturbations.damage import Condition
+from rqstats.perturbations.damage import Damage
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.schemas.tables import checked, dtypes
-from rqstats.tasks.task import Predicted, Task
+from rqstats.tasks.task import Task
 
 _KEY = list(dtypes("predictions"))
 
@@ -23,10 +24,10 @@ Predictions = dict[str, list[Predicted]]
 
 
 def read_predictions(
-    source: Any, task: Task, conditions: list[Condition], excluded: list[str], reporter: Reporter
+    source: Any, task: Task, damages: list[Damage], excluded: list[str], reporter: Reporter
 ) -> Predictions:
     table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
-    rows, values = _parse(table, task, conditions)
+    rows, values = _parse(table, task, damages)
     # Both protocols start from the unperturbed fixed score, which people often give for each.
     spare = (pl.col("alpha") == 0) & (pl.col("protocol") == "adapted")
     if rows.filter(spare).height:
@@ -35,7 +36,7 @@ def read_predictions(
         )
     rows = rows.filter(~spare, ~pl.col("spectrum_id").is_in(excluded))
     labels: list[tuple[str, str | None, float]] = [("fixed", None, 0.0)]
-    labels += [(protocol, *one.key) for protocol in task.protocols for one in conditions]
+    labels += [(protocol, *one.key) for protocol in task.protocols for one in damages]
     wanted = crossed(
         labels=pl.DataFrame(
             labels,
@@ -49,11 +50,11 @@ def read_predictions(
     order = wanted.join(rows, on=_KEY, nulls_equal=True, maintain_order="left")["at"].to_numpy()
     unchosen = [np.full(len(task.roles), one) for one in ("predictions", np.nan, False)]
     clean, *done = (Predicted(values[at], *unchosen) for at in order.reshape(len(labels), -1))
-    size = len(conditions)
+    size = len(damages)
     return {one: [clean, *done[at * size :][:size]] for at, one in enumerate(task.protocols)}
 
 
-def _parse(table: UserTable, task: Task, conditions: list[Condition]) -> tuple[pl.DataFrame, Any]:
+def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.DataFrame, Any]:
     found = table.require([*_KEY, *task.targets.columns])
     targets, classes = [found[name] for name in task.targets.columns], task.targets.classes
     numbers = table.numbers([found["split"], found["alpha"], *([] if classes else targets)])
@@ -78,7 +79,7 @@ def _parse(table: UserTable, task: Task, conditions: list[Condition]) -> tuple[p
             "protocol": table.words(found["protocol"], {word: word for word in PROTOCOLS}),
             "split": split,
             "perturbation": texts(
-                found["perturbation"], dict(one.key for one in conditions), optional=True
+                found["perturbation"], dict(one.key for one in damages), optional=True
             ),
             "alpha": alpha,
             "at": np.arange(len(split)),
@@ -123,5 +124,5 @@ def _check_rows(table: UserTable, rows: pl.DataFrame, wanted: pl.DataFrame) -> N
 
 
 def pair_frame(task: Task) -> pl.DataFrame:
-    ids = pl.Series(task.spectra.ids).gather(task.pairs[1])
-    return pl.DataFrame({"split": task.pairs[0], "spectrum_id": ids})
+    ids = pl.Series(task.spectra.ids).gather(task.pairs.row)
+    return pl.DataFrame({"split": task.pairs.split, "spectrum_id": ids})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rqstats.core import limits
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, refuse, suggest, within
 from rqstats.core.limits import check_limit
@@ -16,10 +16,11 @@ from rqstats.io.settings import parse, read_toml
 from rqstats.measures import MEASURES
 from rqstats.measures.registry import Measure
 from rqstats.measures.tuned import Tuned
+from rqstats.models.registry import task_model
+from rqstats.models.training import Training
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.damage import Condition, covered
+from rqstats.perturbations.damage import Damage, covered
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
-from rqstats.preprocessing.step import Use
 from rqstats.results.results import Results
 from rqstats.results.tuned import load_tuned
 from rqstats.study.building import build_task
@@ -30,24 +31,24 @@ from rqstats.study.predictions import Predictions, read_predictions
 from rqstats.tasks.task import Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
-
-
 Made = TypeVar("Made")
 
 
 @dataclass
 class Study:
+    """A study file, and the tasks that a command has made of it."""
+
     source: str
     file: StudyFile
     files: InputFiles
     measures: list[Measure]
-    conditions: list[Condition] = field(default_factory=list)
+    damages: list[Damage] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
-    preprocess: dict[str, tuple[Use, ...]] = field(default_factory=dict)
-    predictions: dict[str, Predictions] = field(default_factory=dict)
+    trainings: dict[str, Training] = field(default_factory=dict)  # on clean spectra, by task
+    predictions: dict[str, Predictions] = field(default_factory=dict)  # made outside, by task
 
     def each_task(self, make: Callable[[TaskFile], Made]) -> list[Made]:
-        """One error has the problems of all tasks."""
+        """Call `make` for each [[task]]. One error has the problems of all of them."""
         made, problems = [], []
         for task in self.file.task:
             try:
@@ -58,14 +59,26 @@ class Study:
         self.files.forget_spectra()
         return made
 
-    def add_task(self, given: TaskFile, protocols: list[Any]) -> Labels:
-        """Add it to `tasks`, and return the labels of its spectra."""
-        task, labels = build_task(given, protocols, self.conditions, self.files)
-        self.check_tuned(covered(task.spectra, self.conditions), "a spectrum, in some condition,")
+    def named_task(self, name: str | None) -> TaskFile:
+        """The [[task]] of that name, or the only one."""
+        tasks = {task.name: task for task in self.file.task}
+        if name is None and len(tasks) == 1:
+            return self.file.task[0]
+        if name not in tasks:
+            raise InputError(
+                f"{self.source}: name a task with --task. {suggest(name or '', tasks)}"
+            )
+        return tasks[name]
+
+    def add_task(self, given: TaskFile, protocols: Sequence[str]) -> Labels:
+        """Add it to `tasks` with its training, and return the labels of its spectra."""
+        model = task_model(given.kind, given.model, given.settings)
+        task, labels = build_task(given, model, protocols, self.damages, self.files)
         with within("preprocess"):
-            self.preprocess[given.name] = one_combination(given.preprocess)
-            check_on(self.preprocess[given.name], task.grid)
+            steps = one_combination(given.preprocess)
+            check_on(steps, task.grid)
         self.tasks.append(task)
+        self.trainings[task.name] = Training(model, steps)
         return labels
 
     def check_tuned(self, coverages: Sequence[Floats], by: str) -> None:
@@ -77,55 +90,54 @@ class Study:
                         measure.function.check_covered(coverage, by)
 
     def check_draws(self, draws: int) -> None:
-        most = max(len(task.tested_clusters[0]) for task in self.tasks)
+        most = max(len(task.tested_clusters) for task in self.tasks)
         check_limit(most * draws, limits.DRAWN_CLUSTERS, "draws times clusters")
 
-    def settings(self) -> dict[str, Any]:
-        """The study as it was run, in words that JSON can hold."""
+    def settings(self) -> Row:
+        """The study as it was run, for the manifest."""
         return {
             "perturbation_seed": self.file.perturbation_seed,
             "alphas": sorted(self.file.alphas),
             "strengths": self.file.strengths,
-            "perturbations": list(dict.fromkeys(one.perturbation.name for one in self.conditions)),
-            "measures": [one.name for one in self.measures],
-            "tasks": [
-                given.model_dump(
-                    exclude={"spectra", "predictions", "model", "clean"}, exclude_none=True
-                )
-                | {
-                    "cluster": given.cluster or given.target,
-                    "protocols": task.protocols,
-                    "model": "predictions" if task.name in self.predictions else task.model.name,
-                    "own_model": task.model.kind is None,
-                    "preprocess": as_toml(self.preprocess[task.name]),
-                    "loss_scale": None
-                    if task.targets.loss_scale is None
-                    else task.targets.loss_scale.tolist(),
-                    "spectra": len(task.spectra),
-                    "splits": len(task.roles),
-                    "grid": {
-                        "start": task.grid[0],
-                        "stop": task.grid[-1],
-                        "points": len(task.grid),
-                    },
-                }
-                for given, task in zip(self.file.task, self.tasks, strict=True)
-            ],
+            "perturbations": list(
+                dict.fromkeys(damage.perturbation.name for damage in self.damages)
+            ),
+            "measures": [measure.name for measure in self.measures],
+            "tasks": list(map(self._task_settings, self.tasks)),
+        }
+
+    def _task_settings(self, task: Task) -> Row:
+        given, training = self.named_task(task.name), self.trainings[task.name]
+        scale = task.targets.loss_scale
+        tables = {"spectra", "predictions", "model", "clean"}
+        return given.model_dump(exclude=tables, exclude_none=True) | {
+            "cluster": given.cluster or given.target,
+            "protocols": task.protocols,
+            "model": "predictions" if task.name in self.predictions else training.model.name,
+            "own_model": training.model.kind is None,
+            "preprocess": as_toml(training.steps),
+            "loss_scale": None if scale is None else scale.tolist(),
+            "spectra": len(task.spectra),
+            "splits": len(task.roles),
+            "grid": {"start": task.grid[0], "stop": task.grid[-1], "points": len(task.grid)},
         }
 
 
 def open_study(given: StudySource, reporter: Reporter) -> Study:
-    """The study without its conditions and tasks, which depend on the command."""
+    """The study without its damages and tasks, which depend on the command."""
     if isinstance(given, Mapping):
-        source, files = "The study", InputFiles(Path(), reporter)
+        source = "The study"
         file = parse(StudyFile, given, source)
+        files = InputFiles(Path(), reporter)
     else:
-        source, files = str(given), InputFiles(Path(given).parent, reporter)
+        source = str(given)
         file = parse(StudyFile, read_toml(Path(given)), source)
+        files = InputFiles(Path(given).parent, reporter)
         files.locate(Path(given).name)
     with within(source):
         measures = [
-            _tuned(one, files) if isinstance(one, TunedFile) else one for one in file.measures or ()
+            _tuned(entry, files) if isinstance(entry, TunedFile) else entry
+            for entry in file.measures or ()
         ]
         return Study(source, file, files, MEASURES.chosen(measures))
 
@@ -138,31 +150,33 @@ def _tuned(entry: TunedFile, files: InputFiles) -> Measure:
             files.locate(Path(entry.tuned, "tuned_weights.parquet"))
         elif not isinstance(entry.tuned, Results):
             raise InputError("`tuned` must name the result folder of a run with --tune.")
-        return load_tuned(
-            entry.name, files.locate(entry.tuned), entry.task, entry.protocol, files.reporter
-        )
+        source = files.locate(entry.tuned)
+        return load_tuned(entry.name, source, entry.task, entry.protocol, files.reporter)
 
 
 def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True) -> Study:
-    """Without `predictions`, files of predictions are not read: they may not exist yet."""
+    """The study as `run` takes it. Without `predictions`, files of those need not exist yet."""
     study = open_study(given, reporter)
     with within(study.source):
-        study.conditions = _conditions(study.file)
+        study.damages = _damages(study.file)
 
-    def add(task: TaskFile) -> None:
-        study.add_task(task, task.protocols or study.file.protocols)
-        if predictions and task.predictions is not None:
-            table = study.files.locate(task.predictions)
+    def add(keys: TaskFile) -> None:
+        study.add_task(keys, keys.protocols or study.file.protocols)
+        task = study.tasks[-1]
+        study.check_tuned(covered(task.spectra, study.damages), "a spectrum, in some condition,")
+        if predictions and keys.predictions is not None:
+            table = study.files.locate(keys.predictions)
             study.predictions[task.name] = read_predictions(
-                table, study.tasks[-1], study.conditions, task.exclude, reporter
+                table, task, study.damages, keys.exclude, reporter
             )
 
     study.each_task(add)
     return study
 
 
-def _conditions(file: StudyFile) -> list[Condition]:
-    perturbations = {one.name: one for one in PERTURBATIONS.chosen(file.perturbations)}
+def _damages(file: StudyFile) -> list[Damage]:
+    """Each perturbation at each of its alphas."""
+    perturbations = {kind.name: kind for kind in PERTURBATIONS.chosen(file.perturbations)}
     if len(perturbations) < 2:
         raise InputError("`perturbations` must list at least two.")
     alphas = {name: set(file.alphas) for name in perturbations}
@@ -173,10 +187,12 @@ def _conditions(file: StudyFile) -> list[Condition]:
                 f"[strengths] has {name!r}, which is not among the study's `perturbations`. "
                 + ("List it there." if listable else suggest(name, perturbations))
             )
-        alphas[name] = {round_alpha(one / perturbations[name].factor) for one in strengths}
+        alphas[name] = {
+            round_alpha(strength / perturbations[name].factor) for strength in strengths
+        }
     check_limit(sum(map(len, alphas.values())), limits.CONDITIONS, "conditions")
     return [
-        Condition(perturbations[name], alpha, file.perturbation_seed)
-        for name, own in alphas.items()
-        for alpha in sorted(own)
+        Damage(perturbations[name], alpha, file.perturbation_seed)
+        for name in perturbations
+        for alpha in sorted(alphas[name])
     ]

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, Ints
-from rqstats.inference.design import Row
+from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.stats.errors import error, error_estimate, error_excess
 from rqstats.tables.performance import figures
 from rqstats.tasks.task import Task
@@ -32,7 +31,7 @@ def standing(task: Task, predicted: Floats | Ints) -> Row:
         gain = error_excess(task.cluster_scores(task.constant_answer()), scores, regression)
         works |= found.estimate < chance / 2 and gain.conf_low > 0
     else:
-        observed = task.targets.values[task.pairs[1]]
+        observed = task.targets.values[task.pairs.row]
         rows = {row["statistic"]: row for row in figures(task, predicted)}
         works |= rows["balanced_accuracy"]["conf_low"] > 1 / len(np.unique(observed))
         guess = int(task.constant_answer())

@@ -1,85 +1,98 @@
-"""Tables of the spectra themselves: a few for figures, or all of them in every condition."""
+"""Tables of the spectra themselves: a few for figures, or all of them under every damage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.errors import InputError
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.keys import Keys
-from rqstats.engine.variants import Features, Variant
 from rqstats.io.spectra_table import spectra_frame
+from rqstats.models.inputs import TaskInputs
+from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.schemas.tables import dtypes
 from rqstats.study.prepare import Study
-from rqstats.tables.comparison_tables import Judged
-from rqstats.tables.run_tables import condition_frame
+from rqstats.tables.comparison_tables import ComparisonScores
+from rqstats.tables.run_tables import damage_frame
 
 _POINTS_A_PART = 2**22
 
 
-def example_rows(task: str, shown: Iterable[tuple[str | None, float, Spectrum]]) -> pl.DataFrame:
+def example_rows(task: str, spectrum: Spectrum, key: Row) -> pl.DataFrame:
+    """A row for each point. `key` has a condition's columns, and perhaps a `method`."""
     schema = dtypes("example_spectra")
-    del schema["method"]
-    columns = (
-        [task, one.id, name, alpha, one.wavenumber, one.intensity] for name, alpha, one in shown
+    columns = key | {"task": task, "spectrum_id": spectrum.id}
+    columns |= {"wavenumber": spectrum.wavenumber, "intensity": spectrum.intensity}
+    names = [name for name in schema if name in columns]
+    return pl.DataFrame(
+        {name: columns[name] for name in names}, {name: schema[name] for name in names}
     )
-    return pl.concat(pl.DataFrame(dict(zip(schema, own, strict=True)), schema) for own in columns)
 
 
-def example_spectra(study: Study) -> Iterator[pl.DataFrame]:
-    """Each task's first tested spectrum, at each perturbation's largest alpha."""
-    strongest = {one.perturbation: one for one in study.conditions}.values()
-    for task in study.tasks:
-        clean = task.spectra[task.tested[0]]
-        damaged = ((*one.key, one(clean)) for one in strongest)
-        yield example_rows(task.name, [(None, 0.0, clean), *damaged])
+def under_damage(study: Study) -> pl.DataFrame:
+    """Each task's first tested spectrum, clean and under each perturbation at its strongest."""
+    strongest = {damage.perturbation: damage for damage in study.damages}.values()
+    return pl.concat(
+        example_rows(task.name, condition(task.spectra[task.tested[0]]), condition.columns)
+        for task in study.tasks
+        for condition in (CLEAN, *map(Condition, strongest))
+    )
 
 
-def before_and_after(judged: list[Judged]) -> pl.DataFrame:
+def before_and_after(by_protocol: Sequence[ComparisonScores]) -> pl.DataFrame:
     """The first tested spectrum: its twin, and what the leading candidates make of it."""
-    contest, wanted = judged[0].contest, {0}
-    for one in judged:
-        wanted |= {one.recommended or 0, *one.scores.mean(axis=0).argsort()[:2]} & {*one.available}
-    variants: dict[str | None, Variant] = {None: contest.twins} if contest.twins else {}
-    for own in (contest.candidates[at] for at in sorted(wanted)):
-        variants[own.name] = contest.processed(own)
-    task, damage = contest.task, contest.inputs.damage
-    split, row = task.pairs[0][0], task.pairs[1][:1]
-    features, parts = Features(task, variants.values(), row), []
-    for name, variant in variants.items():
-        seen = Spectrum(task.spectra.ids[row[0]], task.grid, features.of(variant, row, split)[0])
-        key: tuple[str | None, float] = damage.key if damage and name else (None, 0.0)
-        rows = example_rows(task.name, [(*key, seen)])
-        parts.append(rows.with_columns(method=pl.lit(name, pl.String)))
+    comparison = by_protocol[0].comparison
+    task = comparison.task
+    wanted = {0}  # `none` shows the spectrum before
+    for scores in by_protocol:
+        two_best = scores.scores.mean(axis=0).argsort()[:2]
+        wanted |= {scores.recommended or 0, *two_best}.intersection(scores.available)
+    inputs = TaskInputs(task)
+    split, row = task.splits[task.pairs.split[0]], task.pairs.row[:1]
+
+    def rows_of(x: Floats, key: Row) -> pl.DataFrame:
+        return example_rows(task.name, Spectrum(inputs.ids(row)[0], task.grid, x[0]), key)
+
+    parts = []
+    if comparison.twins:
+        parts.append(
+            rows_of(inputs.of(comparison.twins, (), row), CLEAN.columns | {"method": None})
+        )
+    for candidate in (comparison.candidates[number] for number in sorted(wanted)):
+        condition, steps = comparison.route(candidate)
+        x = inputs.of(condition, inputs.fit_steps(steps, condition, split), row)
+        parts.append(rows_of(x, comparison.inputs.columns | {"method": candidate.name}))
     return pl.concat(parts)
 
 
 def perturbed(study: Study) -> Iterator[pl.DataFrame]:
-    conditions, seen = study.conditions, set()
+    """The table `perturbed`, in parts. A spectrum that several tasks use is there once."""
+    seen: set[str] = set()
     for task in study.tasks:
-        rows = [at for at, one in enumerate(task.spectra.ids) if one not in seen]
+        rows = [row for row, spectrum_id in enumerate(task.spectra.ids) if spectrum_id not in seen]
         seen.update(task.spectra.ids)
-        size = max(1, _POINTS_A_PART // (len(conditions) * max(map(len, task.spectra.axes))))
-        for at in range(0, len(rows), size):
-            spectra = [task.spectra[row] for row in rows[at : at + size]]
-            part = [damage(one) for one in spectra for damage in conditions]
+        size = max(1, _POINTS_A_PART // (len(study.damages) * max(map(len, task.spectra.axes))))
+        for start in range(0, len(rows), size):
+            spectra = [task.spectra[row] for row in rows[start : start + size]]
+            damaged = [damage(spectrum) for spectrum in spectra for damage in study.damages]
             frame = spectra_frame(
-                [one.id for one in part],
-                [one.wavenumber for one in part],
-                [one.intensity for one in part],
+                [spectrum.id for spectrum in damaged],
+                [spectrum.wavenumber for spectrum in damaged],
+                [spectrum.intensity for spectrum in damaged],
             )
-            table = frame.hstack(pl.concat([condition_frame(conditions)] * len(spectra)))
+            table = frame.hstack(pl.concat([damage_frame(study.damages)] * len(spectra)))
             yield table.select(list(dtypes("perturbed")))
 
 
 def check_ids_agree(study: Study) -> None:
-    """The perturbed table has no task column, so an id must mean one spectrum."""
+    """The table `perturbed` has no task column, so an id must mean one spectrum."""
     known: dict[str, str] = {}
     for task in study.tasks if len(study.tasks) > 1 else ():
-        for one in task.spectra:
-            digest = Keys().of([one.wavenumber, one.intensity])
-            if known.setdefault(one.id, digest) != digest:
+        for spectrum in task.spectra:
+            digest = Keys().of([spectrum.wavenumber, spectrum.intensity])
+            if known.setdefault(spectrum.id, digest) != digest:
                 raise InputError(
-                    f"{study.source}: two tasks have different spectra with the id {one.id!r}. "
-                    "Rename them, or leave out --keep-perturbed."
+                    f"{study.source}: two tasks have different spectra with the id "
+                    f"{spectrum.id!r}. Rename them, or leave out --keep-perturbed."
                 )

@@ -7,21 +7,26 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted
+from rqstats.engine.predicting import Predicted
 from rqstats.measures.registry import Measure
+from rqstats.models.registry import Model
 from rqstats.tables.chance import chance_score
 from rqstats.tables.performance import figures
-from rqstats.tables.run_tables import Stages
-from rqstats.tasks.task import Predicted, Task
+from rqstats.tables.run_tables import RunScores
+from rqstats.tasks.task import Task
 
-_HARMLESS, _RUINOUS, _NEARLY_ALL = 0.01, 0.9, 0.9
+# Shares of the distance from the clean score to chance.
+_HARMLESS = 0.01
+_RUINOUS = 0.9
+_NEARLY_ALL = 0.9
 
 
-def say_standing(task: Task, clean: Predicted, at_chance: bool, reporter: Reporter) -> None:
+def say_standing(task: Task, clean: Floats | Ints, at_chance: bool, reporter: Reporter) -> None:
     """Say early how the clean spectra do, so that a hopeless run can be stopped."""
     if task.targets.classes:
         said = f"the accuracy is {1 - task.scores(clean).mean():.1%}"
     else:
-        r2 = [row["estimate"] for row in figures(task, clean.test) if row["statistic"] == "r2"]
+        r2 = [row["estimate"] for row in figures(task, clean) if row["statistic"] == "r2"]
         said = f"R2 is {', '.join(f'{value:.3f}' for value in r2)}"
     if at_chance:
         reporter.warn(
@@ -32,12 +37,16 @@ def say_standing(task: Task, clean: Predicted, at_chance: bool, reporter: Report
         reporter.say(f"Task {task.name!r}: on clean spectra {said}.")
 
 
-def warn_of_alphas(stages: Stages, reporter: Reporter) -> None:
-    """Harm is judged against the distance from the unperturbed score to chance."""
-    task = stages.task
+def warn_of_run(scores: RunScores, reporter: Reporter) -> None:
+    """Warn of undefined measures, and of alphas that are nearly all harmless or ruinous."""
+    task = scores.task
+    for grid, values in scores.values.items():
+        by_measure = dict(zip(scores.measures, values, strict=True))
+        warn_of_undefined(task, grid, task.tested, by_measure, reporter)
     for protocol in task.protocols:
-        means = stages.cluster_scores(protocol).mean(axis=0)
-        harms, room = means[1:] - means[0], chance_score(task) - means[0]
+        clean, *damaged = scores.cluster_scores(protocol).mean(axis=0)
+        harms = np.array(damaged) - clean
+        room = chance_score(task) - clean
         for these, verdict, advice in (
             (harms <= _HARMLESS * room, "harmless", "larger"),
             (harms >= _RUINOUS * room, "ruinous", "smaller"),
@@ -52,13 +61,13 @@ def warn_of_alphas(stages: Stages, reporter: Reporter) -> None:
 def warn_of_undefined(
     task: Task, grid: str, rows: Ints, values: Mapping[Measure, Floats], reporter: Reporter
 ) -> None:
-    """A measure's values have a row for each of `rows`."""
+    """Name the spectra that make a measure unavailable. Its values are those of `rows`."""
     alike = dict[str, list[str]]()
-    for measure, own in values.items():
-        undefined = np.unique(rows[np.isnan(own).any(axis=1)])
-        if ids := [task.spectra.ids[at] for at in undefined]:
+    for measure, its_values in values.items():
+        undefined = np.unique(rows[np.isnan(its_values).any(axis=1)])
+        if ids := [task.spectra.ids[row] for row in undefined]:
             reason = measure.undefined_when or "the value is not a finite number"
-            if not any(np.ptp(task.spectra.stored(at)) for at in undefined):
+            if not any(np.ptp(task.spectra.stored(row)) for row in undefined):
                 reason = "a spectrum is all zero or saturated throughout. `exclude` those"
             where = f"{count(len(ids), 'spectrum', 'spectra')} ({quoted(ids)}): {reason}"
             alike.setdefault(where, []).append(measure.name)
@@ -69,16 +78,10 @@ def warn_of_undefined(
         )
 
 
-def warn_of_solver(predictions: Mapping[Task, Iterable[Predicted]], reporter: Reporter) -> None:
-    if short := [
-        task.name
-        for task, own in predictions.items()
-        if task.model.name == "logistic"
-        and task.model.kind
-        and any(one.stopped_short.any() for one in own)
-    ]:
+def warn_of_solver(model: Model, predictions: Iterable[Predicted], reporter: Reporter) -> None:
+    """Only the paper's classifier stops short so often that it matters."""
+    if model.name == "logistic" and any(predicted.stopped_short.any() for predicted in predictions):
         reporter.warn(
-            f"In {quoted(short)}, the paper's logistic regression stopped at 1,000 iterations "
-            "without converging, and its results depend on the intensities' unit. "
-            "The default model has neither fault."
+            "The paper's logistic regression stopped at 1,000 iterations without converging, and "
+            "its results depend on the intensities' unit. The default model has neither fault."
         )

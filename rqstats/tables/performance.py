@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Floats, Ints
-from rqstats.inference.design import Row
-from rqstats.inference.harms import crossed
-from rqstats.perturbations.damage import Condition
+from rqstats.core.arrays import Floats, Ints, Row
+from rqstats.engine.predicting import Predicted
+from rqstats.io.frames import crossed
 from rqstats.schemas.tables import dtypes, from_rows
 from rqstats.stats.performance import class_figures, regression_figures
 from rqstats.study.predictions import pair_frame
@@ -21,13 +20,6 @@ _ROWS_A_PART = 2**19
 Labelled = tuple[Row, Floats | Ints]
 
 
-def condition_key(damage: Condition | None) -> Row:
-    if damage is None:
-        return {"alpha": 0.0, "strength": 0.0}
-    name, unit = damage.perturbation.name, damage.perturbation.unit
-    return {"perturbation": name, "alpha": damage.alpha, "strength": damage.strength, "unit": unit}
-
-
 def _classes(task: Task) -> tuple[list[str], Ints]:
     """The classes' names and numbers, in the numbers' order."""
     names = task.targets.class_names
@@ -36,8 +28,8 @@ def _classes(task: Task) -> tuple[list[str], Ints]:
 
 def figures(task: Task, predicted: Floats | Ints) -> Iterator[Row]:
     """The performance of one set of test predictions: `target`, `statistic` and its interval."""
-    observed: Any = task.targets.values[task.pairs[1]]
-    cluster = task.tested_clusters[1]
+    observed: Any = task.targets.values[task.pairs.row]
+    cluster = task.pair_clusters
     classes, numbers = _classes(task)
     if classes:
         both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
@@ -68,7 +60,7 @@ def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl
         return pl.Series(name, values.ravel(), pl.Float64)
 
     pairs = crossed(pairs=pair_frame(task), target=task.targets.columns)
-    pairs = pairs.with_columns(column("observed", task.targets.values[task.pairs[1]]))
+    pairs = pairs.with_columns(column("observed", task.targets.values[task.pairs.row]))
     size = max(1, _ROWS_A_PART // pairs.height)
     for at in range(0, len(predictions), size):
         keys, values = zip(*predictions[at : at + size], strict=True)
@@ -81,5 +73,21 @@ def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl
 
 
 def clusters(task: Task) -> pl.DataFrame:
-    rows = ((task.name, task.spectra.ids[at], task.clusters[at]) for at in task.tested)
+    """The table `clusters`."""
+    rows = ((task.name, task.spectra.ids[row], task.clusters[row]) for row in task.tested)
     return pl.DataFrame(rows, dtypes("clusters"), orient="row")
+
+
+def fit_rows(task: Task, key: Row, predicted: Predicted) -> Iterator[Row]:
+    """Rows of the table `fits`: the candidate that each split chose, and its scores."""
+    for number in range(len(task.roles)):
+        in_split = task.pairs.split == number
+        yield key | {
+            "task": task.name,
+            "split": number,
+            "setting": str(predicted.setting[number]),
+            "validation_score": predicted.validation_score[number],
+            "test_score": task.targets.criterion(
+                task.pairs.row[in_split], predicted.test[in_split]
+            ),
+        }

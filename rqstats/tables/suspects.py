@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
-from rqstats.inference.design import Row
+from rqstats.core.arrays import Floats, Row
 from rqstats.stats.errors import cluster_means
 from rqstats.tasks.task import Task
 
@@ -15,7 +14,7 @@ _ROUNDING = 1e-5  # of a target's scale; inputs are rounded to float32
 
 def regression_suspects(task: Task, predicted: Floats) -> Iterator[Row]:
     """A row for each spectrum and target with eight times the median error, the worst first."""
-    rows = task.pairs[1]
+    rows = task.pairs.row
     misses = (predicted - task.targets.values[rows]) / np.asarray(task.targets.loss_scale)
     limits = np.maximum(_MEDIAN_ERRORS * np.median(np.abs(misses), axis=0), _ROUNDING)
     # A spectrum may be tested in several splits.

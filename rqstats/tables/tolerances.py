@@ -5,43 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, Ints
+from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.names import round_alpha
-from rqstats.inference.design import Row
-from rqstats.perturbations.damage import Condition
+from rqstats.perturbations.damage import Damage
 from rqstats.perturbations.registry import Perturbation
 from rqstats.stats.errors import error
 from rqstats.stats.tolerance import first_crossing, read_at, with_interval, worsening
-from rqstats.tables.run_tables import Stages
+from rqstats.tables.run_tables import RunScores
 
 
-def weaker_conditions(stages: Stages, protocol: str, share: float) -> list[Condition]:
+def weaker_damages(scores: RunScores, protocol: str, share: float) -> list[Damage]:
     """A quarter of the weakest alpha of each perturbation whose tolerance lies before that."""
-    lost = _worsening(stages, protocol, np.ones((1, len(stages.task.tested_clusters[0]))))[0]
-    weakest = (columns[0] for columns in _by_perturbation(stages).values())
+    lost = _worsening(scores, protocol, np.ones((1, len(scores.task.tested_clusters))))[0]
+    weakest = (columns[0] for columns in _by_perturbation(scores).values())
     return [
-        replace(stages.conditions[at], alpha=round_alpha(stages.conditions[at].alpha / 4))
+        replace(scores.damages[at], alpha=round_alpha(scores.damages[at].alpha / 4))
         for at in weakest
         if lost[at] > share * (1 + 1e-12)
     ]
 
 
 def tolerance_rows(
-    stages: Stages, protocol: str, share: float, weights: Floats, at_chance: bool
+    scores: RunScores, protocol: str, share: float, weights: Floats, at_chance: bool
 ) -> Iterator[Row]:
     """For each perturbation, its tolerance and then each measure's limit."""
     clusters = weights.shape[1]
     # All clusters, and then each draw. Whole weights keep an accuracy of 0 exact.
     drawn = np.vstack([np.ones(clusters), weights])
-    lost = _worsening(stages, protocol, drawn)
-    harms = {name: drawn @ x / clusters for name, x in stages.metric_harms(protocol).items()}
-    for perturbation, columns in _by_perturbation(stages).items():
-        weakest = stages.conditions[columns[0]]
-        alphas = np.array([stages.conditions[at].alpha for at in columns])
+    lost = _worsening(scores, protocol, drawn)
+    harms = {name: drawn @ x / clusters for name, x in scores.metric_harms(protocol).items()}
+    for perturbation, columns in _by_perturbation(scores).items():
+        weakest = scores.damages[columns[0]]
+        alphas = np.array([scores.damages[at].alpha for at in columns])
         crossings = first_crossing(alphas, lost[:, columns], share)
         status = "unavailable" if at_chance else _status(crossings[0], weakest.alpha)
         is_known = status in ("ok", "above_range")
-        key = {"task": stages.task.name, "protocol": protocol, "perturbation": perturbation.name}
+        key = {"task": scores.task.name, "protocol": protocol, "perturbation": perturbation.name}
         row: Row = {**key, "tolerance": share, "status": status}
         strength = _interval(crossings * perturbation.factor, clusters) if is_known else {}
         if status == "below_range":
@@ -57,16 +56,16 @@ def tolerance_rows(
                 yield row | {"measure": measure}
 
 
-def _worsening(stages: Stages, protocol: str, weights: Floats) -> Floats:
-    regression = stages.task.kind == "regression"
-    mean_scores = weights @ stages.cluster_scores(protocol) / weights.shape[1]
+def _worsening(scores: RunScores, protocol: str, weights: Floats) -> Floats:
+    regression = scores.task.kind == "regression"
+    mean_scores = weights @ scores.cluster_scores(protocol) / weights.shape[1]
     return worsening(error(mean_scores, regression), regression)
 
 
-def _by_perturbation(stages: Stages) -> dict[Perturbation, Ints]:
+def _by_perturbation(scores: RunScores) -> dict[Perturbation, Ints]:
     """The places of each perturbation's conditions, from the weakest."""
-    kinds = [condition.perturbation for condition in stages.conditions]
-    order = np.argsort([condition.alpha for condition in stages.conditions], kind="stable")
+    kinds = [damage.perturbation for damage in scores.damages]
+    order = np.argsort([damage.alpha for damage in scores.damages], kind="stable")
     return {kind: np.array([at for at in order if kinds[at] is kind]) for kind in kinds}
 
 

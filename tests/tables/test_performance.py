@@ -205,14 +205,14 @@ def test_a_solver_that_stops_short_is_mentioned_once(shared):
 
 def test_new_built_ins_are_opt_in_and_yield_to_a_users_name():
     default = prepare(study(), Reporter(True))
-    assert (len(default.measures), len(default.conditions)) == (13, 10)
+    assert (len(default.measures), len(default.damages)) == (13, 10)
     mine = rqstats.register_measure("band_f1", better="lower")(lambda clean, other: 0.0)
     gain = rqstats.register_perturbation("gain", moves_axis=False, factor=2, unit="dB")(
         lambda one, alpha, rng: (one.wavenumber, one.intensity * 10**alpha)
     )
     own = prepare(study(top={"strengths": {"gain": [3]}}), Reporter(True))
-    assert (own.measures[-1], own.conditions[-1].perturbation) == (mine, gain)
-    assert (own.conditions[-1].alpha, own.conditions[-1].strength) == (1.5, 3)
+    assert (own.measures[-1], own.damages[-1].perturbation) == (mine, gain)
+    assert (own.damages[-1].alpha, own.damages[-1].strength) == (1.5, 3)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from scipy.special import bdtrc
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted, some
-from rqstats.inference.harms import crossed
+from rqstats.io.frames import crossed
 
 _CONDITION = ["perturbation", "alpha"]
 _CELL = ["cluster", *_CONDITION]

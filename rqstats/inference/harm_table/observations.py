@@ -11,10 +11,11 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, some, suggest
 from rqstats.core.options import InferOptions
 from rqstats.inference.harm_table.completeness import LeftOut, check_design
+from rqstats.inference.harms import finished_observations
 from rqstats.io.labels import case_problem, tidied
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
-from rqstats.schemas.tables import checked, dtypes
+from rqstats.schemas.tables import dtypes
 
 COLUMNS = tuple(dtypes("observations"))
 _REQUIRED = ("cluster", "perturbation", "alpha", "measure", "metric_harm", "task_harm")
@@ -57,17 +58,6 @@ def read_observations(source: Any, options: InferOptions, reporter: Reporter) ->
             * (not options.keep_incomplete)
         )
     return HarmTable(table.source, finished_observations(rows), left_out)
-
-
-def finished_observations(rows: pl.DataFrame) -> pl.DataFrame:
-    """The table's columns, in its one row order, checked."""
-
-    def rank(name: str) -> pl.Expr:  # numbers sort several times as fast as text
-        return pl.col(name).cast(pl.Enum(rows[name].unique().sort())).to_physical()
-
-    order = [rank("task"), pl.col("protocol") != PROTOCOLS[0], pl.col("grid") != GRIDS[0]]
-    order += [rank("cluster"), rank("perturbation"), pl.col("alpha"), rank("measure")]
-    return checked("observations", rows.select(COLUMNS).sort(order))
 
 
 def _find_columns(table: UserTable, columns: dict[str, str]) -> tuple[dict[str, str], bool]:

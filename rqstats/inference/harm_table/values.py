@@ -10,10 +10,10 @@ from rqstats.core.arrays import Ints
 from rqstats.core.errors import InputError, quoted, some
 from rqstats.inference.harm_table.observations import (
     design_columns,
-    finished_observations,
     moves_axis_by_name,
 )
-from rqstats.inference.harms import crossed, harm, observation_rows
+from rqstats.inference.harms import finished_observations, harm, observation_rows
+from rqstats.io.frames import crossed
 from rqstats.io.table import UserTable, read_table
 from rqstats.measures.registry import Better, check_better
 from rqstats.stats.errors import cluster_means

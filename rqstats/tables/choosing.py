@@ -1,0 +1,40 @@
+"""Choose among candidates in each split, by the validation spectra alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints
+from rqstats.stats.errors import cluster_means, first_lowest
+from rqstats.tasks.task import Task
+
+
+def merits(task: Task, values: Floats, among: Sequence[int]) -> Floats | None:
+    """What a chooser minimises: in each split, the mean over clusters of their mean value.
+
+    `values` has a row for each of the task's checks, and a column for each candidate. The result
+    has a row for each split, and is NaN outside `among`. It is None if no choice can be made.
+    """
+    splits = task.checks.split
+    if len(set(splits)) < len(task.roles) or np.isnan(values[:, among]).any():
+        return None
+    clusters = np.array(task.clusters)[task.checks.row]
+    found = np.full((len(task.roles), values.shape[1]), np.nan)
+    for number, row in enumerate(found):
+        in_split = splits == number
+        cluster = np.unique(clusters[in_split], return_inverse=True)[1]
+        row[among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
+    return found
+
+
+def best_overall(merit: Floats) -> int:
+    """The candidate with the lowest merit on average over the splits."""
+    return int(first_lowest(merit.mean(axis=0)))
+
+
+def picked(task: Task, predictions: Sequence[Floats | Ints], picks: Sequence[int]) -> Floats | Ints:
+    """Each split's test predictions, from the candidate that it picked."""
+    splits = task.pairs.split
+    return np.concatenate(
+        [predictions[pick][splits == number] for number, pick in enumerate(picks)]
+    )
