@@ -101,7 +101,6 @@ def reproduce() -> None:
 def bench() -> None:
     install("dev", "[dev,dask]")
     call("python", "benchmarks/speed.py", DATA)
-    call("python", "benchmarks/release.py", DATA)
     call("python", "benchmarks/scaling.py")
 
 

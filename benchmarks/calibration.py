@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.options import LEVEL
 from rqstats.inference.analysis import described
 from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
@@ -20,7 +20,7 @@ from rqstats.stats.flips import flip_p_values, holm
 from rqstats.stats.ordering import ordering, ordering_concordance
 from rqstats.stats.ties import dense_ranks
 from rqstats.stats.tuning import held_out
-from rqstats.words.advice import TRUSTED, Evidence, Row
+from rqstats.words.advice import TRUSTED, Evidence
 
 from simulation import HARMS, KIND, Simulated
 from timing import print_header, print_row

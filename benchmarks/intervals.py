@@ -39,7 +39,7 @@ def classified(
 ) -> dict[str, tuple[float, ...]]:
     """Patients of one class each, whose own accuracies have an intraclass correlation of 0.2."""
     cluster = np.repeat(np.arange(clusters), _sizes(clusters, unequal, rng).astype(int))
-    rates = np.asarray(rng.beta(4 * accuracy, 4 * (1 - accuracy), clusters))
+    rates: Floats = np.asarray(rng.beta(4 * accuracy, 4 * (1 - accuracy), clusters))
     observed = cluster % classes
     predicted = (observed + (rng.random(len(cluster)) > rates[cluster])) % classes
     figures = class_figures(observed, predicted, classes, cluster, each_class=False)

@@ -20,7 +20,8 @@ import rqstats
 from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
 from rqstats.core.options import Options
-from rqstats.engine.variants import CLEAN, Features, Variant
+from rqstats.models.inputs import TaskInputs
+from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.stats.alignment import TaskHarm, drawn_ag
 from rqstats.stats.bootstrap import draw_clusters, draw_weights
 from rqstats.stats.isotonic import sort_curves
@@ -87,7 +88,7 @@ def run(file: Path, folder: Path, plain: list[float]) -> None:
     results, study = rqstats.read_results(folder), prepare(file, Reporter(quiet=True))
     assert results.metrics is not None
     assert results.outcomes is not None
-    [task], conditions = study.tasks, study.conditions
+    [task], conditions = study.tasks, study.damages
     for at, row in enumerate(np.linspace(0, len(task.spectra) - 1, SAMPLES).astype(int)):
         clean = task.spectra[row]
         u, s = clean.wavenumber, clean.intensity
@@ -106,7 +107,7 @@ def run(file: Path, folder: Path, plain: list[float]) -> None:
         )
     fits = len(task.roles) * (1 + len(conditions))
     for split, one in enumerate(conditions[7::8][:SAMPLES]):
-        x = Features(task, [Variant(one)], task.tested).of(Variant(one), task.tested).astype(float)
+        x = TaskInputs(task).of(Condition(one), (), task.tested).astype(float)
         y = np.asarray(task.targets.values, np.float64)
         seconds, predicted = timed(
             partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1, scaled=True)
@@ -124,7 +125,7 @@ def compare(file: Path, folder: Path) -> None:
     """The baseline takes each candidate through its steps anew, a spectrum at a time."""
     cost = command("compare", file, "-o", folder, "--no-cache")
     [task] = prepare(file, Reporter(quiet=True)).tasks
-    x = Features(task, [CLEAN], task.tested).of(CLEAN, task.tested).astype(float)
+    x = TaskInputs(task).of(CLEAN, (), task.tested).astype(float)
     y, candidates, plain = (
         np.asarray(task.targets.values, np.float64),
         baseline.forty(task.grid),

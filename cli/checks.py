@@ -23,7 +23,7 @@ from rqstats.core.options import InferOptions, StudyOptions
 @options.as_json
 def validate(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Check tables, study and batch files, and result folders."""
-    from rqstats.checks import validate as checks
+    from rqstats.ci import validate as checks
 
     outcomes = []
     for path in paths:

@@ -73,6 +73,11 @@ class Tables:
         return table
 
     @property
+    def command(self) -> str:
+        """The command that made these results."""
+        return str(self.manifest["command"])
+
+    @property
     def is_outdated(self) -> bool:
         """Whether the intervals and the advice were made by formulas that have been corrected."""
         return bool(self.manifest.get("format_version", CURRENT_FORMULAS) < CURRENT_FORMULAS)

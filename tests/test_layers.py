@@ -1,22 +1,24 @@
 """Imports point down the layers of docs/architecture.md, with no cycle."""
 
 import ast
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 from builders import ROOT
 
 LAYERS = [
     {"cli", "__main__"},
-    {"checks", "report", "datasets"},
-    {"study", "plot"},
-    {"engine", "inference"},
-    {"perturbations", "preprocessing", "measures", "tasks", "instruments", "results"},
+    {"ci", "r_bridge", "report", "datasets"},
+    {"commands", "plot"},
+    {"study", "engine", "tables", "inference"},
+    {"models", "results", "words"},
+    {"perturbations", "preprocessing", "measures", "tasks", "readers"},
     {"stats", "io"},
     {"schemas"},
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-APART = LAYERS[4] | LAYERS[5]
+APART = LAYERS[5] | LAYERS[6]
 MODULES = {
     ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__"): path
     for folder, base in (("rqstats", ROOT / "rqstats"), ("cli", ROOT), ("schemas", ROOT))
@@ -49,3 +51,8 @@ def test_imports_point_down():
 
 def test_there_is_no_cycle():
     assert set(TopologicalSorter(IMPORTS).static_order()) == set(MODULES)
+    packages = defaultdict(set)
+    for name, imported in IMPORTS.items():
+        package = name.split(".")[0]
+        packages[package] |= {other.split(".")[0] for other in imported} - {package}
+    assert set(TopologicalSorter(packages).static_order()) == set(DEPTH)

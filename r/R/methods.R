@@ -12,7 +12,7 @@ ggplot2::autoplot
 
 main_rows <- function(table) table[table$grid == "native" & table$scope == "all", ]
 
-is_comparison <- function(x) !is.null(x[["rankings"]])
+is_comparison <- function(x) identical(attr(x, "manifest")$command, "compare")
 
 # Each table's column for broom's `term`, and for its `estimate`.
 tidy_columns <- list(

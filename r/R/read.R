@@ -39,6 +39,7 @@ read_rqstats <- function(dir) {
     abort(dir, " has format version ", manifest$format_version, ". Upgrade rqstats to read it.")
   }
   check_manifest(path, manifest)
+  if (is.null(manifest[["command"]]) && length(manifest$comparisons)) manifest$command <- "compare"
   stored <- run_tables[paste0(run_tables, ".parquet") %in% names(manifest$files)]
   tables <- Map(function(name) {
     path <- file.path(dir, paste0(name, ".parquet"))

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
+from rqstats.core.arrays import Row
 from rqstats.core.errors import quoted, suggest
 from rqstats.core.names import round_alpha
-from rqstats.inference.design import Row
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
 from rqstats.results.results import Results
 from rqstats.schemas.answers import FIGURES
@@ -157,7 +157,7 @@ class Expectation(Settings):
             picks |= {"among": "all" if self.chooser == "task" else "restoring"}
         given = self.model_dump(include={*_PICKS, "statistic"}, exclude_none=True)
         picks |= {"chooser": None} | given
-        of_a_run = self.source == "performance" and results.rankings is None
+        of_a_run = self.source == "performance" and results.command != "compare"
         if of_a_run and not (self.perturbation or self.alpha):
             picks |= {"perturbation": None, "protocol": "fixed"}  # clean, in either protocol
         matches = [pl.col(name).eq_missing(picks[name]) for name in picks.keys() & columns]
@@ -233,7 +233,7 @@ class Expectation(Settings):
 
 
 def _is_at_chance(row: Row, results: Results) -> bool:
-    if results.rankings is None:
+    if results.command != "compare":
         return row["task"] in results.manifest["at_chance"]
     return any(
         facts["at_chance"] and facts["task"] == row["task"] and facts["protocol"] == row["protocol"]

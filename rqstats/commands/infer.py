@@ -36,6 +36,7 @@ def infer(table: Any, options: InferOptions) -> Results:
             harms.observations, options, workers, reporter, is_users_table=True
         )
     manifest = new_manifest(
+        command="infer",
         settings=options.settings() | {"columns": dict(options.columns or {})},
         inputs=inputs,
         **vars(harms.left_out),

@@ -9,10 +9,11 @@ import polars as pl
 
 from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
-from rqstats.engine.variants import Features, Variant
-from rqstats.inference.harms import crossed
+from rqstats.io.frames import crossed
 from rqstats.io.output import check_format, safe_names, whole_folder, write_csv
 from rqstats.io.replacing import check_replaceable
+from rqstats.models.inputs import TaskInputs
+from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.results.folder import new_manifest
 from rqstats.schemas.fields import ROLES
 from rqstats.schemas.tables import checked, from_rows
@@ -34,12 +35,13 @@ def perturb(
     reporter = Reporter(quiet)
     prepared = prepare(study, reporter, predictions=False)
     manifest = new_manifest(
+        command="perturb",
         kind=KIND,
         study=prepared.settings(),
         inputs=prepared.files.digests,
         warnings=reporter.warnings,
     )
-    total = len(prepared.tasks) * (2 + len(prepared.conditions)) + 2
+    total = len(prepared.tasks) * (2 + len(prepared.damages)) + 2
     with (
         whole_folder(Path(folder), manifest, prepared.files.paths) as new,
         reporter.progress("Writing", total) as advance,
@@ -54,18 +56,20 @@ def perturb(
 
 
 def _tables(study: Study, format: str) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each file's path within the folder, and its table."""
     folders = safe_names([task.name for task in study.tasks])
-    stems = safe_names(list(dict(one.key for one in study.conditions)))
+    stems = safe_names(list(dict(damage.key for damage in study.damages)))
     index = []
     for task in study.tasks:
-        folder, every = folders[task.name], np.arange(len(task.spectra))
+        folder = folders[task.name]
         yield f"{folder}/targets.{format}", _targets(task)
-        for damage in (None, *study.conditions):
-            name, alpha = damage.key if damage else (None, 0.0)
-            file = f"{folder}/{f'{stems[name]}_{alpha:.12g}' if name else 'clean'}.{format}"
-            index.append({"task": task.name, "perturbation": name, "alpha": alpha, "file": file})
-            rows = task.tested if damage and "adapted" not in task.protocols else every
-            yield file, _wide(task, Variant(damage), rows)
+        for condition in (CLEAN, *map(Condition, study.damages)):
+            damage = condition.damage
+            stem = f"{stems[damage.perturbation.name]}_{damage.alpha:.12g}" if damage else "clean"
+            file = f"{folder}/{stem}.{format}"
+            index.append({"task": task.name, "file": file} | condition.columns)
+            rows = task.tested if damage and "adapted" not in task.protocols else task.every_row
+            yield file, _wide(task, condition, rows)
     yield f"conditions.{format}", from_rows("conditions", index)
     yield f"splits.{format}", checked("splits", pl.concat(map(_splits, study.tasks)))
 
@@ -79,17 +83,16 @@ def _targets(task: Task) -> pl.DataFrame:
     targets = task.targets
     values = targets.values.T.tolist()
     if targets.classes:
-        names = {number: name for name, number in targets.classes.items()}
+        names = targets.class_names
         values = [[names[number] for number in values]]
     return pl.DataFrame(
         {"spectrum_id": task.spectra.ids} | dict(zip(targets.columns, values, strict=True))
     )
 
 
-def _wide(task: Task, variant: Variant, rows: Ints) -> pl.DataFrame:
-    features = Features(task, [variant], rows).of(variant, rows)
+def _wide(task: Task, condition: Condition, rows: Ints) -> pl.DataFrame:
+    inputs = TaskInputs(task)
     # As doubles: a float32 written as text comes back as another double.
-    table = pl.DataFrame(
-        features.astype(np.float64), schema=list(map(repr, task.grid.tolist())), orient="row"
-    )
-    return table.insert_column(0, pl.Series("spectrum_id", [task.spectra.ids[at] for at in rows]))
+    x = inputs.of(condition, (), rows).astype(np.float64)
+    table = pl.DataFrame(x, schema=list(map(repr, task.grid.tolist())), orient="row")
+    return table.insert_column(0, pl.Series("spectrum_id", inputs.ids(rows)))

@@ -14,7 +14,7 @@ from rqstats.measures.registry import MEASURES, Pairs, paper_measure, register_m
 from rqstats.stats.bootstrap import ratio
 
 _ZERO = "a spectrum is zero throughout"
-_NO_NOISE = "a spectrum has no noise: most of its steps are equal, as where it is saturated"
+_NO_NOISE = "most of a spectrum's steps are equal, as after a median filter or at saturation"
 
 
 @paper_measure(better="lower")

@@ -123,7 +123,7 @@ def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
 def spectra(results: Results, *, task: str | None = None) -> Figure:
     """One spectrum of a run under each perturbation, at the largest alpha."""
     task = style.task_of(results, task)
-    rows = results.example_spectra if results.rankings is None else None
+    rows = results.example_spectra if results.command == "run" else None
     rows = style.require(rows, "perturbed spectra").filter(task=task)
     clean, colours = rows.filter(pl.col("perturbation").is_null()), style.colours(results, task)
     moving = set(results.observations.filter("moves_axis", task=task)["perturbation"])

@@ -10,13 +10,13 @@ from matplotlib.ticker import MaxNLocator
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, text
 from rqstats.results.results import Results
-from rqstats.words.comparison import Comparison, comparisons
+from rqstats.words.comparison import ComparisonRows, comparisons
 
 _RANKED, _NAMED = 60, 8
 _SHOWN = "error", "error_low", "error_high", "improvement", "conf_low", "conf_high"
 
 
-def _comparison(results: Results, task: str | None, protocol: str | None) -> Comparison:
+def _comparison(results: Results, task: str | None, protocol: str | None) -> ComparisonRows:
     style.require(results.rankings, "methods")
     task = style.task_of(results, task)
     own = {one.facts["protocol"]: one for one in comparisons(results) if one.facts["task"] == task}

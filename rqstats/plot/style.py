@@ -107,7 +107,7 @@ def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
 
 
 def analyses_of(results: Results) -> pl.DataFrame:
-    table = results.estimates if results.rankings is None else results.rankings
+    table = results.table("rankings") if results.command == "compare" else results.estimates
     return table.select("task", "protocol").unique(maintain_order=True)
 
 

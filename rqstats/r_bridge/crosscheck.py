@@ -14,7 +14,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
 from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
-from rqstats.inference.harm_table.observations import finished_observations
+from rqstats.inference.harms import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder
@@ -102,7 +102,7 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     total = results.estimates.height / len(STATISTICS)
     at_chance = results.manifest["at_chance"]
     holes = bool(results.manifest["settings"].get("keep_incomplete"))
-    of_methods = results.rankings is not None
+    of_methods = results.command == "compare"
     settings = options.settings() | {"at_chance": at_chance}
     settings |= {"keep_incomplete": holes, "of_methods": of_methods}
     settings |= {"all_flips": full.flips}
@@ -154,8 +154,8 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
     }
     if results.performance is not None:  # a class may be in no prediction
         given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
-    if results.rankings is not None:
-        given["candidates"] = results.rankings.select("task", "protocol", "method")
+    if results.command == "compare":
+        given["candidates"] = results.table("rankings").select("task", "protocol", "method")
     if results.stressed_predictions is not None and results.stressed_predictions.height:
         stressed = results.stressed_predictions.join(clusters, ["task", "spectrum_id"])
         given["stressed"] = stressed.drop("spectrum_id", "split")

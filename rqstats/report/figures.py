@@ -51,8 +51,8 @@ def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
 
 
 def _wanted(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Figure]]]:
-    of_a_task, of_a_protocol = _OF_MEASURES if results.rankings is None else _OF_METHODS
-    if results.rankings is None:
+    of_a_task, of_a_protocol = _OF_MEASURES if results.command != "compare" else _OF_METHODS
+    if results.command != "compare":
         yield "verdicts", "verdicts", "Verdicts", partial(plot.verdicts, results)
     tasks = analyses_of(results)["task"].unique(maintain_order=True).to_list()
     for task, safe in safe_names(tasks).items():

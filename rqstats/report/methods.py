@@ -28,7 +28,9 @@ _MODELS = {
 
 
 def methods_paragraph(results: Results) -> str:
-    return " ".join(_sentences(results) if results.rankings is None else _of_comparison(results))
+    return " ".join(
+        _sentences(results) if results.command != "compare" else _of_comparison(results)
+    )
 
 
 def _sentences(results: Results) -> Iterator[str]:

@@ -24,7 +24,7 @@ def render(results: Results, figures: Path) -> str:
     environment.filters["table"] = lambda one: Markup(words.listing_html(one))
     manifest, analyses = results.manifest, evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
-    template = "measures.html" if results.rankings is None else "methods.html"
+    template = "measures.html" if results.command != "compare" else "methods.html"
     page = environment.get_template(template).render(
         answers=words.answers(results),
         main=[measure_listing(one) for one in analyses if not one.is_control],

@@ -28,9 +28,16 @@ _PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy", "st
 _MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
 
 
-def new_manifest(**fields: Any) -> dict[str, Any]:
+def new_manifest(command: str, **fields: Any) -> dict[str, Any]:
+    """The manifest of what that command has made, with the versions of the packages."""
     versions = {"rqstats": __version__} | {name: version(name) for name in _PACKAGES}
-    return {"kind": KIND, "format_version": FORMAT_VERSION, **fields, "versions": versions}
+    return {
+        "kind": KIND,
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        **fields,
+        "versions": versions,
+    }
 
 
 @contextmanager

@@ -1,34 +1,17 @@
-"""Tune a measure to a run's task, and `rqstats.tuned_measure`."""
+"""`rqstats.tuned_measure`: the measure that a run has tuned."""
 
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, blame, suggest
-from rqstats.inference.design import Row
 from rqstats.measures.registry import Measure
 from rqstats.measures.tuned import Tuned, band_starts
 from rqstats.results.folder import read_folder
 from rqstats.results.results import Results
-
-
-def weight_rows(key: Row, grid: Floats, weights: Floats, reporter: Reporter) -> Iterator[Row]:
-    """Coefficient k is a cosine whose half period is the grid's span over k."""
-    if not (weights > 0).any():
-        reporter.warn(
-            "Task {task!r}, {protocol}: no measure could be tuned, since no damage harms the task "
-            "or a spectrum is all zeros. Try larger `alphas`.".format(**key)
-        )
-        return
-    starts, span = band_starts(len(grid)), grid[-1] - grid[0]
-    for band, (start, stop) in enumerate(zip(starts, [*starts[1:], len(grid)], strict=True)):
-        widths = {"width_low": span / stop, "width_high": span / max(start, 1)}
-        yield key | {"band": band, "first_coefficient": start, **widths, "weight": weights[band]}
 
 
 def tuned_measure(

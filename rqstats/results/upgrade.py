@@ -11,6 +11,11 @@ _EARLIER_MODELS = {"pls": "pls_scaled", "pca_logistic": "logistic"}
 
 def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest in today's terms. Upgrading it twice changes nothing more."""
+    if "command" not in manifest:
+        command = (
+            "compare" if "comparisons" in manifest else "run" if "study" in manifest else "infer"
+        )
+        manifest["command"] = command
     if "at_chance" not in manifest:  # format 1 has it only in a warning
         tasks = (task["name"] for task in manifest.get("study", {}).get("tasks", ()))
         warnings = "\n".join(manifest["warnings"])

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from rqstats.core.arrays import Row
 from rqstats.core.names import TUNED_UNSEEN
 from rqstats.core.options import LEVEL
 from rqstats.schemas.result_tables import Tables
@@ -12,7 +13,6 @@ from rqstats.schemas.statistics import KEY
 from rqstats.stats.flips import shortage
 from rqstats.words.phrases import cluster_noun
 
-Row = dict[str, Any]
 # What advice rests on, and the least contrast that matters in each.
 TRUSTED = {"oc": 0.01, "r2_holdout": 0.02, "ag_corrected": 0.02}
 OUTDATED = (

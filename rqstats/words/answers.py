@@ -20,7 +20,7 @@ def answers(results: Tables) -> list[Answer]:
     """What the results say, the most wanted first."""
     if results.is_outdated:
         return [Answer("Results of an earlier format", [f"No advice: {OUTDATED}"])]
-    if results.rankings is not None:
+    if results.command == "compare":
         return list(map(method_words.method_answer, comparisons(results)))
     main = [one for one in evidence(results).values() if not one.is_control]
     found = []
@@ -37,13 +37,13 @@ def answers(results: Tables) -> list[Answer]:
 
 def listings(results: Tables) -> list[Listing]:
     """The tables behind the answers."""
-    if results.rankings is not None:
+    if results.command == "compare":
         return list(chain(*map(method_words.method_listings, comparisons(results))))
     return [measure_listing(one) for one in evidence(results).values()]
 
 
 def legend(results: Tables) -> str:
-    return LEGEND if results.rankings is None else method_words.LEGEND
+    return LEGEND if results.command != "compare" else method_words.LEGEND
 
 
 def in_words(results: Tables) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from rqstats.core.arrays import Row
 from rqstats.core.names import spelling
 from rqstats.core.options import LEVEL
 from rqstats.schemas.result_tables import Tables
-from rqstats.words.advice import Evidence, Row, evidence
+from rqstats.words.advice import Evidence, evidence
 from rqstats.words.phrases import cluster_noun, decimals_for
 
 
@@ -66,7 +67,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonRows:
     """The rows and facts of one task and protocol."""
 
     facts: Row
@@ -108,7 +109,7 @@ def is_sure(gain: Row) -> bool:
     return bool(gain["estimate"] > 0 and gain["p_value"] < LEVEL)
 
 
-def comparisons(results: Tables) -> Iterator[Comparison]:
+def comparisons(results: Tables) -> Iterator[ComparisonRows]:
     """Of each task and protocol of `compare`'s results."""
     manifest = results.manifest
     analyses = evidence(results)
@@ -116,7 +117,7 @@ def comparisons(results: Tables) -> Iterator[Comparison]:
     for facts in manifest["comparisons"]:
         key = {"task": facts["task"], "protocol": facts["protocol"]}
         rankings = results.table("rankings").filter(**key)
-        yield Comparison(
+        yield ComparisonRows(
             facts=facts,
             task=tasks[facts["task"]],
             rankings=rankings.sort("error", nulls_last=True, maintain_order=True),

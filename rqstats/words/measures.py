@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from rqstats.core.arrays import Row
 from rqstats.core.names import PEAK_MEASURES
 from rqstats.schemas.result_tables import Tables
-from rqstats.words.advice import FALLING_HARM, Evidence, Row
+from rqstats.words.advice import FALLING_HARM, Evidence
 from rqstats.words.phrases import Answer, Listing, listed, p_words, spaced
 
 LEGEND = (

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from rqstats.core.arrays import Row
 from rqstats.core.errors import some
 from rqstats.stats.flips import shortage
 from rqstats.words import performance as performance_words
-from rqstats.words.advice import Row
-from rqstats.words.comparison import Comparison, is_sure
+from rqstats.words.comparison import ComparisonRows, is_sure
 from rqstats.words.phrases import Answer, Listing, listed, p_words, percent, ranged
 
 LEGEND = (
@@ -24,7 +24,7 @@ _QUESTION = {
 }
 
 
-def method_answer(comparison: Comparison) -> Answer:
+def method_answer(comparison: ComparisonRows) -> Answer:
     """The advice, the figures behind it, and the line to paste."""
     facts, chosen = comparison.facts, comparison.recommended
     title = f"{comparison.title}: {_QUESTION[facts['protocol']]} (95% intervals in brackets)"
@@ -49,7 +49,7 @@ def method_answer(comparison: Comparison) -> Answer:
     return Answer(title, [*sentences, where], f"preprocess = {chosen['steps']}", details)
 
 
-def _hopeless(comparison: Comparison) -> Iterator[str]:
+def _hopeless(comparison: ComparisonRows) -> Iterator[str]:
     rows = comparison.performance.filter(chooser="task")
     if rows.is_empty():
         rows = comparison.performance.filter(method=comparison.rankings["method"][0])
@@ -62,7 +62,7 @@ def _hopeless(comparison: Comparison) -> Iterator[str]:
         yield f"Next: check the labels, add {comparison.cluster_noun}, or use another model."
 
 
-def _unchosen(comparison: Comparison) -> Iterator[str]:
+def _unchosen(comparison: ComparisonRows) -> Iterator[str]:
     yield (
         "Nothing is recommended, since a split has no spectra to choose by. That needs "
         "validation spectra, or in a library a class with two groups beside the tested one."
@@ -72,7 +72,7 @@ def _unchosen(comparison: Comparison) -> Iterator[str]:
         yield f"On the test spectra, these beat none: {some(comparison.winners)}."
 
 
-def _advice(comparison: Comparison, name: str) -> str:
+def _advice(comparison: ComparisonRows, name: str) -> str:
     gain = comparison.facts["gain"]
     if name == "none":
         return "Best guess: no preprocessing. No method did better on the validation spectra."
@@ -87,7 +87,7 @@ def _advice(comparison: Comparison, name: str) -> str:
     )
 
 
-def _expectation(comparison: Comparison) -> Iterator[str]:
+def _expectation(comparison: ComparisonRows) -> Iterator[str]:
     scale, gain = comparison.scale, comparison.facts["gain"]
     chooser = comparison.choices.filter(chooser="task", among="all").row(0, named=True)
     rows = comparison.performance.filter(chooser="task")
@@ -106,14 +106,14 @@ def _expectation(comparison: Comparison) -> Iterator[str]:
     yield from performance_words.against_guessing(rows, comparison.facts)
 
 
-def _cautions(comparison: Comparison) -> Iterator[str]:
+def _cautions(comparison: ComparisonRows) -> Iterator[str]:
     if at_ends := comparison.facts["at_ends"]:
         yield f"The winner has {listed(at_ends)}, at the end of what you listed. Try beyond it."
     if comparison.facts["may_be_pretrained"]:
         yield "If it was trained elsewhere, it may have seen the test spectra, which flatters it."
 
 
-def _robustness(comparison: Comparison) -> Iterator[str]:
+def _robustness(comparison: ComparisonRows) -> Iterator[str]:
     scale = comparison.scale
     stressed = dict(
         comparison.rankings.drop_nulls("stressed_error")["method", "stressed_error"].rows()
@@ -125,7 +125,7 @@ def _robustness(comparison: Comparison) -> Iterator[str]:
         yield "Under drift, none of the leading methods is shown to do better than none."
 
 
-def _measures_choice(comparison: Comparison, name: str) -> Iterator[str]:
+def _measures_choice(comparison: ComparisonRows, name: str) -> Iterator[str]:
     measure = comparison.reference
     picks = Counter(comparison.facts["picks"].get(measure, ()))
     if not picks:
@@ -140,7 +140,7 @@ def _measures_choice(comparison: Comparison, name: str) -> Iterator[str]:
     )
 
 
-def _details(comparison: Comparison, name: str) -> Iterator[str]:
+def _details(comparison: ComparisonRows, name: str) -> Iterator[str]:
     if comparison.winners:
         yield f"By their own tests, these beat none: {some(comparison.winners)}."
     tests = max(1, comparison.rankings.height - 1)
@@ -162,7 +162,7 @@ def _details(comparison: Comparison, name: str) -> Iterator[str]:
         yield f"{measure} {tracks} the task: it orders two methods alike {oc} of the time."
 
 
-def method_listings(comparison: Comparison) -> Iterator[Listing]:
+def method_listings(comparison: ComparisonRows) -> Iterator[Listing]:
     """The candidates from the best, and the choosers."""
     scale = comparison.scale
     is_stressed = any(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from rqstats.core.arrays import Row
 from rqstats.core.errors import count
-from rqstats.words.advice import Row
 from rqstats.words.phrases import listed, number, percent, ranged
 
 _TARGETS_NAMED = 4

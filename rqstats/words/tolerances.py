@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from rqstats.core.arrays import Row
 from rqstats.core.names import TUNED_UNSEEN
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
-from rqstats.words.advice import Evidence, Row
+from rqstats.words.advice import Evidence
 from rqstats.words.phrases import Answer, cluster_noun, listed, number, ranged
 
 _USE = {"fixed": "with the model as it is", "adapted": "if the model is fitted again"}

@@ -231,7 +231,7 @@ def test_the_example_command_keeps_edits(command):
 
 @pytest.mark.parametrize("jobs", [None, 2])
 def test_a_large_study_fits_one_model_at_a_time_unless_told(monkeypatch, capsys, jobs):
-    monkeypatch.setattr("rqstats.engine.engine._FEATURES_OF_A_LARGE_FIT", 100)
+    monkeypatch.setattr("rqstats.engine.engine._INPUTS_OF_A_LARGE_FIT", 100)
     monkeypatch.setattr("rqstats.core.parallel.cpu_count", lambda: 2)
     results = rqstats.run(study(), **QUICK | {"jobs": jobs, "quiet": False})
     assert ("one model at a time" in capsys.readouterr().err) == (jobs is None)

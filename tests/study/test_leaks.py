@@ -74,8 +74,8 @@ def test_identical_spectra_stay_together(kind):
         kind, spectra, cluster="label" if kind == "retrieval" else "spectrum_id"
     )
     pairs = task.roles[:, [*range(12), 13]], task.roles[:, 47:]
-    assert (pairs[0] == TEST).any()
-    assert ((pairs[0] == pairs[1]) | (np.maximum(*pairs) == UNUSED)).all()
+    assert (pairs.split == TEST).any()
+    assert ((pairs.split == pairs.row) | (np.maximum(*pairs) == UNUSED)).all()
     assert "copy" not in warnings
 
 
