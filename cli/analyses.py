@@ -78,7 +78,9 @@ def _analyse(
     store(results, output, format, report)
     if as_json:
         tables = {
-            name: one.to_dicts() for name in _AS_JSON if (one := getattr(results, name)) is not None
+            name: table.to_dicts()
+            for name in _AS_JSON
+            if (table := getattr(results, name)) is not None
         }
         print_json({"folder": str(output), **tables, "warnings": results.manifest["warnings"]})
     else:

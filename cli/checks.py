@@ -37,7 +37,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         )
         if not as_json:
             echo(f"ok      {path}: {message}" if valid else f"FAILED  {message}")
-    all_valid = all(one["valid"] for one in outcomes)
+    all_valid = all(outcome["valid"] for outcome in outcomes)
     if as_json:
         print_json({"valid": all_valid, "paths": outcomes})
     sys.exit(0 if all_valid else 1)
@@ -71,18 +71,21 @@ def batch(
     record([Outcome(file.name, error="The batch did not finish.")])
     try:
         cache = options.cache_folder(output, cache, no_cache)
-        for one in run_batch(file, output, cache, Reporter(quiet)):
-            outcomes.append(one)
+        for outcome in run_batch(file, output, cache, Reporter(quiet)):
+            outcomes.append(outcome)
             if not as_json:
-                said = one.error or "; ".join(one.failures) or one.folder
-                echo(f"{'ok    ' if one.passed else 'FAILED'}  {one.name}: {said}")
+                said = outcome.error or "; ".join(outcome.failures) or outcome.folder
+                echo(f"{'ok    ' if outcome.passed else 'FAILED'}  {outcome.name}: {said}")
     except RqstatsError as error:
         record([*outcomes, Outcome(file.name, error=str(error))])
         raise
     record(outcomes)
-    passed = all(one.passed for one in outcomes)
+    passed = all(outcome.passed for outcome in outcomes)
     if as_json:
-        jobs = [asdict(one) | {"failures": one.failures, "passed": one.passed} for one in outcomes]
+        jobs = [
+            asdict(outcome) | {"failures": outcome.failures, "passed": outcome.passed}
+            for outcome in outcomes
+        ]
         print_json({"passed": passed, "jobs": jobs})
     sys.exit(0 if passed else 1)
 

@@ -62,14 +62,14 @@ def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...
 
 def of(model: type[Options], *names: str) -> Decorator:
     """A flag for each of the model's options, or for the named ones."""
-    wanted = (one for name, one in options_of(model).items() if name in (names or [name]))
-    return together(*(_SPECIAL.get(one.name) or _plain(one) for one in wanted))
+    wanted = (option for name, option in options_of(model).items() if name in (names or [name]))
+    return together(*(_SPECIAL.get(option.name) or _plain(option) for option in wanted))
 
 
-def _plain(one: Field[Any]) -> Decorator:
-    kind = (get_args(one.type) or [one.type])[0]
-    name, help = "--" + one.name.replace("_", "-"), one.metadata["help"]
-    return click.option(name, type=kind, is_flag=kind is bool, default=one.default, help=help)
+def _plain(option: Field[Any]) -> Decorator:
+    kind = (get_args(option.type) or [option.type])[0]
+    name, help = "--" + option.name.replace("_", "-"), option.metadata["help"]
+    return click.option(name, type=kind, is_flag=kind is bool, default=option.default, help=help)
 
 
 _SPECIAL = {

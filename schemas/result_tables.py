@@ -61,7 +61,7 @@ class Tables:
         manifest: dict[str, Any],
         inputs: Iterable[Path] = (),
     ) -> None:
-        self.manifest, self._inputs = manifest, [one.absolute() for one in inputs]
+        self.manifest, self._inputs = manifest, [path.absolute() for path in inputs]
         self._parts = {name: table for name, table in tables.items() if callable(table)}
         vars(self).update({name: tables[name] for name in tables.keys() - self._parts.keys()})
 
@@ -85,4 +85,6 @@ class Tables:
 
 INFERENCE_TABLES = tuple(Tables.__annotations__)
 STATISTIC_TABLES = INFERENCE_TABLES[1:]
-STUDY_TABLES = tuple(name for name, one in vars(Tables).items() if isinstance(one, _Optional))
+STUDY_TABLES = tuple(
+    name for name, attribute in vars(Tables).items() if isinstance(attribute, _Optional)
+)

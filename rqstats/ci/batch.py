@@ -40,9 +40,9 @@ _MADE_BY = {
 }
 _OUTDATED = ".outdated"
 _OPTIONS: dict[str, Any] = {
-    name: (Annotated[one.type, Field(strict=True)], one.default)
+    name: (Annotated[option.type, Field(strict=True)], option.default)
     for model, _, _ in _KINDS.values()
-    for name, one in options_of(model).items()
+    for name, option in options_of(model).items()
     if name != "cache"  # the batch's own
 }
 
@@ -67,9 +67,11 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
             if getattr(self, key) != _OPTIONS[key][1]
         ]:
             raise ValueError(f"{quoted(sorted(foreign))} cannot go with `{self.kind}`. Remove it.")
-        for one in self.expect:
-            if self.kind not in (kinds := _MADE_BY.get(one.source, [self.kind])):
-                raise ValueError(f"{one.statistic!r} needs a job with `{'` or `'.join(kinds)}`.")
+        for expectation in self.expect:
+            if self.kind not in (kinds := _MADE_BY.get(expectation.source, [self.kind])):
+                raise ValueError(
+                    f"{expectation.statistic!r} needs a job with `{'` or `'.join(kinds)}`."
+                )
         model(**self.keywords())
         return self
 
@@ -95,7 +97,7 @@ class Outcome:
 
     @property
     def failures(self) -> tuple[str, ...]:
-        return tuple(failure for one in self.expectations for failure in one.failures)
+        return tuple(failure for checked in self.expectations for failure in checked.failures)
 
     @property
     def passed(self) -> bool:
@@ -106,7 +108,7 @@ class Batch:
     def __init__(self, path: Path) -> None:
         self.path, self.jobs = path, parse(BatchFile, read_toml(path), path).job
         self.inputs = {job.name: path.parent / getattr(job, job.kind) for job in self.jobs}
-        named = (one.no_worse_than for job in self.jobs for one in job.expect)
+        named = (expectation.no_worse_than for job in self.jobs for expectation in job.expect)
         self.stored = {name: path.parent / name for name in named if name}
 
     def check_paths(self) -> None:
@@ -135,20 +137,22 @@ class Batch:
         try:
             results = _KINDS[job.kind][2](source, **job.keywords(cache) | {"quiet": quiet})
             results.manifest["batch"] = self.path.name
-            checked = tuple(one.check(results, self._stored(one)) for one in job.expect)
+            checked = tuple(
+                expectation.check(results, self._stored(expectation)) for expectation in job.expect
+            )
             store(results, folder, job.format, job.report)
         except (RqstatsError, MemoryError) as error:
             return _failed(job, str(error) or "Out of memory.", monotonic() - start)
         return Outcome(job.name, folder, monotonic() - start, expectations=checked)
 
-    def _stored(self, one: Expectation) -> Results | None:
-        tables = {one.source, "performance", "rankings"} & set(STUDY_TABLES)
-        folder = self.stored.get(one.no_worse_than or "")
+    def _stored(self, expectation: Expectation) -> Results | None:
+        tables = {expectation.source, "performance", "rankings"} & set(STUDY_TABLES)
+        folder = self.stored.get(expectation.no_worse_than or "")
         return Results(*read_folder(folder, tables)) if folder else None
 
 
 def _failed(job: Job, error: str, seconds: float = 0.0) -> Outcome:
-    unchecked = tuple(Checked(str(one)) for one in job.expect)
+    unchecked = tuple(Checked(str(expectation)) for expectation in job.expect)
     return Outcome(job.name, None, seconds, error, unchecked)
 
 
@@ -169,7 +173,7 @@ def run_batch(
             _set_aside(folder, inputs, reporter)
         raise
     invalid = batch.invalid_jobs(Reporter(quiet=True, warns=False))  # each job warns as it runs
-    for job in sorted(batch.jobs, key=lambda one: one.name not in invalid):
+    for job in sorted(batch.jobs, key=lambda outcome: outcome.name not in invalid):
         if job.name in invalid:
             outcome = _failed(job, invalid[job.name])
         else:
@@ -195,7 +199,7 @@ def _set_aside(folder: Path, inputs: list[Path], reporter: Reporter) -> None:
         check_not_read(folder, inputs)
         read_manifest(folder)
         places = (folder.parent / _OUTDATED / f"{folder.name}-{number}" for number in count(1))
-        place = next(one for one in places if not one.exists())
+        place = next(place for place in places if not place.exists())
         place.parent.mkdir(exist_ok=True)
         folder.rename(place)
         reporter.say(f"Moved the earlier {folder} to {place}.")

@@ -17,15 +17,15 @@ def write_junit(outcomes: list[Outcome], target: Path) -> None:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="rqstats")
     for job in outcomes:
-        for one in job.expectations or [Checked("")]:
-            name = _xml(f"{job.name}: {one.name}" if one.name else job.name)
+        for checked in job.expectations or [Checked("")]:
+            name = _xml(f"{job.name}: {checked.name}" if checked.name else job.name)
             seconds = f"{job.seconds / (len(job.expectations) or 1):.3f}"
             case = SubElement(suite, "testcase", classname="rqstats.batch", name=name, time=seconds)
-            if text := _xml(job.error or "\n".join(one.failures)):
+            if text := _xml(job.error or "\n".join(checked.failures)):
                 kind = "error" if job.error else "failure"
                 SubElement(case, kind, message=text.splitlines()[0]).text = text
-            if one.found:
-                SubElement(case, "system-out").text = _xml("\n".join(one.found))
+            if checked.found:
+                SubElement(case, "system-out").text = _xml("\n".join(checked.found))
     for name, path in (("tests", "*"), ("failures", "*/failure"), ("errors", "*/error")):
         suite.set(name, str(len(suite.findall(path))))
     with whole_file(target) as file:

@@ -36,7 +36,7 @@ def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
         study = check_run(path, RunOptions(reference=options.reference), reporter)
         file = study.file
         if {"compare", "method"} & file.model_fields_set or any(
-            one.replicates or one.clean for one in file.task
+            task.replicates or task.clean for task in file.task
         ):
             check_compare(path, CompareOptions(reference=options.reference), reporter)
         return f"a study of {count(len(study.tasks), 'task')}"

@@ -39,16 +39,16 @@ class Options:
     quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
 
     def __post_init__(self) -> None:
-        for one in options_of(self).values():
-            value = getattr(self, one.name)
-            if one.metadata["whole"] and value is not one.default:
-                low, high = one.metadata["whole"]
+        for option in options_of(self).values():
+            value = getattr(self, option.name)
+            if option.metadata["whole"] and value is not option.default:
+                low, high = option.metadata["whole"]
                 if not isinstance(value, Integral) or not low <= int(value) <= high:
                     raise InputError(
-                        f"{one.name} must be a whole number from {low} to the limit of {high:,}, "
+                        f"{option.name} must be a whole number from {low} to the limit of {high:,}, "
                         f"not {value!r}."
                     )
-                object.__setattr__(self, one.name, int(value))
+                object.__setattr__(self, option.name, int(value))
 
     def settings(self) -> dict[str, Any]:
         """The options that results depend on."""
@@ -95,7 +95,7 @@ class CompareOptions(StudyOptions):
 
 def options_of(model: Any) -> dict[str, Any]:
     """The fields that a user may set, by name."""
-    return {one.name: one for one in fields(model) if one.init}
+    return {option.name: option for option in fields(model) if option.init}
 
 
 def takes(
@@ -104,9 +104,11 @@ def takes(
     """Turn `f(source, options)` into `f(source, **keywords)`, with their signature and help."""
 
     def decorate(function: Callable[[Source, Model], Result]) -> Any:
-        own = inspect.signature(function)
-        first = next(iter(own.parameters.values()))
-        signature = own.replace(parameters=[first, *inspect.signature(model).parameters.values()])
+        declared = inspect.signature(function)
+        first = next(iter(declared.parameters.values()))
+        signature = declared.replace(
+            parameters=[first, *inspect.signature(model).parameters.values()]
+        )
 
         @wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Result:
@@ -114,7 +116,9 @@ def takes(
             make: Callable[..., Model] = model
             return function(given.pop(first.name), make(**given))
 
-        helps = (f"{name} : {one.metadata['help']}" for name, one in options_of(model).items())
+        helps = (
+            f"{name} : {option.metadata['help']}" for name, option in options_of(model).items()
+        )
         call.__doc__ = "\n".join([inspect.getdoc(function) or "", *helps])
         vars(call)["__signature__"] = signature
         return call

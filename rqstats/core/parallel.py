@@ -52,7 +52,7 @@ class Workers:
         """
         if self.client:
             yield from submit_all(
-                self.client, [partial(_numbered, *one) for one in enumerate(pieces)]
+                self.client, [partial(_numbered, *piece) for piece in enumerate(pieces)]
             )
             return
         begin = self.run_id, *{piece.func.__module__ for piece in pieces}

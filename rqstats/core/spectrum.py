@@ -86,7 +86,9 @@ class SpectrumSet:
         )
 
     def cropped(self, low: float, high: float) -> "SpectrumSet":
-        kept = [slice(one.searchsorted(low), one.searchsorted(high, "right")) for one in self.axes]
+        kept = [
+            slice(axis.searchsorted(low), axis.searchsorted(high, "right")) for axis in self.axes
+        ]
         parts = [self.stored(at)[kept[axis]] for at, axis in enumerate(self.axis_of)]
         if short := [at for at, part in enumerate(parts) if len(part) < 3]:
             spans = (
@@ -100,7 +102,9 @@ class SpectrumSet:
         # Axes that differed only outside the crop are now one.
         distinct: dict[bytes, int] = {}
         axes = (axis[part].tobytes() for axis, part in zip(self.axes, kept, strict=True))
-        axis_of = np.array([distinct.setdefault(one, len(distinct)) for one in axes])[self.axis_of]
+        axis_of = np.array([distinct.setdefault(axis_bytes, len(distinct)) for axis_bytes in axes])[
+            self.axis_of
+        ]
         starts = np.r_[0, np.cumsum(list(map(len, parts)))]
         return SpectrumSet(
             self.ids, list(map(np.frombuffer, distinct)), axis_of, np.concatenate(parts), starts

@@ -53,33 +53,37 @@ def download(reporter: Reporter) -> list[Path]:
 def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
     minerals, raw = _read(files, reporter)
     class_number = {name: number for number, name in enumerate(sorted(minerals))}
-    gridded = {one.id: values for one in raw if (values := _on_grid(one)) is not None}
+    gridded = {record.id: values for record in raw if (values := _on_grid(record)) is not None}
     group = _groups(raw, gridded)
     held, spread = defaultdict(set), defaultdict(set)
-    for one in raw:
-        held[group[one.rruff_id]].add(one.mineral)
-    eligible = [one for one in raw if one.id in gridded and len(held[group[one.rruff_id]]) == 1]
-    for one in eligible:
-        spread[one.mineral].add(group[one.rruff_id])
-    cohort = [one for one in eligible if len(spread[one.mineral]) > 1]
+    for record in raw:
+        held[group[record.rruff_id]].add(record.mineral)
+    eligible = [
+        record for record in raw if record.id in gridded and len(held[group[record.rruff_id]]) == 1
+    ]
+    for record in eligible:
+        spread[record.mineral].add(group[record.rruff_id])
+    cohort = [record for record in eligible if len(spread[record.mineral]) > 1]
     if not cohort:
         raise InputError("no mineral has eligible raw spectra in two groups. Give more of RRUFF.")
     if len(cohort) != _COHORT:
         reporter.warn(f"The cohort has {len(cohort):,} spectra; the paper's has {_COHORT:,}.")
-    ids = [f"rruff_raman_raw::{one.id}" for one in cohort]
+    ids = [f"rruff_raman_raw::{record.id}" for record in cohort]
     labels = pl.DataFrame(
         {
-            "record_id": one.id,
-            "source_file": one.source_file,
-            "mineral": one.mineral,
-            "class_number": class_number[one.mineral],
-            "rruff_id": one.rruff_id,
-            "group": group[one.rruff_id],
-            "laser_nm": one.laser_nm,
+            "record_id": record.id,
+            "source_file": record.source_file,
+            "mineral": record.mineral,
+            "class_number": class_number[record.mineral],
+            "rruff_id": record.rruff_id,
+            "group": group[record.rruff_id],
+            "laser_nm": record.laser_nm,
         }
-        for one in cohort
+        for record in cohort
     )
-    spectra = spectra_frame(ids, [one.axis for one in cohort], [one.intensity for one in cohort])
+    spectra = spectra_frame(
+        ids, [record.axis for record in cohort], [record.intensity for record in cohort]
+    )
     return spectra.hstack(labels)
 
 
@@ -102,7 +106,7 @@ def _read(files: list[File], reporter: Reporter) -> tuple[set[str], list[Record]
             advance(1)
     if rejected:
         reporter.warn(f"Rejected {count(len(rejected), 'file')}: {some(rejected, separator='; ')}.")
-    return minerals, sorted(raw, key=lambda one: one.id)
+    return minerals, sorted(raw, key=lambda record: record.id)
 
 
 def _on_grid(record: Record) -> Floats | None:
@@ -116,14 +120,14 @@ def _on_grid(record: Record) -> Floats | None:
 
 def _groups(raw: list[Record], gridded: dict[str, Floats]) -> dict[str, str]:
     """RRUFF ids that share a pin or a spectrum are one group, named after the smallest."""
-    linked = DisjointSet(one.rruff_id for one in raw)
+    linked = DisjointSet(record.rruff_id for record in raw)
     first: dict[object, str] = {}
-    for one in raw:
+    for record in raw:
         links: list[object] = [
-            *one.pins,
-            hashlib.sha256(one.axis.tobytes() + one.intensity.tobytes()).digest(),
+            *record.pins,
+            hashlib.sha256(record.axis.tobytes() + record.intensity.tobytes()).digest(),
         ]
-        links += [gridded[one.id].tobytes()] if one.id in gridded else []
+        links += [gridded[record.id].tobytes()] if record.id in gridded else []
         for link in links:
-            linked.merge(one.rruff_id, first.setdefault(link, one.rruff_id))
-    return {one: min(members) for members in linked.subsets() for one in members}
+            linked.merge(record.rruff_id, first.setdefault(link, record.rruff_id))
+    return {record: min(members) for members in linked.subsets() for record in members}

@@ -65,10 +65,10 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
         reporter.warn(f"Found {len(records):,} spectra of mixtures; the paper has {_COHORT:,}.")
     ids, spectra = sorted(records), []
     with reporter.progress("Reading", len(ids)) as advance:
-        for one in ids:
-            spectra.append(_spectrum(records[one][1]))
+        for spectrum_id in ids:
+            spectra.append(_spectrum(records[spectrum_id][1]))
             advance(1)
-    labels = pl.DataFrame({"well": [records[one][0] for one in ids]})
+    labels = pl.DataFrame({"well": [records[spectrum_id][0] for spectrum_id in ids]})
     labels = labels.join(wells, on="well", maintain_order="left")
     return spectra_frame(ids, *zip(*spectra, strict=True)).hstack(labels)
 

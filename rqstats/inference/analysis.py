@@ -131,7 +131,7 @@ def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
             parts = analysis.contributions(statistic)
             if parts is not None and name in _HIGHER_IS_BETTER and measure != TUNED_UNSEEN:
                 contests.setdefault((number, name), []).append((rows[-1], parts))
-    matrices = [np.array([parts for _, parts in one]) for one in contests.values()]
+    matrices = [np.array([parts for _, parts in contest]) for contest in contests.values()]
     sets = best_sets(matrices, options.flips, options.seed) if matrices else []
     for entrants, kept in zip(contests.values(), sets, strict=True):
         for (row, _), is_kept in zip(entrants, kept.tolist(), strict=True):

@@ -37,7 +37,9 @@ def interaction_rows(
     design: Design, analyses: dict[tuple[str, View], Analysis], families: Families
 ) -> Iterator[Row]:
     for view, measure, statistic in product(design.views, design.candidates, PAPER_STATISTICS):
-        before, after = (analyses[one, view].contrast(measure, statistic) for one in PROTOCOLS)
+        before, after = (
+            analyses[protocol, view].contrast(measure, statistic) for protocol in PROTOCOLS
+        )
         change = after - before if after and before else None
         row = {"task": design.task, **view._asdict(), **_row(design, measure, statistic, change)}
         if view == MAIN:
@@ -56,10 +58,10 @@ def effect_rows(design: Design, weights: Floats, families: Families) -> Iterator
     _, perturbations, kind = design.scope()
     for at, perturbation in enumerate(perturbations):
         key = {"task": design.task, "perturbation": perturbation}
-        own = effect[:, kind == at]
-        overall = ratio(np.nansum(own, axis=1), np.sum(~np.isnan(own), axis=1))
+        its_effects = effect[:, kind == at]
+        overall = ratio(np.nansum(its_effects, axis=1), np.sum(~np.isnan(its_effects), axis=1))
         alphas = [alpha for name, alpha in design.conditions if name == perturbation]
         keys = [key | {"alpha": alpha} for alpha in (None, *alphas)]
-        rows = mean_rows(keys, weights, np.column_stack([overall, own]))
+        rows = mean_rows(keys, weights, np.column_stack([overall, its_effects]))
         families.add(("protocol", design.task), rows[0], np.nan_to_num(overall) / unit)
         yield from rows

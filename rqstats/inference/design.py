@@ -94,7 +94,10 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
         grids = [grid for grid in GRIDS if grid in rows["grid"]]
         levels = {"protocol": protocols, "grid": grids, "measure": measures, "cluster": clusters}
         places = rows.join(cells.with_row_index(), on=cells.columns, maintain_order="left").select(
-            *(pl.col(name).cast(pl.Enum(own)).to_physical() for name, own in levels.items()),
+            *(
+                pl.col(name).cast(pl.Enum(present)).to_physical()
+                for name, present in levels.items()
+            ),
             "index",
         )
         x, harms = np.full((2, *map(len, levels.values()), cells.height), np.nan)
@@ -137,7 +140,7 @@ def _enough(present: Bools, cells: pl.DataFrame) -> bool:
     """A held-out curve needs each perturbation in two clusters."""
     kind = cells["perturbation"].rank("dense").to_numpy()
     usable = present[has_pair(present, kind)]
-    return all(usable[:, kind == one].any(axis=1).sum() > 1 for one in np.unique(kind))
+    return all(usable[:, kind == number].any(axis=1).sum() > 1 for number in np.unique(kind))
 
 
 def _views(

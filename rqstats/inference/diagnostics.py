@@ -52,12 +52,12 @@ def _trends(design: Design, harm: Floats) -> Floats:
     _, perturbations, kind = design.scope()
     alphas, trends = np.array([alpha for _, alpha in design.conditions]), []
     for at in range(len(perturbations)):
-        own = harm[:, kind == at]
-        alpha = np.where(np.isnan(own), np.nan, alphas[kind == at] / alphas[kind == at].max())
+        its_harms = harm[:, kind == at]
+        alpha = np.where(np.isnan(its_harms), np.nan, alphas[kind == at] / alphas[kind == at].max())
         if alpha.shape[1] == 1:
-            alpha, own = np.insert(alpha, 0, 0, axis=1), np.insert(own, 0, 0, axis=1)
+            alpha, its_harms = np.insert(alpha, 0, 0, axis=1), np.insert(its_harms, 0, 0, axis=1)
         mean = ratio(np.nansum(alpha, axis=1), np.sum(~np.isnan(alpha), axis=1))
-        trends.append(np.nansum((alpha - mean[:, None]) * own, axis=1))
+        trends.append(np.nansum((alpha - mean[:, None]) * its_harms, axis=1))
     return np.where(np.abs(trends) > 1e-12 * np.nanmax(np.abs(harm)), trends, 0).T
 
 

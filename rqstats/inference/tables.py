@@ -48,7 +48,7 @@ def result_tables(
         warn_of_design(design, options, reporter)
     rows: dict[str, list[Row]] = {name: [] for name in STATISTIC_TABLES}
     families, analyses = Families(options), []
-    total = sum(len(one.measures) * len(one.protocols) * len(one.views) for one in tasks)
+    total = sum(len(task.measures) * len(task.protocols) * len(task.views) for task in tasks)
     with reporter.progress("Statistics", total) as advance:
         for design in tasks:
             weights = draw_weights(len(design.clusters), options.draws, options.seed)
@@ -74,14 +74,21 @@ def result_tables(
         warn_of_analysis(analysis, reporter)
         rows["verdicts"] += verdict_rows(analysis, contrasts)
     facts = {
-        "constant_draws": [one.key | {"draws": one.constant_draws} for one, _ in analyses],
+        "constant_draws": [
+            analysis.key | {"draws": analysis.constant_draws} for analysis, _ in analyses
+        ],
         "at_chance": sorted(at_chance),
         "falling_harm": [
-            one for design in tasks if is_users_table for one in falling_task_harm(design, reporter)
+            message
+            for design in tasks
+            if is_users_table
+            for message in falling_task_harm(design, reporter)
         ],
     }
     verdicts = rows.pop("verdicts")
-    tables = {"observations": observations} | {n: from_rows(n, own) for n, own in rows.items()}
+    tables = {"observations": observations} | {
+        n: from_rows(n, its_rows) for n, its_rows in rows.items()
+    }
     found = evidence(Tables(tables, facts | {"settings": options.settings()}))
     for row in verdicts:
         row["advice"] = found[tuple(row[name] for name in KEY)].advice(row["measure"])

@@ -72,7 +72,7 @@ def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:
     A zip's total size is limited only if the caller `reads_all` of it.
     """
     if path.is_dir():
-        for inner in sorted(path.rglob("*"), key=lambda one: one.parts):  # Windows folds case
+        for inner in sorted(path.rglob("*"), key=lambda path: path.parts):  # Windows folds case
             name = inner.relative_to(path)
             if inner.is_file() and not is_litter(name):
                 yield from _unzipped(inner, on_disk(inner, name.as_posix()), reads_all)

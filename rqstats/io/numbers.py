@@ -39,7 +39,8 @@ def doubtful(text: pl.Series, series: Ints | None = None) -> pl.Series:
     """
     text = _plain(text)
     comma, either, point = (
-        text.str.contains(one).fill_null(False) for one in (_COMMA, _MAYBE_THOUSANDS, _POINT)
+        text.str.contains(pattern).fill_null(False)
+        for pattern in (_COMMA, _MAYBE_THOUSANDS, _POINT)
     )
     if comma.any():
         return either & (point.any() or not (comma & ~either).any())
@@ -50,7 +51,9 @@ def doubtful(text: pl.Series, series: Ints | None = None) -> pl.Series:
     cells = pl.DataFrame(
         {"size": size, "either": either, "series": 0 if series is None else series}
     )
-    whole, marked = (pl.col("size").filter(pl.col("either") == one) for one in (False, True))
+    whole, marked = (
+        pl.col("size").filter(pl.col("either") == is_comma) for is_comma in (False, True)
+    )
     grouped = (whole.max() < 1000) & (marked.median() < whole.median() / 2)
     return either & cells.select(grouped.over("series").fill_null(False)).to_series()
 

@@ -117,7 +117,7 @@ def safe_names(names: Sequence[str]) -> dict[str, str]:
         storable = os.fsdecode(name.encode(sys.getfilesystemencoding(), "replace"))
         stem = re.sub(r"[^\w.-]+|^[.-]+|\.+$", "_", storable)[:60].rstrip(".") or "_"
         stem = "_" + stem if _DEVICE.match(stem) else stem
-        taken = {one.casefold() for one in safe.values()}
+        taken = {stem.casefold() for stem in safe.values()}
         options = chain([stem], (f"{stem}_{number}" for number in count(2)))
-        safe[name] = next(one for one in options if one.casefold() not in taken)
+        safe[name] = next(option for option in options if option.casefold() not in taken)
     return safe

@@ -17,7 +17,7 @@ _DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
 def check_not_read(target: Path, inputs: Iterable[Path]) -> None:
     for path in inputs if target.exists() else ():
         real = path.resolve()
-        if any(one.exists() and one.samefile(target) for one in (real, *real.parents)):
+        if any(folder.exists() and folder.samefile(target) for folder in (real, *real.parents)):
             raise InputError(
                 f"{path} is an input, and writing {target} would destroy it. Choose another place "
                 "with -o."
@@ -47,7 +47,7 @@ def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> N
             f"{target} holds files that rqstats did not write as {kind} ({quoted(foreign)}), "
             "so it is left alone. Move them, or choose another folder with -o."
         )
-    if changed := edited(target, {name: own for name, own in ours.items() if own}):
+    if changed := edited(target, {name: is_ours for name, is_ours in ours.items() if is_ours}):
         raise InputError(
             f"{target} holds files that have changed since rqstats wrote them ({quoted(changed)}), "
             "so it is left alone. Move or delete them, or choose another folder with -o."

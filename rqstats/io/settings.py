@@ -88,7 +88,7 @@ def parse(model: type[Model], given: Mapping[str, Any], source: object) -> Model
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        refuse(source, list(dict.fromkeys(_describe(one) for one in error.errors())))
+        refuse(source, list(dict.fromkeys(_describe(problem) for problem in error.errors())))
         raise
 
 

@@ -109,12 +109,12 @@ def w1(pairs: Pairs) -> Floats:
     """
     u, distances = pairs.clean.wavenumber, []
     before, after = np.empty(
-        (2, 1 + max(len(one.wavenumber) for one in (pairs.clean, *pairs.others)))
+        (2, 1 + max(len(spectrum.wavenumber) for spectrum in (pairs.clean, *pairs.others)))
     )
     kernels.cumulative_mass(u, pairs.clean.intensity, before)
-    for one in pairs.others:
-        v = one.wavenumber
-        kernels.cumulative_mass(v, one.intensity, after)
+    for other in pairs.others:
+        v = other.wavenumber
+        kernels.cumulative_mass(v, other.intensity, after)
         distances.append(
             kernels.area_on_one_axis(u, before, after)
             if v is u

@@ -28,9 +28,9 @@ class Pairs:
     @cached_property
     def intensities(self) -> tuple[list[Floats], list[int]]:
         """The distinct ones, and which each other spectrum has. Axis perturbations share theirs."""
-        distinct = {id(one.intensity): one.intensity for one in self.others}
+        distinct = {id(other.intensity): other.intensity for other in self.others}
         numbers = {key: number for number, key in enumerate(distinct)}
-        return list(distinct.values()), [numbers[id(one.intensity)] for one in self.others]
+        return list(distinct.values()), [numbers[id(other.intensity)] for other in self.others]
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,11 +50,12 @@ class Tuned:
                 "again, with a `crop` that these spectra cover."
             )
 
-    def _on_grid(self, one: Any) -> Floats:
-        if hasattr(one, "intensity"):
-            one = one.wavenumber, one.intensity
+    def _on_grid(self, given: Any) -> Floats:
+        if hasattr(given, "intensity"):
+            given = given.wavenumber, given.intensity
         axis, s = (
-            np.array(own, np.float64) for own in (one if len(one) == 2 else (self.grid, one))
+            np.array(array, np.float64)
+            for array in (given if len(given) == 2 else (self.grid, given))
         )
         if axis.ndim != 1 or axis.shape != s.shape or not np.isfinite([axis, s]).all():
             raise InputError(

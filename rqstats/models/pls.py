@@ -128,8 +128,8 @@ class _Path:
 def _passes(rows: Sequence[Ints], size: int) -> list[tuple[Ints, Ints]]:
     """One fit or three, each time with rows that they all have."""
     users = np.zeros(size, np.int64)
-    for at, own in enumerate(rows):
-        users[own] |= 1 << at
+    for at, train in enumerate(rows):
+        users[train] |= 1 << at
     passes: list[tuple[Ints, Ints]] = []
     for bits in np.unique(users):
         fits = np.flatnonzero(bits >> np.arange(len(rows)) & 1)

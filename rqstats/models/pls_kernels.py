@@ -24,10 +24,10 @@ def moments(x: Floats, rows: Ints, y: Floats, sums: Floats, cross: Floats) -> No
             total[j] += e + f + g + h
             squares[j] += e * e + f * f + g * g + h * h
         for target in range(len(cross)):
-            own, (ya, yb, yc, yd) = cross[target], _four(y[:, target], at)
+            cross_row, (ya, yb, yc, yd) = cross[target], _four(y[:, target], at)
             for j in range(len(first)):
                 e, f, g, h = _less(a[j], b[j], c[j], d[j], first[j])
-                own[j] += ya * e + yb * f + yc * g + yd * h
+                cross_row[j] += ya * e + yb * f + yc * g + yd * h
 
 
 @compiled(inline=True)

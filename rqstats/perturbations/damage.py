@@ -56,24 +56,24 @@ class Damage:
         return "under {} at alpha {:g}".format(*self.key)
 
     def __call__(self, spectrum: Spectrum) -> Spectrum:
-        for one in self.perturbation.parts or (self.perturbation,):
+        for part in self.perturbation.parts or (self.perturbation,):
             try:
-                spectrum = self._apply(one, spectrum)
+                spectrum = self._apply(part, spectrum)
             except (Exception, SystemExit) as error:
                 where = f"on spectrum {spectrum.id!r} at alpha {self.alpha:g}"
-                raise explain(f"The perturbation {one.name!r} failed {where}", error) from error
+                raise explain(f"The perturbation {part.name!r} failed {where}", error) from error
         return spectrum
 
-    def _apply(self, one: Perturbation, spectrum: Spectrum) -> Spectrum:
+    def _apply(self, part: Perturbation, spectrum: Spectrum) -> Spectrum:
         axis, s = spectrum.wavenumber, spectrum.intensity
-        if one.by_axis:
-            return Spectrum(spectrum.id, _moved(axis, one, self.alpha), s)
-        if one.shape and self.alpha < _CANNOT_OVERFLOW:
-            r, shape = _drawn(self.seed, one.name, one.shape, spectrum)
+        if part.by_axis:
+            return Spectrum(spectrum.id, _moved(axis, part, self.alpha), s)
+        if part.shape and self.alpha < _CANNOT_OVERFLOW:
+            r, shape = _drawn(self.seed, part.name, part.shape, spectrum)
             return Spectrum(spectrum.id, axis, s + self.alpha * r * shape)
-        rng, start = _stream(self.seed, one.name, spectrum)
+        rng, start = _stream(self.seed, part.name, spectrum)
         rng.bit_generator.state = start
-        return _checked(one, spectrum, one.function(spectrum, self.alpha, rng))
+        return _checked(part, spectrum, part.function(spectrum, self.alpha, rng))
 
 
 @per_array(64)

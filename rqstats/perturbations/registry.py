@@ -32,12 +32,12 @@ class _Perturbations(Registry[Perturbation]):
         if not isinstance(wanted, str) or wanted in self.known or "+" not in wanted:
             return super().get(wanted)
         parts = tuple(self.get(name.strip()) for name in wanted.split("+"))
-        moving = [one for one in parts if one.moves_axis]
+        moving = [part for part in parts if part.moves_axis]
         return replace(
             parts[0],
             name=wanted,
             moves_axis=bool(moving),
-            by_axis=all(one.by_axis for one in moving),
+            by_axis=all(part.by_axis for part in moving),
             factor=1,
             unit="alpha",
             parts=parts,

@@ -40,7 +40,9 @@ def verdicts(results: Results) -> Figure:
         axes.text(x, y - 0.15, spaced(advice), ha="center", va="center")
         axes.text(x, y + 0.25, spaced(verdict), ha="center", va="center", fontsize=6, color="#444")
     style.name_rows(axes, measures)
-    axes.set_xticks(range(len(analyses)), [f"{text(task, 15)}\n{one}" for task, one in analyses])
+    axes.set_xticks(
+        range(len(analyses)), [f"{text(task, 15)}\n{analysis}" for task, analysis in analyses]
+    )
     axes.set_xlim(-0.5, len(analyses) - 0.5)
     axes.xaxis.tick_top()
     axes.tick_params(length=0)

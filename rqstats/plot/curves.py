@@ -17,11 +17,16 @@ _POINTS_SHOWN = 3_000
 def _by_alpha(axes: Axes, rows: pl.DataFrame, colours: dict[str, str]) -> None:
     axes.axhline(0, color=GREY, lw=0.6)
     for name, colour in colours.items():
-        own = rows.filter(perturbation=name).drop_nulls(["alpha", "estimate"])
+        its_rows = rows.filter(perturbation=name).drop_nulls(["alpha", "estimate"])
         axes.fill_between(
-            own["alpha"], own["conf_low"], own["conf_high"], color=colour, alpha=0.2, lw=0
+            its_rows["alpha"],
+            its_rows["conf_low"],
+            its_rows["conf_high"],
+            color=colour,
+            alpha=0.2,
+            lw=0,
         )
-        axes.plot(own["alpha"], own["estimate"], color=colour, marker="o", ms=3)
+        axes.plot(its_rows["alpha"], its_rows["estimate"], color=colour, marker="o", ms=3)
     axes.set_xlabel("alpha")
     axes.set_xlim(left=0)
 
@@ -108,8 +113,13 @@ def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
     axes.scatter(place[shown], curves.y[shown], s=5, c=dots, alpha=0.25, lw=0, rasterized=True)
     order = np.argsort(place, kind="stable")
     for name, colour in colours.items():
-        own = order[curves.perturbation[order] == name]
-        axes.plot(place[own], curves.separate[own], color=colour, drawstyle="steps-post")
+        its_conditions = order[curves.perturbation[order] == name]
+        axes.plot(
+            place[its_conditions],
+            curves.separate[its_conditions],
+            color=colour,
+            drawstyle="steps-post",
+        )
     axes.plot(place[order], curves.pooled[order], "k--", lw=1.2, drawstyle="steps-post")
     ticks, first = np.unique(
         place[order[[len(order) * tenth // 10 for tenth in (1, 5, 9)]]], return_index=True
@@ -129,15 +139,15 @@ def spectra(results: Results, *, task: str | None = None) -> Figure:
     moving = set(results.observations.filter("moves_axis", task=task)["perturbation"])
     figure, all_axes = style.panels(len(colours), 3, 2.1)
     for axes, (name, colour) in zip(all_axes, colours.items(), strict=True):
-        own, shown = rows.filter(perturbation=name), slice(None)
+        its_rows, shown = rows.filter(perturbation=name), slice(None)
         if name in moving:  # a few cm-1 show only from close by, and a warp only at the far end
             half = clean.height // 2
             peak = half + int(clean["intensity"][half:].to_numpy().argmax())
             shown = slice(max(0, peak - 30), peak + 30)
-        axes.plot(own["wavenumber"][shown], own["intensity"][shown], color=colour, lw=0.9)
+        axes.plot(its_rows["wavenumber"][shown], its_rows["intensity"][shown], color=colour, lw=0.9)
         axes.plot(clean["wavenumber"][shown], clean["intensity"][shown], color="black", lw=0.6)
         detail = " (detail)" if name in moving else ""
-        axes.set_title(f"{text(name)}, alpha {own['alpha'][0]:g}{detail}", fontsize=9)
+        axes.set_title(f"{text(name)}, alpha {its_rows['alpha'][0]:g}{detail}", fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(5))
     style.legend(figure, [("unperturbed", {"color": "black", "lw": 0.6})])
     figure.supxlabel("Raman shift (cm$^{-1}$)", fontsize=9)

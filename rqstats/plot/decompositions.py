@@ -21,15 +21,15 @@ def ag_shares(results: Results, *, task: str | None = None) -> Figure:
     protocols = style.protocols_of(results, task)
     figure, all_axes = style.panels(len(protocols), 2, 0.24 * len(measures) + 0.6, sharey=True)
     for axes, protocol in zip(all_axes, protocols, strict=True):
-        own = rows.filter(protocol=protocol)
+        its_rows = rows.filter(protocol=protocol)
         left = np.zeros(len(measures))
         for name, colour in colours.items():
-            shares = dict(own.filter(perturbation=name).select("measure", "share").rows())
+            shares = dict(its_rows.filter(perturbation=name).select("measure", "share").rows())
             widths = np.array([shares.get(measure, 0) for measure in measures])
             axes.barh(range(len(measures)), widths, left=left, color=colour, height=0.7)
             left += widths
         for y, measure in enumerate(measures):
-            if measure not in own["measure"]:
+            if measure not in its_rows["measure"]:
                 axes.text(0, y, " unavailable", va="center", color=style.GREY)
         style.name_rows(axes, measures)
         axes.set(title=protocol, xlabel="AG (lower is better)", xlim=(0, 1.05 * left.max() or 1))
@@ -48,9 +48,9 @@ def oc_pairs(results: Results, *, task: str | None = None) -> Figure:
     figure, all_axes = style.panels(len(protocols), 1, 0.24 * len(measures) + 1.0, sharex=True)
     figure.set_figwidth(max(5.5, 3 + min(0.6 * len(pairs), 6), 3 + 0.2 * len(pairs)))
     for axes, protocol in zip(all_axes, protocols, strict=True):
-        own = rows.filter(protocol=protocol)
+        its_rows = rows.filter(protocol=protocol)
         values = np.array(
-            [own.filter(measure=measure)["estimate"].to_numpy() for measure in measures]
+            [its_rows.filter(measure=measure)["estimate"].to_numpy() for measure in measures]
         )
         edges = np.arange(len(pairs) + 1) - 0.5, np.arange(len(measures) + 1) - 0.5
         cells = axes.pcolormesh(*edges, values, cmap="RdBu", vmin=0, vmax=1)

@@ -36,7 +36,9 @@ def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curve
     for measure, x in design.available(protocol, MAIN.grid).items():
         pooled, separate = sort_curves(dense_ranks(x), y, kind)
         fitted = np.empty((2, y.size))
-        for row, curve in [(0, pooled), *((1, one) for one in separate)]:
+        for row, curve in [(0, pooled), *((1, fitted_line) for fitted_line in separate)]:
             fitted[row, curve.cell] = fit(curve)
-        curves[measure] = Curves(*(one[present] for one in (names, x.ravel(), y.ravel(), *fitted)))
+        curves[measure] = Curves(
+            *(array[present] for array in (names, x.ravel(), y.ravel(), *fitted))
+        )
     return curves

@@ -26,12 +26,14 @@ def predictions(results: Results, *, task: str | None = None) -> Figure:
         return _confusion(rows)
     targets = rows.partition_by("target", as_dict=True)
     figure, all_axes = style.panels(len(targets), 2 if len(targets) == 4 else 3, 2.8)
-    for axes, ((target,), own) in zip(all_axes, targets.items(), strict=True):
-        axes.scatter(own["observed"], own["predicted"], s=6, alpha=0.3, lw=0, rasterized=True)
+    for axes, ((target,), its_rows) in zip(all_axes, targets.items(), strict=True):
+        axes.scatter(
+            its_rows["observed"], its_rows["predicted"], s=6, alpha=0.3, lw=0, rasterized=True
+        )
         if results.suspects is not None:
             suspects = results.suspects.filter(task=task, target=target)
             axes.plot(suspects["observed"], suspects["predicted"], **_SUSPECT)
-        axes.axline((own["observed"][0],) * 2, slope=1, color=GREY, lw=0.8)
+        axes.axline((its_rows["observed"][0],) * 2, slope=1, color=GREY, lw=0.8)
         axes.set(title=text(target), xlabel="Observed", ylabel="Predicted")
     if results.suspects is not None and task in results.suspects["task"]:
         style.legend(figure, [("suspect", _SUSPECT)])
@@ -80,10 +82,12 @@ def performance(
     figure, all_axes = style.panels(limits.height, 3, 2.2, sharey="accuracy" in rows["statistic"])
     for axes, limit in zip(all_axes, limits.to_dicts(), strict=True):
         shown = rows.filter(pl.col("perturbation").fill_null("").is_in(["", limit["perturbation"]]))
-        for (target,), own in shown.group_by("target", maintain_order=True):
-            x, colour = own["strength"], colours[target]
-            axes.fill_between(x, own["conf_low"], own["conf_high"], color=colour, alpha=0.2, lw=0)
-            axes.plot(x, own["estimate"], color=colour, marker="o", ms=3)
+        for (target,), its_rows in shown.group_by("target", maintain_order=True):
+            x, colour = its_rows["strength"], colours[target]
+            axes.fill_between(
+                x, its_rows["conf_low"], its_rows["conf_high"], color=colour, alpha=0.2, lw=0
+            )
+            axes.plot(x, its_rows["estimate"], color=colour, marker="o", ms=3)
         if limit["estimate"] is not None:
             axes.axvline(limit["estimate"], color="black", ls="--", lw=0.9)
         axes.set(title=text(limit["perturbation"]), xlabel=text(limit["unit"]))
@@ -102,9 +106,11 @@ def tuned_weights(results: Results, *, task: str | None = None) -> Figure:
     rows = style.require(results.tuned_weights, "tuned weights").filter(task=task)
     by_protocol = style.require(rows, "tuned weights").partition_by("protocol", as_dict=True)
     figure, all_axes = style.panels(len(by_protocol), 2, 2.8)
-    for axes, ((protocol,), own) in zip(all_axes, by_protocol.items(), strict=True):
-        low, high = own["width_low"], own["width_high"]
-        axes.bar(low, own["weight"], high - low, align="edge", color=style.SERIES[0][0], ec="white")
+    for axes, ((protocol,), its_rows) in zip(all_axes, by_protocol.items(), strict=True):
+        low, high = its_rows["width_low"], its_rows["width_high"]
+        axes.bar(
+            low, its_rows["weight"], high - low, align="edge", color=style.SERIES[0][0], ec="white"
+        )
         axes.set(xscale="log", xlabel="Width of features (cm$^{-1}$)", ylabel="Weight")
-        axes.set_title(f"{protocol}\n{text(sensitivity(own), 48)}", fontsize=9)
+        axes.set_title(f"{protocol}\n{text(sensitivity(its_rows), 48)}", fontsize=9)
     return figure

@@ -89,8 +89,8 @@ def colours(results: Results, task: str) -> dict[str, str]:
     every = set(results.ag_shares["perturbation"])
     free = [*_FURTHER_COLOURS, *(colour for name, colour in known.items() if name not in every)]
     known |= dict(zip(sorted(every - known.keys()), cycle(free)))
-    own = set(results.ag_shares.filter(task=task)["perturbation"])
-    return {name: colour for name, colour in known.items() if name in own}
+    present = set(results.ag_shares.filter(task=task)["perturbation"])
+    return {name: colour for name, colour in known.items() if name in present}
 
 
 def series_colours(names: Iterable[Any]) -> dict[Any, str]:
@@ -122,8 +122,8 @@ def protocols_of(results: Results, task: str) -> list[str]:
 def measures_of(results: Results, task: str) -> list[str]:
     """The reference, then the candidates."""
     require(results.estimates.filter(task=task), "measures")
-    one = next(one for key, one in evidence(results).items() if key[0] == task)
-    return [one.reference, *one.candidates]
+    analysis = next(analysis for key, analysis in evidence(results).items() if key[0] == task)
+    return [analysis.reference, *analysis.candidates]
 
 
 def main_rows(table: pl.DataFrame, task: str) -> pl.DataFrame:

@@ -60,8 +60,8 @@ def arpls(
     array([0., 4., 0.])
     """
     if diff_order != 2:
-        own = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
-        return _by_library("arpls", x, wavenumber, **own)
+        settings = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+        return _by_library("arpls", x, wavenumber, **settings)
     return _less(x, whittaker.arpls(x, lam, max_iter, tol))
 
 
@@ -81,8 +81,8 @@ def asls(
     np.float64(4.0)
     """
     if diff_order != 2:
-        own = {"lam": lam, "p": p, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
-        return _by_library("asls", x, wavenumber, **own)
+        settings = {"lam": lam, "p": p, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+        return _by_library("asls", x, wavenumber, **settings)
     return _less(x, whittaker.asls(x, lam, p, max_iter, tol))
 
 
@@ -101,8 +101,8 @@ def airpls(
     >>> airpls(np.array([[5.0] * 10 + [9] + [5] * 10]), np.arange(21))[0, 10].round(1)
     np.float64(4.0)
     """
-    own = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
-    return _by_library("airpls", x, wavenumber, **own, normalize_weights=normalize_weights)
+    settings = {"lam": lam, "diff_order": diff_order, "max_iter": max_iter, "tol": tol}
+    return _by_library("airpls", x, wavenumber, **settings, normalize_weights=normalize_weights)
 
 
 @built_in(by_stretch=True)
@@ -127,9 +127,9 @@ def snip(
         )
     if max_half_window and not smooth_half_window and filter_order == 2:
         return _less(x, kernels.snip(np.ascontiguousarray(x), max_half_window, decreasing))
-    own = {"smooth_half_window": smooth_half_window, "filter_order": filter_order}
+    settings = {"smooth_half_window": smooth_half_window, "filter_order": filter_order}
     return _by_library(
-        "snip", x, wavenumber, max_half_window=max_half_window, decreasing=decreasing, **own
+        "snip", x, wavenumber, max_half_window=max_half_window, decreasing=decreasing, **settings
     )
 
 
@@ -154,9 +154,9 @@ def modpoly(
     """
     basis = polynomials(wavenumber, poly_order)
     if use_original or mask_initial_peaks:
-        own = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter}
-        own |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
-        return _by_library("modpoly", x, wavenumber, **own)
+        settings = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter}
+        settings |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
+        return _by_library("modpoly", x, wavenumber, **settings)
     return _less(x, kernels.modpoly(np.ascontiguousarray(x), basis, float(tol), max_iter))
 
 
@@ -177,9 +177,9 @@ def imodpoly(
     np.float64(4.0)
     """
     polynomials(wavenumber, poly_order)
-    own = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter, "num_std": num_std}
-    own |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
-    return _by_library("imodpoly", x, wavenumber, **own)
+    settings = {"poly_order": poly_order, "tol": tol, "max_iter": max_iter, "num_std": num_std}
+    settings |= {"use_original": use_original, "mask_initial_peaks": mask_initial_peaks}
+    return _by_library("imodpoly", x, wavenumber, **settings)
 
 
 @built_in(by_stretch=True)

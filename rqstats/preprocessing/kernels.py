@@ -88,11 +88,11 @@ def modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
             change = size = 0.0
             fit[:] = 0
             for k in range(len(basis)):
-                own, coefficient = basis[k], 0.0
+                basis_row, coefficient = basis[k], 0.0
                 for i in range(points):
-                    coefficient += own[i] * y[i]
+                    coefficient += basis_row[i] * y[i]
                 for i in range(points):
-                    fit[i] += coefficient * own[i]
+                    fit[i] += coefficient * basis_row[i]
                 change, size = change + (coefficient - old[k]) ** 2, size + old[k] ** 2
                 old[k] = coefficient
             if turn and change < tol**2 * size:

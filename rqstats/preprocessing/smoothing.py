@@ -120,5 +120,5 @@ def wavelet(
     coarse, *details = pywt.wavedec(x, wavelet, level=level)
     noise = np.median(np.abs(details[-1]), axis=1, keepdims=True) / MAD_OF_NORMAL
     cut = threshold * noise * np.sqrt(2 * np.log(points))
-    shrunk = [one - np.clip(one, -cut, cut) for one in details]
+    shrunk = [detail - np.clip(detail, -cut, cut) for detail in details]
     return np.asarray(pywt.waverec([coarse, *shrunk], wavelet)[:, :points])

@@ -135,14 +135,14 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
         return {}
     with blame("The manifest's tasks are damaged. Run the analysis again"):
         targets = [
-            (one["name"], one["kind"], target, scale)
-            for one in results.manifest["study"]["tasks"]
-            for target, scale in zip(one["target"], cycle(one["loss_scale"] or [1.0]))
+            (task["name"], task["kind"], target, scale)
+            for task in results.manifest["study"]["tasks"]
+            for target, scale in zip(task["target"], cycle(task["loss_scale"] or [1.0]))
         ]
         picks = [
-            (one["task"], one["protocol"], method, split, chooser)
-            for one in results.manifest.get("comparisons", ())
-            for chooser, methods in one["picks"].items()
+            (comparison["task"], comparison["protocol"], method, split, chooser)
+            for comparison in results.manifest.get("comparisons", ())
+            for chooser, methods in comparison["picks"].items()
             for split, method in enumerate(methods)
         ]
     key = {name: rows.schema[name] for name in ("task", "protocol", "method", "split")}
@@ -167,10 +167,12 @@ def _holm_failures(results: Results) -> Iterator[str]:
     from statsmodels.stats.multitest import multipletests
 
     tables = (results.contrasts, results.interactions, results.protocol_effects)
-    tests = pl.concat(one.select("holm_family", "p_value", "p_holm") for one in tables).drop_nulls()
-    for (family,), own in tests.group_by("holm_family", maintain_order=True):
-        adjusted = multipletests(own["p_value"].to_numpy(), method="holm")[1]
-        if abs(adjusted - own["p_holm"].to_numpy()).max() > TOLERANCE:
+    tests = pl.concat(
+        table.select("holm_family", "p_value", "p_holm") for table in tables
+    ).drop_nulls()
+    for (family,), its_tests in tests.group_by("holm_family", maintain_order=True):
+        adjusted = multipletests(its_tests["p_value"].to_numpy(), method="holm")[1]
+        if abs(adjusted - its_tests["p_holm"].to_numpy()).max() > TOLERANCE:
             yield f"family {family}: p_holm is not Holm's adjustment of p_value"
 
 
@@ -238,7 +240,9 @@ def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, 
                 f"{row} is {'not ' * (key not in stored)}stored, unlike in R",
             )
             continue
-        for column in (one for one in columns if one in stored[key] and one not in _NOT_IN_R):
+        for column in (
+            column for column in columns if column in stored[key] and column not in _NOT_IN_R
+        ):
             ours, theirs = stored[key][column], in_r[key][column]
             yield (
                 f"{name}.{column}",

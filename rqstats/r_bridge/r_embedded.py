@@ -61,7 +61,8 @@ def reference_tables(
     in_r = settings | {"seed": str(seed), "at_chance": r.StrSexpVector(settings["at_chance"])}
     as_list = r.baseenv["list"]
     frames = {
-        name: as_list(**{one.name: _column(one) for one in own}) for name, own in given.items()
+        name: as_list(**{column.name: _column(column) for column in columns})
+        for name, columns in given.items()
     }
     tables = r.evalr(_CALL)(
         r.StrSexpVector(list(map(str, sources))),

@@ -37,7 +37,7 @@ _SECONDS, _BYTES_A_SECOND = 8, 10**6
 
 def format_of(suffix: str) -> Format | None:
     suffix = ".0" if suffix[1:].isdecimal() else suffix  # OPUS numbers its files
-    return next((one for one in FORMATS if suffix in one.suffixes), None)
+    return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
 
 
 def read_format(format: Format, data: bytes, choices: Choices) -> Found:

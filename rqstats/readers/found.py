@@ -45,7 +45,7 @@ class Choices:
                 f"any of the {what} {quoted(names)} could hold the spectra. Name one with "
                 "--intensity-column, or take them all with --intensity-column '*'."
             )
-        if chosen := [one for one in names if one == wanted or fnmatchcase(one, wanted)]:
+        if chosen := [name for name in names if name == wanted or fnmatchcase(name, wanted)]:
             return chosen
         raise InputError(f"{wanted!r} is none of its {what}. {suggest(wanted, names)}")
 
@@ -67,7 +67,7 @@ class Found:
     ) -> "Found":
         """From pairs of an axis and intensities. NaN marks a point without a value."""
         axes, intensities, holes = [], [], 0
-        for axis, values in ([np.array(one, np.float64) for one in pair] for pair in spectra):
+        for axis, values in ([np.array(array, np.float64) for array in pair] for pair in spectra):
             if axis.ndim != 1 or axis.shape != values.shape:
                 raise InputError(
                     f"a spectrum has {values.size:,} intensities for {axis.size:,} points, so the "

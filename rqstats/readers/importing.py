@@ -24,7 +24,7 @@ from rqstats.readers.vendor import openspecy
 
 _TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", ".rruff", ".xlsx")
 # In a folder, a file of another format gives way to its own export in one of these.
-_EXPORTS = (*_TEXT, *TYPED_SUFFIXES, *(suffix for one in FORMATS[:3] for suffix in one.suffixes))
+_EXPORTS = (*_TEXT, *TYPED_SUFFIXES, *(suffix for form in FORMATS[:3] for suffix in form.suffixes))
 _OPUS = b"\n\n\xfe\xfe"
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -67,8 +67,8 @@ def import_spectra(
     rejects: Rejects | None = None,
 ) -> pl.DataFrame:
     """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
-    given = [Path(one) for one in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    others = {Path(one).resolve() for one in (labels, output) if isinstance(one, str | PathLike)}
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    others = {Path(path).resolve() for path in (labels, output) if isinstance(path, str | PathLike)}
     files, frames, problems = [], [], []
     for file in _spectrum_files(given, others, reporter):
         try:
@@ -96,7 +96,7 @@ def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) ->
     seen, files, skipped, doubles = set(others), [], [], []
     for path in paths:
         inside = list(walk(path))
-        exported = {one.plain_name.with_suffix("") for one in inside if one.suffix in _EXPORTS}
+        exported = {path.plain_name.with_suffix("") for path in inside if path.suffix in _EXPORTS}
         for file in inside:
             place, named = Path(file.place).resolve(), file.place == str(path)
             plain = named or file.suffix in _EXPORTS
@@ -178,12 +178,12 @@ def _combined(files: list[File], frames: list[pl.DataFrame]) -> pl.DataFrame:
     """Where files share an id or a name, as much of the path is added as tells them apart."""
     shared = Counter(file.name for file in files)
     names = [path_text(file.place) if shared[file.name] > 1 else str(file.name) for file in files]
-    times = Counter(one for frame in frames for one in frame["spectrum_id"])
+    times = Counter(spectrum_id for frame in frames for spectrum_id in frame["spectrum_id"])
     parts = []
     for file, name, frame in zip(files, names, frames, strict=True):
         if ("source_file" not in frame and len(files) > 1) or name != str(file.name):
             frame = frame.with_columns(source_file=pl.lit(name))
-        if any(times[one] > 1 for one in frame["spectrum_id"]):
+        if any(times[spectrum_id] > 1 for spectrum_id in frame["spectrum_id"]):
             qualified = (
                 pl.lit(name) if frame.height == 1 else pl.lit(f"{name}:") + pl.col("spectrum_id")
             )

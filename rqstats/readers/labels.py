@@ -72,9 +72,11 @@ def _spellings(file: str) -> list[str]:
 
 
 def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.DataFrame:
-    own = [name for name in frame.columns if name not in (*SPECTRUM_COLUMNS, "source_file")]
-    table = read_table(labels, [*_ID_NAMES, *_FILE_NAMES, *own], "The labels")
-    keys, wanted = _keys(frame, table, own)
+    label_columns = [
+        name for name in frame.columns if name not in (*SPECTRUM_COLUMNS, "source_file")
+    ]
+    table = read_table(labels, [*_ID_NAMES, *_FILE_NAMES, *label_columns], "The labels")
+    keys, wanted = _keys(frame, table, label_columns)
     rows: dict[tuple[str, ...], list[int]] = {}
     texts = [table.texts(key) for key in keys]
     table.refuse()
@@ -92,7 +94,11 @@ def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.Data
         table.problems.append(
             f"rows {some(twice, separator='; ')} label the same spectrum. Keep one."
         )
-    if bare := [one for one, match in zip(frame["spectrum_id"], matches, strict=True) if not match]:
+    if bare := [
+        spectrum_id
+        for spectrum_id, match in zip(frame["spectrum_id"], matches, strict=True)
+        if not match
+    ]:
         table.problems.append(
             f"no row's {by} matches {count(len(bare), 'spectrum', 'spectra')}: {quoted(bare)}. "
             + (f"Matching no spectrum: {unused}. " if spare else "")
@@ -108,22 +114,22 @@ def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.Data
 
 
 def _keys(
-    frame: pl.DataFrame, table: UserTable, own: list[str]
+    frame: pl.DataFrame, table: UserTable, label_columns: list[str]
 ) -> tuple[list[str], list[list[tuple[str, ...]]]]:
     """The table's key columns, and for each spectrum the keys that would mean it."""
-    shared = {name: theirs for name in own if (theirs := table.find(name))}
+    shared = {name: theirs for name in label_columns if (theirs := table.find(name))}
     if key := table.find("spectrum_id"):
-        return [key], [[(one,)] for one in frame["spectrum_id"]]
+        return [key], [[(spectrum_id,)] for spectrum_id in frame["spectrum_id"]]
     if key := next(filter(None, map(table.find, _FILE_NAMES)), None):
         return [key], [[(name,) for name in _spellings(file)] for file in _source_files(frame)]
     if shared:
         values = zip(*(as_text(frame[name]).fill_null("") for name in shared), strict=True)
         return list(shared.values()), [[key] for key in values]
     if key := next(filter(None, map(table.find, _ID_NAMES)), None):
-        return [key], [[(one,)] for one in frame["spectrum_id"]]
+        return [key], [[(spectrum_id,)] for spectrum_id in frame["spectrum_id"]]
     raise InputError(
         f"{table.source}: none of the columns {quoted(table.frame.columns)} says which spectrum "
-        f"a row labels. Name one of them {' or '.join(['spectrum_id', 'source_file', *own])}."
+        f"a row labels. Name one of them {' or '.join(['spectrum_id', 'source_file', *label_columns])}."
     )
 
 

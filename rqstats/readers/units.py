@@ -50,9 +50,9 @@ def _beside(laser: float, low: float, high: float) -> bool:
 
 
 def _from_nm(found: Found, unit: str, given: float | None, warn: Callable[[str], None]) -> Found:
-    own = [one for one in found.lasers_nm if 0 < one < np.inf]
-    lasers = [given] if given else own if len(own) == len(found.lasers_nm) else []
-    if given and (other := [one for one in own if abs(one - given) > 1]):
+    stated = [laser for laser in found.lasers_nm if 0 < laser < np.inf]
+    lasers = [given] if given else stated if len(stated) == len(found.lasers_nm) else []
+    if given and (other := [laser for laser in stated if abs(laser - given) > 1]):
         warn(f"its own laser line is {other[0]:g} nm, but --laser-nm {given:g} is used.")
     if not lasers or min(axis.min() for axis in found.axes) <= 0:
         raise InputError(

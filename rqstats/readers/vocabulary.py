@@ -74,7 +74,9 @@ def stated_unit(lines: list[str], low: float, high: float) -> str | None:
     for match in filter(None, map(_STATED_UNIT.search, lines)):
         return unit_in(match[1].strip())
     centres = (float(match[1]) for match in filter(None, map(_CENTRE.match, lines)))
-    in_nm = (abs(one - (low + high) / 2) <= 1 + (high - low) / 10 < one / 8 for one in centres)
+    in_nm = (
+        abs(centre - (low + high) / 2) <= 1 + (high - low) / 10 < centre / 8 for centre in centres
+    )
     return "wavelength" if any(in_nm) else None
 
 

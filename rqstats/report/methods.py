@@ -139,13 +139,19 @@ def _of_comparison(results: Results) -> Iterator[str]:
         f"{manifest['versions']['rqstats']}, which builds on {CITATION}."
     )
     for task in manifest["study"]["tasks"]:
-        one = next(one for one in comparisons(results) if one.task["name"] == task["name"])
+        comparison = next(
+            comparison
+            for comparison in comparisons(results)
+            if comparison.task["name"] == task["name"]
+        )
         yield (
-            f"The task {task['name']} had {one.clusters:,} clusters and {one.rankings.height} "
+            f"The task {task['name']} had {comparison.clusters:,} clusters and {comparison.rankings.height} "
             f"candidates, doing nothing included (protocol {listed(task['protocols'])})."
         )
         yield from _of_task(task)
-        for name, strength, unit in one.performance["perturbation", "strength", "unit"][:1].rows():
+        for name, strength, unit in comparison.performance["perturbation", "strength", "unit"][
+            :1
+        ].rows():
             if name:
                 yield f"The inputs were damaged by {name} at {strength:g} ({unit})."
         if "replicates" in task:

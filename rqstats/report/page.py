@@ -20,19 +20,19 @@ def render(results: Results, figures: Path) -> str:
         loader=PackageLoader("rqstats.report", "."), autoescape=True, undefined=StrictUndefined
     )
     # These two escape their text.
-    environment.filters["answer"] = lambda one: Markup(words.answer_html(one))
-    environment.filters["table"] = lambda one: Markup(words.listing_html(one))
+    environment.filters["answer"] = lambda answer: Markup(words.answer_html(answer))
+    environment.filters["table"] = lambda listing: Markup(words.listing_html(listing))
     manifest, analyses = results.manifest, evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
     template = "measures.html" if results.command != "compare" else "methods.html"
     page = environment.get_template(template).render(
         answers=words.answers(results),
-        main=[measure_listing(one) for one in analyses if not one.is_control],
-        paper=[paper_listing(results, one) for one in analyses],
+        main=[measure_listing(analysis) for analysis in analyses if not analysis.is_control],
+        paper=[paper_listing(results, analysis) for analysis in analyses],
         controls=[
-            (measure_answer(results, one), measure_listing(one))
-            for one in analyses
-            if one.is_control
+            (measure_answer(results, analysis), measure_listing(analysis))
+            for analysis in analyses
+            if analysis.is_control
         ],
         pictures=pictures(results, figures),
         listings=words.listings(results),

@@ -62,7 +62,10 @@ class TaskHarm:
         self.inflation = ratio(self.sst, others)
         self.drawn_means = ratio(drawn_sums(weights, sums), drawn_sums(weights, cells))
         self.drawn_squares = np.array(
-            [one @ squares_about(mean) for one, mean in zip(weights, self.drawn_means, strict=True)]
+            [
+                weight @ squares_about(mean)
+                for weight, mean in zip(weights, self.drawn_means, strict=True)
+            ]
         )
         self.drawn_squares[constant_draws(y, weights)] = np.nan
 

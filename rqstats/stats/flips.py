@@ -44,7 +44,7 @@ def flip_p_values(
     count = partial(_count_reached, contributions, flips, seed)
     if workers:
         pieces = [partial(count, part, workers.jobs) for part in range(workers.jobs)]
-        reached = np.sum([one for _, one in workers.run(pieces, threads=True)], axis=0)
+        reached = np.sum([counts for _, counts in workers.run(pieces, threads=True)], axis=0)
     else:
         reached = count(0, 1)
     return p_values_of(reached[test], len(contributions), flips)

@@ -26,7 +26,7 @@ def sort_curves(ranks: Ints, y: Floats, kind: Ints) -> tuple[Curve, list[Curve]]
         return Curve(cell, cell // conditions, y.ravel()[cell], level)
 
     sorted_kind = kind[order % conditions]
-    return curve(order), [curve(order[sorted_kind == one]) for one in np.unique(kind)]
+    return curve(order), [curve(order[sorted_kind == number]) for number in np.unique(kind)]
 
 
 def fit(curve: Curve) -> Floats:

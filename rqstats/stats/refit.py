@@ -23,7 +23,7 @@ WEIGHT, SUM, DIP = 0, 1, 2
 def in_lanes(weights: Floats) -> list[tuple[Floats, Floats]]:
     """(draws, clusters) weights in batches, each also with its clusters first."""
     batches = np.split(np.ascontiguousarray(weights), range(LANES, len(weights), LANES))
-    return [(one, one.T.copy()) for one in batches]
+    return [(batch, batch.T.copy()) for batch in batches]
 
 
 def explained_squares(curve: Curve, batches: list[tuple[Floats, Floats]], means: Floats) -> Floats:

@@ -18,7 +18,7 @@ Id = Annotated[Name, BeforeValidator(lambda given: str(given) if type(given) is 
 Ids = Annotated[list[Id], AsList]
 Entries = Annotated[list[Any], AsList, Distinct]
 Steps = Annotated[
-    list[Any], BeforeValidator(lambda own: own if isinstance(own, list | tuple) else [own])
+    list[Any], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 ]
 Alpha = Annotated[Positive, AfterValidator(round_alpha)]
 

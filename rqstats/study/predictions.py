@@ -36,7 +36,7 @@ def read_predictions(
         )
     rows = rows.filter(~spare, ~pl.col("spectrum_id").is_in(excluded))
     labels: list[tuple[str, str | None, float]] = [("fixed", None, 0.0)]
-    labels += [(protocol, *one.key) for protocol in task.protocols for one in damages]
+    labels += [(protocol, *damage.key) for protocol in task.protocols for damage in damages]
     wanted = crossed(
         labels=pl.DataFrame(
             labels,
@@ -48,10 +48,12 @@ def read_predictions(
     )
     _check_rows(table, rows, wanted)
     order = wanted.join(rows, on=_KEY, nulls_equal=True, maintain_order="left")["at"].to_numpy()
-    unchosen = [np.full(len(task.roles), one) for one in ("predictions", np.nan, False)]
+    unchosen = [np.full(len(task.roles), empty) for empty in ("predictions", np.nan, False)]
     clean, *done = (Predicted(values[at], *unchosen) for at in order.reshape(len(labels), -1))
     size = len(damages)
-    return {one: [clean, *done[at * size :][:size]] for at, one in enumerate(task.protocols)}
+    return {
+        protocol: [clean, *done[at * size :][:size]] for at, protocol in enumerate(task.protocols)
+    }
 
 
 def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.DataFrame, Any]:
@@ -79,7 +81,7 @@ def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.Data
             "protocol": table.words(found["protocol"], {word: word for word in PROTOCOLS}),
             "split": split,
             "perturbation": texts(
-                found["perturbation"], dict(one.key for one in damages), optional=True
+                found["perturbation"], dict(damage.key for damage in damages), optional=True
             ),
             "alpha": alpha,
             "at": np.arange(len(split)),

@@ -88,7 +88,9 @@ def _check_costs(
 ) -> Iterator[str]:
     """Refuse, or give a caution, if a few short or holed spectra crop all the others."""
     numbers: dict[bytes, int] = {}
-    kind_of = np.array([numbers.setdefault(one.tobytes(), len(numbers)) for one in coverages])
+    kind_of = np.array(
+        [numbers.setdefault(coverage.tobytes(), len(numbers)) for coverage in coverages]
+    )
     firsts = np.unique(kind_of, return_index=True)[1]
     misses = np.array([~gaps.covers(coverages[row], probes) for row in firsts])
     for few, most_lost in (_REFUSED, _NOTED):

@@ -39,9 +39,9 @@ def make_folds(group: Ints, classes: Ints) -> Ints:
     np.add.at(counts, (group, kind), 1)
     held = np.zeros((SPLITS, counts.shape[1]), np.int64)
     fold = np.empty(groups, np.int64)
-    for one in np.lexsort((counts.argmax(axis=1), -counts.sum(axis=1))):
-        fold[one] = np.lexsort((held.sum(axis=1), held @ counts[one]))[0]
-        held[fold[one]] += counts[one]
+    for largest in np.lexsort((counts.argmax(axis=1), -counts.sum(axis=1))):
+        fold[largest] = np.lexsort((held.sum(axis=1), held @ counts[largest]))[0]
+        held[fold[largest]] += counts[largest]
     return fold[group]
 
 
@@ -66,10 +66,10 @@ def few_shot(role: Ints, classes: Ints, names: dict[int, str], shots: int) -> In
 def retrieval(group: Ints, classes: Ints) -> Ints:
     roles = np.full((SPLITS, len(group)), TRAIN)
     for split, number, rng in _streams(classes):
-        own = classes == number
-        groups = np.unique(group[own])
+        in_class = classes == number
+        groups = np.unique(group[in_class])
         if len(groups) > 1:
-            roles[split, own & (group == rng.permutation(groups)[0])] = TEST
+            roles[split, in_class & (group == rng.permutation(groups)[0])] = TEST
     return roles
 
 

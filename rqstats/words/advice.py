@@ -119,7 +119,7 @@ def evidence(results: Tables) -> dict[tuple[str, ...], Evidence]:
     def by_analysis(table: pl.DataFrame) -> dict[Any, dict[tuple[str, str], Row]]:
         parts = table.partition_by(KEY, as_dict=True).items()
         return {
-            key: {(r["measure"], r["statistic"]): r for r in one.to_dicts()} for key, one in parts
+            key: {(r["measure"], r["statistic"]): r for r in part.to_dicts()} for key, part in parts
         }
 
     contrasts, manifest = by_analysis(results.contrasts), results.manifest

@@ -22,16 +22,20 @@ def answers(results: Tables) -> list[Answer]:
         return [Answer("Results of an earlier format", [f"No advice: {OUTDATED}"])]
     if results.command == "compare":
         return list(map(method_words.method_answer, comparisons(results)))
-    main = [one for one in evidence(results).values() if not one.is_control]
+    main = [analysis for analysis in evidence(results).values() if not analysis.is_control]
     found = []
     for task in results.manifest.get("study", {}).get("tasks", ()):
         found.append(model_answer(results, task))
-        working = (one for one in main if one.key[0] == task["name"] and not one.at_chance)
-        found += [tolerance_answer(results, one) for one in working]
-    for one in main:
-        found.append(measure_answer(results, one))
-        if {(TUNED, "oc"), (TUNED_UNSEEN, "oc")} <= one.estimates.keys():
-            found.append(tuned_answer(results, one))
+        working = (
+            analysis
+            for analysis in main
+            if analysis.key[0] == task["name"] and not analysis.at_chance
+        )
+        found += [tolerance_answer(results, analysis) for analysis in working]
+    for analysis in main:
+        found.append(measure_answer(results, analysis))
+        if {(TUNED, "oc"), (TUNED_UNSEEN, "oc")} <= analysis.estimates.keys():
+            found.append(tuned_answer(results, analysis))
     return found
 
 
@@ -39,7 +43,7 @@ def listings(results: Tables) -> list[Listing]:
     """The tables behind the answers."""
     if results.command == "compare":
         return list(chain(*map(method_words.method_listings, comparisons(results))))
-    return [measure_listing(one) for one in evidence(results).values()]
+    return [measure_listing(analysis) for analysis in evidence(results).values()]
 
 
 def legend(results: Tables) -> str:

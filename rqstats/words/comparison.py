@@ -60,7 +60,7 @@ class Scale:
 
     def _ranged(self, value: float, ends: list[float], unit: str, brackets: str) -> str:
         """In round brackets for a sentence; in square ones, without the unit, for a table."""
-        first, *rest = (f"{one:z.{self.decimals}f}" for one in (value, *ends))
+        first, *rest = (f"{number:z.{self.decimals}f}" for number in (value, *ends))
         if brackets == "[]":
             return first + f" [{', '.join(rest)}]" * bool(rest)
         return first + unit + f" ({' to '.join(rest)})" * bool(rest)

@@ -19,61 +19,65 @@ _SHORT = {"oc": "OC", "r2_holdout": "R2", "ag_corrected": "AGc", "ag": "AG"}
 _LONG = {"oc": "OC", "r2_holdout": "held-out R2", "ag_corrected": "corrected AG"}
 
 
-def _title(one: Evidence) -> str:
-    task, protocol, grid, scope = one.key
-    control = f" (control: {grid} grid, {scope})" * one.is_control
-    return f"{task}, {protocol}{control}: against {one.reference}"
+def _title(analysis: Evidence) -> str:
+    task, protocol, grid, scope = analysis.key
+    control = f" (control: {grid} grid, {scope})" * analysis.is_control
+    return f"{task}, {protocol}{control}: against {analysis.reference}"
 
 
-def measure_answer(results: Tables, one: Evidence) -> Answer:
-    sentences, chosen = list(_sentences(one)), advised_measure(one)
-    weak = not one.obstacle() and (chosen is None or one.estimate(chosen, "r2_holdout") < 0.5)
+def measure_answer(results: Tables, analysis: Evidence) -> Answer:
+    sentences, chosen = list(_sentences(analysis)), advised_measure(analysis)
+    weak = not analysis.obstacle() and (
+        chosen is None or analysis.estimate(chosen, "r2_holdout") < 0.5
+    )
     if weak and results.manifest["settings"].get("tune") is False:
         sentences[-1] += " --tune may make a better measure."
-    if {"task": one.key[0], "protocol": one.key[1]} in results.manifest.get("falling_harm", ()):
-        sentences.insert(0, f"Check the table first: {FALLING_HARM}")
-    return Answer(_title(one), sentences, details=list(_runners_up(one, chosen)))
-
-
-def _runners_up(one: Evidence, chosen: str | None) -> Iterator[str]:
-    for advice, words in (
-        ("better", f"Also better than {one.reference}"),
-        ("mixed", f"Better than {one.reference} in one way and worse in another"),
+    if {"task": analysis.key[0], "protocol": analysis.key[1]} in results.manifest.get(
+        "falling_harm", ()
     ):
-        if others := [measure for measure in _advised(one, advice) if measure != chosen]:
+        sentences.insert(0, f"Check the table first: {FALLING_HARM}")
+    return Answer(_title(analysis), sentences, details=list(_runners_up(analysis, chosen)))
+
+
+def _runners_up(analysis: Evidence, chosen: str | None) -> Iterator[str]:
+    for advice, words in (
+        ("better", f"Also better than {analysis.reference}"),
+        ("mixed", f"Better than {analysis.reference} in one way and worse in another"),
+    ):
+        if others := [measure for measure in _advised(analysis, advice) if measure != chosen]:
             yield f"{words}: {_named(others)}."
 
 
-def _advised(one: Evidence, *words: str) -> list[str]:
+def _advised(analysis: Evidence, *words: str) -> list[str]:
     """The most promising first."""
-    measures = (measure for measure in one.candidates if one.advice(measure) in words)
-    return sorted(measures, key=lambda measure: _promise(one, measure))
+    measures = (measure for measure in analysis.candidates if analysis.advice(measure) in words)
+    return sorted(measures, key=lambda measure: _promise(analysis, measure))
 
 
-def advised_measure(one: Evidence) -> str | None:
-    if one.obstacle():
+def advised_measure(analysis: Evidence) -> str | None:
+    if analysis.obstacle():
         return None
-    kept = [one.reference] * one.tracks(one.reference)
-    tracking = [*_advised(one, "unresolved", "mixed"), *_advised(one, "worse")]
-    return next(iter([*_advised(one, "better"), *kept, *tracking]), None)
+    kept = [analysis.reference] * analysis.tracks(analysis.reference)
+    tracking = [*_advised(analysis, "unresolved", "mixed"), *_advised(analysis, "worse")]
+    return next(iter([*_advised(analysis, "better"), *kept, *tracking]), None)
 
 
-def _sentences(one: Evidence) -> Iterator[str]:
-    if obstacle := one.obstacle():
+def _sentences(analysis: Evidence) -> Iterator[str]:
+    if obstacle := analysis.obstacle():
         yield f"No conclusion: {obstacle}"
         return
-    reference, chosen = one.reference, advised_measure(one)
-    stands = f"{reference} {'tracks' if one.tracks(reference) else 'does not track'} the task"
+    reference, chosen = analysis.reference, advised_measure(analysis)
+    stands = f"{reference} {'tracks' if analysis.tracks(reference) else 'does not track'} the task"
     if chosen is None:
         yield f"No measure is shown to track the task: {stands}, and nor does any other."
-        yield f"Next: judge by the task itself, or try other measures or more {one.cluster_noun}."
+        yield f"Next: judge by the task itself, or try other measures or more {analysis.cluster_noun}."
         return
-    if _advised(one, "better"):
-        joint = "but" if one.tracks(reference) else "and"
+    if _advised(analysis, "better"):
+        joint = "but" if analysis.tracks(reference) else "and"
         yield f"Use {chosen}. {stands}, {joint} {chosen} does better."
-        yield _how_sure(one, chosen)
+        yield _how_sure(analysis, chosen)
     elif chosen == reference:
-        compared = set(map(one.advice, one.candidates)) - {"no_conclusion", "check"}
+        compared = set(map(analysis.advice, analysis.candidates)) - {"no_conclusion", "check"}
         rivals = (
             "no other measure is shown to do clearly better" if compared else "it had no rival here"
         )
@@ -83,7 +87,7 @@ def _sentences(one: Evidence) -> Iterator[str]:
             f"{stands}, so do not rely on it. Try {chosen}, which does, though it is not shown to "
             f"be better than {reference}."
         )
-    oc, r2 = one.estimates[chosen, "oc"], one.estimate(chosen, "r2_holdout")
+    oc, r2 = analysis.estimates[chosen, "oc"], analysis.estimate(chosen, "r2_holdout")
     yield (
         f"{chosen} orders two kinds of damage as the task does {oc['estimate']:.0%} of the time "
         f"({oc['conf_low']:.0%} to {oc['conf_high']:.0%}; chance is 50%), and predicts {r2:.0%} of "
@@ -93,16 +97,16 @@ def _sentences(one: Evidence) -> Iterator[str]:
     yield f"Next: report {chosen} for this task and these kinds of damage{weak}."
 
 
-def _promise(one: Evidence, measure: str) -> tuple[int, float, bool]:
-    best_in = sum(bool(one.estimates[measure, s]["in_best_set"]) for s in ("oc", "r2_holdout"))
-    return -best_in, -round(one.estimate(measure, "r2_holdout"), 9), measure.endswith("_ratio")
+def _promise(analysis: Evidence, measure: str) -> tuple[int, float, bool]:
+    best_in = sum(bool(analysis.estimates[measure, s]["in_best_set"]) for s in ("oc", "r2_holdout"))
+    return -best_in, -round(analysis.estimate(measure, "r2_holdout"), 9), measure.endswith("_ratio")
 
 
-def _how_sure(one: Evidence, measure: str) -> str:
-    p = {s: one.contrasts[measure, s]["p_holm"] for s in one.findings(measure)}
+def _how_sure(analysis: Evidence, measure: str) -> str:
+    p = {s: analysis.contrasts[measure, s]["p_holm"] for s in analysis.findings(measure)}
     tests = listed(f"{_LONG[s]} (p {p_words(value)})" for s, value in p.items())
     borderline = " That is borderline: another sample could change it." * (min(p.values()) > 0.01)
-    units = f"{one.clusters:,} {one.cluster_noun}"
+    units = f"{analysis.clusters:,} {analysis.cluster_noun}"
     return f"In {units} it is better on {tests}, allowing for all tests.{borderline}"
 
 
@@ -116,43 +120,45 @@ def _named(measures: Iterable[str]) -> str:
     return listed(measures)
 
 
-def measure_listing(one: Evidence) -> Listing:
+def measure_listing(analysis: Evidence) -> Listing:
     rows = []
     ranks = {"better": 0, "mixed": 1, "unresolved": 1, "worse": 2, "not_tracking": 3}
 
     def rank(measure: str) -> tuple[object, ...]:
-        advice = one.advice(measure)
-        return (ranks[advice], _promise(one, measure)) if advice in ranks else (len(ranks),)
+        advice = analysis.advice(measure)
+        return (ranks[advice], _promise(analysis, measure)) if advice in ranks else (len(ranks),)
 
-    for measure in (one.reference, *sorted(one.candidates, key=rank)):
-        judged = measure != one.reference
-        found = one.findings(measure) if judged else {}
+    for measure in (analysis.reference, *sorted(analysis.candidates, key=rank)):
+        judged = measure != analysis.reference
+        found = analysis.findings(measure) if judged else {}
         rows.append(
             [
                 measure,
-                spaced(one.advice(measure)) if judged else "reference",
-                *(_estimate(one.estimates[measure, statistic]) for statistic in _SHORT),
-                _contrast(one.contrasts[measure, "oc"]) if judged else "",
+                spaced(analysis.advice(measure)) if judged else "reference",
+                *(_estimate(analysis.estimates[measure, statistic]) for statistic in _SHORT),
+                _contrast(analysis.contrasts[measure, "oc"]) if judged else "",
                 " ".join("+-"[sign < 0] + _SHORT[statistic] for statistic, sign in found.items()),
             ]
         )
     headings = ["Measure", "Advice", *_SHORT.values(), "OC contrast [95%]", "Tests"]
     key = "OC and R2: higher is better. AGc and AG: lower is better. * as good as the best."
-    return Listing(_title(one), headings, rows, "" if one.is_control or one.at_chance else key)
+    return Listing(
+        _title(analysis), headings, rows, "" if analysis.is_control or analysis.at_chance else key
+    )
 
 
-def paper_listing(results: Tables, one: Evidence) -> Listing:
+def paper_listing(results: Tables, analysis: Evidence) -> Listing:
     """The paper's own tests and verdict."""
-    task, protocol, grid, scope = one.key
+    task, protocol, grid, scope = analysis.key
     rows = []
     for row in results.verdicts.filter(
         task=task, protocol=protocol, grid=grid, scope=scope
     ).to_dicts():
-        tests = (one.contrasts[row["measure"], statistic] for statistic in ("ag", "oc"))
+        tests = (analysis.contrasts[row["measure"], statistic] for statistic in ("ag", "oc"))
         cells = [cell for test in tests for cell in (_contrast(test), p_words(test["p_holm"]))]
         rows.append([row["measure"], *cells, spaced(row["verdict"]), row["caution"] or ""])
     headings = ["Measure", "AG contrast [95%]", "p", "OC contrast [95%]", "p", "Verdict", "Caution"]
-    return Listing(_title(one), headings, rows)
+    return Listing(_title(analysis), headings, rows)
 
 
 def _estimate(row: Row) -> str:

@@ -20,21 +20,21 @@ def sensitivity(weights: pl.DataFrame) -> str:
     return f"For their size, errors that are {widths} wide harm this task most."
 
 
-def tuned_answer(results: Tables, one: Evidence) -> Answer:
-    task, protocol = one.key[:2]
+def tuned_answer(results: Tables, analysis: Evidence) -> Answer:
+    task, protocol = analysis.key[:2]
     title, sentences = f"{task}, {protocol}: the tuned measure", []
-    if one.estimate(TUNED, "oc") is None:
+    if analysis.estimate(TUNED, "oc") is None:
         return Answer(title, ["None could be tuned: too little of the damage harms the task."])
-    if one.obstacle() or not one.tracks(TUNED):
+    if analysis.obstacle() or not analysis.tracks(TUNED):
         return Answer(title, ["It is not shown to track the task, so do not use it."])
     if results.tuned_weights is not None:
-        own = results.tuned_weights.filter(task=task, protocol=protocol)
-        sentences += [sensitivity(own)] if own.height else []
-    seen, unseen = (one.estimate(measure, "r2_holdout") for measure in (TUNED, TUNED_UNSEEN))
+        its_weights = results.tuned_weights.filter(task=task, protocol=protocol)
+        sentences += [sensitivity(its_weights)] if its_weights.height else []
+    seen, unseen = (analysis.estimate(measure, "r2_holdout") for measure in (TUNED, TUNED_UNSEEN))
     said = f"It predicts {seen:.0%} of the variation in task harm"
     if unseen is not None:
         said += f", and {max(unseen, 0):.0%} for a kind of damage that it has not seen"
-    if one.tracks(TUNED_UNSEEN) and unseen >= _CARRIES_OVER * seen:
+    if analysis.tracks(TUNED_UNSEEN) and unseen >= _CARRIES_OVER * seen:
         sentences.append(f"{said}. So it carries over between these kinds.")
     else:
         sentences.append(f"{said}. So it holds for the listed damage only.")

@@ -109,7 +109,8 @@ def _rows(
     )
     if (absent := found.filter(pl.col("at").is_null())).height:
         cells = (
-            f"{one!r}, {name}, alpha {alpha:g}" for _, one, name, alpha in absent[key].iter_rows()
+            f"{measure!r}, {name}, alpha {alpha:g}"
+            for _, measure, name, alpha in absent[key].iter_rows()
         )
         table.problems.append(f"rows are missing for {some(cells, absent.height, '; ')}. Add them.")
     table.refuse()

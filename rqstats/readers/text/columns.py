@@ -75,13 +75,15 @@ def _roles(
 ) -> tuple[list[int], list[int]]:
     """The columns that say which spectrum a row belongs to, and those that may be intensities."""
     headings, rows = table.headings, table.rows
-    twins = [one for one in headings if axis_rank(one) == axis_rank(headings[table.axis])]
+    twins = [
+        heading for heading in headings if axis_rank(heading) == axis_rank(headings[table.axis])
+    ]
     if len(twins) > 1 and axis_rank(twins[0]) is not None:
         raise InputError(f"columns {quoted(twins)} are each an axis. Save a file for each axis.")
     keys: list[int] = []
     candidates: list[int] = []
     is_long = len(np.unique(axis)) <= 0.75 * np.count_nonzero(~np.isnan(axis))
-    named = [at for at, one in enumerate(headings) if means(vocabulary.INTENSITY, one)][-1:]
+    named = [at for at, heading in enumerate(headings) if means(vocabulary.INTENSITY, heading)][-1:]
     for at, heading in enumerate(headings):
         where = block.cells.positions(rows, at)
         values, words = block.values[where], block.is_word[where].mean() > 0.5
@@ -134,7 +136,7 @@ def _choose(table: Columns, candidates: list[int], wanted: str | None) -> list[i
 
 def _known_layout(table: Columns, candidates: list[int]) -> list[int]:
     """Only an instrument's own export has pixels or wavelengths beside the Raman shift."""
-    spare_axes = sum(axis_rank(one) is not None for one in table.headings) > 1
+    spare_axes = sum(axis_rank(heading) is not None for heading in table.headings) > 1
     for word in (vocabulary.DARK_SUBTRACTED, *[vocabulary.PROCESSED] * spare_axes):
         if chosen := [at for at in candidates if means(word, table.title(at))]:
             return chosen
@@ -156,13 +158,13 @@ def _spectra_among(
             "--intensity-column, or take each column as a spectrum with --intensity-column '*'."
         )
     left_out += [f"{names}, which sum up the other columns"] if found else []
-    return [one for at, one in enumerate(candidates) if at not in found]
+    return [candidate for at, candidate in enumerate(candidates) if at not in found]
 
 
 def _is_pairs(block: Block, table: Columns, choices: Choices) -> bool:
     """Whether each spectrum has an axis of its own before it, as headings or numbers show."""
     width = len(table.headings)
-    ranks = [axis_rank(one) for one in table.headings]
+    ranks = [axis_rank(heading) for heading in table.headings]
     if width % 2 or width < 4 or len(set(ranks[::2])) > 1 or set(ranks[1::2]) != {None}:
         return False
     series = block.values[block.cells.positions(table.rows[:, None], np.arange(width))].T

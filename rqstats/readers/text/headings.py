@@ -45,23 +45,25 @@ def find_columns(block: Block) -> Columns:
         top, rows = top - 1, np.r_[top - 1, rows]
     headings = _headings(block, top - 1, width)
     units = [""] * len(headings)
-    if any(means(vocabulary.UNIT, one) for one in headings) and any(
+    if any(means(vocabulary.UNIT, heading) for heading in headings) and any(
         _headings(block, top - 2, width)
     ):
         headings, units = _headings(block, top - 2, width), headings
-    ranks = {at: rank for at, one in enumerate(headings) if (rank := axis_rank(one)) is not None}
+    ranks = {
+        at: rank for at, heading in enumerate(headings) if (rank := axis_rank(heading)) is not None
+    }
     axis = min(ranks, key=ranks.__getitem__) if ranks else _unnamed_axis(block, rows, headings)
     return Columns(rows, headings, units + [""] * len(headings), axis)
 
 
 def _is_damaged_data(block: Block, row: int, width: int) -> bool:
     """A row with numbers under the axis's heading is data, however much it looks like headings."""
-    above, own = (_headings(block, at, width) for at in (row - 1, row))
+    above, here = (_headings(block, at, width) for at in (row - 1, row))
     return (
-        any(axis_rank(one) is not None for one in above)
-        and all(axis_rank(one) is None for one in own)
+        any(axis_rank(heading) is not None for heading in above)
+        and all(axis_rank(heading) is None for heading in here)
         and to_numbers(pl.Series(above)).is_null().all()
-        and to_numbers(pl.Series(own)).is_not_null().any()
+        and to_numbers(pl.Series(here)).is_not_null().any()
     )
 
 
@@ -103,7 +105,7 @@ def refuse_split_decimals(block: Block, table: Columns) -> None:
     ):
         return
     names = cells.row(above)
-    headed = len(names) > 1 and any(axis_rank(one) is not None for one in names)
+    headed = len(names) > 1 and any(axis_rank(heading) is not None for heading in names)
     if headed and len(names) + counts_up(block.values[cells.positions(rows, 0)]) >= width:
         return
     zeros = text.str.contains(r"^0\d").to_numpy().reshape(-1, width)[:, 1:].any()

@@ -90,7 +90,7 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
         intensities=[row[kept] for row, kept in zip(values, present, strict=True)],
         unit=unit or block.stated_unit(header.axis),
         how=f"a spectrum a row, axis in row {line}"
-        + (f", labels {quoted(one.name for one in labels)}" if labels else ""),
+        + (f", labels {quoted(label.name for label in labels)}" if labels else ""),
         names=own_names(labels),
         labels=labels,
         left_out=left_out,

@@ -38,7 +38,7 @@ def other_axis(axis: Floats, series: Floats) -> int | None:
         return None
     beside = np.abs(series - axis) > (np.nanmax(axis) - np.nanmin(axis)) / 20
     near = ~beside.any(axis=1) & ~np.isnan(series).all(axis=1)
-    alike = np.array([is_axis_like(one) for one in series])
+    alike = np.array([is_axis_like(values) for values in series])
     return next(iter(np.flatnonzero(near | (alike & ~alike.all())).tolist()), None)
 
 
@@ -59,8 +59,10 @@ def summaries(names: Sequence[str], series: Floats) -> tuple[list[int], bool]:
         named = [at for at, word in enumerate(words) if word]
         others = np.delete(series, named, axis=0)
         known: Any = (np.mean, np.median, np.sum, np.std, lambda x, axis: np.std(x, axis, ddof=1))
-        own = (one(others, axis=0) for one in known if len(others) > 1)
-        return named, any(_equal(series[at], one, others) for one in own for at in named)
+        its_axis = (combine(others, axis=0) for combine in known if len(others) > 1)
+        return named, any(
+            _equal(series[at], axis_values, others) for axis_values in its_axis for at in named
+        )
     for at in range(max(2, len(series) - 3), len(series)):
         if _equal(series[at], series[:at].mean(axis=0), series[:at]):
             return [at], False

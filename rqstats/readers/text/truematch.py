@@ -28,9 +28,9 @@ def read(cells: Cells) -> Found:
         lines = (cells.separator.join(cells.row(row)).partition("=") for row in range(start, data))
         headers.append({key.strip().lower(): value.strip() for key, _, value in lines})
         spectra.append(_points(block, data, stop, headers[-1].get("spectrumsize")))
-    labels = [pl.Series("name", [one.get("title", "") for one in headers])]
-    lasers = to_numbers(pl.Series([one.get("excitationwavelength", "") for one in headers]))
-    kinds = (one.get("xdatakind", "") for one in headers)
+    labels = [pl.Series("name", [header.get("title", "") for header in headers])]
+    lasers = to_numbers(pl.Series([header.get("excitationwavelength", "") for header in headers]))
+    kinds = (header.get("xdatakind", "") for header in headers)
     return Found.of(
         spectra,
         one_unit(unit_in(kind) or kind or None for kind in kinds),
