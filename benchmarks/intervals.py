@@ -43,7 +43,7 @@ def classified(
     observed = cluster % classes
     predicted = (observed + (rng.random(len(cluster)) > rates[cluster])) % classes
     figures = class_figures(observed, predicted, classes, cluster, each_class=False)
-    return {one.statistic: one[2:] for one in figures if one.statistic != "cluster_accuracy"}
+    return {each.statistic: each[2:] for each in figures if each.statistic != "cluster_accuracy"}
 
 
 def calibrated(

@@ -16,7 +16,9 @@ from rqstats.cli import analyses, checks, data
 from rqstats.core.console import printable
 from rqstats.core.errors import MissingDependencyError, RqstatsError, RqstatsWarning
 
-_BAD_INPUT, _MISSING, _INTERRUPTED = 2, 3, 130
+_BAD_INPUT = 2
+_MISSING = 3
+_INTERRUPTED = 130
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -40,9 +42,11 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly on this one
         except KeyboardInterrupt:
-            message, status = "Interrupted. Earlier results are unchanged.", _INTERRUPTED
+            message = "Interrupted. Earlier results are unchanged."
+            status = _INTERRUPTED
         except MemoryError:
-            message, status = "Error: Out of memory. Use fewer --jobs or --draws.", _BAD_INPUT
+            message = "Error: Out of memory. Use fewer --jobs or --draws."
+            status = _BAD_INPUT
         except (RqstatsError, OSError) as error:
             message = f"Error: {error}"
             status = _MISSING if isinstance(error, MissingDependencyError) else _BAD_INPUT

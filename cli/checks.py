@@ -27,11 +27,13 @@ def validate(paths: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 
     outcomes = []
     for path in paths:
-        reporter, valid = Reporter(quiet=True), True
+        reporter = Reporter(quiet=True)
+        valid = True
         try:
             message = checks.validate(path, InferOptions(**given), reporter)
         except InputError as error:
-            message, valid = str(error), False
+            message = str(error)
+            valid = False
         outcomes.append(
             {"path": str(path), "valid": valid, "message": message, "warnings": reporter.warnings}
         )

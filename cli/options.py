@@ -68,7 +68,8 @@ def of(model: type[Options], *names: str) -> Decorator:
 
 def _plain(option: Field[Any]) -> Decorator:
     kind = (get_args(option.type) or [option.type])[0]
-    name, help = "--" + option.name.replace("_", "-"), option.metadata["help"]
+    name = "--" + option.name.replace("_", "-")
+    help = option.metadata["help"]
     return click.option(name, type=kind, is_flag=kind is bool, default=option.default, help=help)
 
 

@@ -61,7 +61,8 @@ class Tables:
         manifest: dict[str, Any],
         inputs: Iterable[Path] = (),
     ) -> None:
-        self.manifest, self._inputs = manifest, [path.absolute() for path in inputs]
+        self.manifest = manifest
+        self._inputs = [path.absolute() for path in inputs]
         self._parts = {name: table for name, table in tables.items() if callable(table)}
         vars(self).update({name: tables[name] for name in tables.keys() - self._parts.keys()})
 

@@ -7,7 +7,8 @@ from rqstats.schemas.fields import GRIDS, PROTOCOLS, ROLES, Table, keyed_by, num
 
 
 def _well_formed(data: pa.PolarsData) -> pl.LazyFrame:
-    axis, intensity = pl.col("wavenumber").list, pl.col("intensity").list
+    axis = pl.col("wavenumber").list
+    intensity = pl.col("intensity").list
     return data.lazyframe.select(
         (axis.len() == intensity.len())
         & axis.eval(pl.element().is_finite().fill_null(False)).list.all()

@@ -106,7 +106,8 @@ class Outcome:
 
 class Batch:
     def __init__(self, path: Path) -> None:
-        self.path, self.jobs = path, parse(BatchFile, read_toml(path), path).job
+        self.path = path
+        self.jobs = parse(BatchFile, read_toml(path), path).job
         self.inputs = {job.name: path.parent / getattr(job, job.kind) for job in self.jobs}
         named = (expectation.no_worse_than for job in self.jobs for expectation in job.expect)
         self.stored = {name: path.parent / name for name in named if name}
@@ -133,7 +134,8 @@ class Batch:
         return errors
 
     def run_job(self, job: Job, folder: Path, cache: Path | None, quiet: bool) -> Outcome:
-        start, source = monotonic(), self.inputs[job.name]
+        start = monotonic()
+        source = self.inputs[job.name]
         try:
             results = _KINDS[job.kind][2](source, **job.keywords(cache) | {"quiet": quiet})
             results.manifest["batch"] = self.path.name

@@ -83,7 +83,8 @@ class Expectation(Settings):
                 "give either `verdict`, or `advice`, or `statistic` with `min`, `max`, "
                 "`above`, `below` or `no_worse_than`."
             )
-        columns, needed = dtypes(self.source), _NEEDED.get(self.source)
+        columns = dtypes(self.source)
+        needed = _NEEDED.get(self.source)
         foreign = [key for key in _PICKS if getattr(self, key) is not None and key not in columns]
         undirected = self.table in _OTHER_TABLES[1:] or (
             self.source == "tolerances" and self.measure
@@ -124,7 +125,8 @@ class Expectation(Settings):
             f"surely below {self.below}": self.below is not None,
             f"no worse than {self.no_worse_than}": self.no_worse_than,
         }
-        said, margin = " and ".join(filter(wanted.get, wanted)), f", within {self.margin:g}"
+        said = " and ".join(filter(wanted.get, wanted))
+        margin = f", within {self.margin:g}"
         return f"{self._about(self.model_dump())} is {said}{margin if self.margin else ''}"
 
     def _about(self, row: Row) -> str:
@@ -133,7 +135,8 @@ class Expectation(Settings):
         return f"{what} ({', '.join(picks)})" if picks else what
 
     def check(self, results: Results, stored: Results | None) -> Checked:
-        rows, before = self._rows(results), self._rows(stored) if stored else {}
+        rows = self._rows(results)
+        before = self._rows(stored) if stored else {}
         found, failures = [], [] if rows else [f"no row matches {self._about(self.model_dump())}"]
         for key, row in rows.items():
             earlier = f", and was {self._shown(before.get(key))}" if stored else ""
@@ -147,7 +150,8 @@ class Expectation(Settings):
         return Checked(str(self), tuple(found), tuple(failures))
 
     def _rows(self, results: Results) -> dict[tuple[Any, ...], Row]:
-        table, columns = getattr(results, self.source), dtypes(self.source)
+        table = getattr(results, self.source)
+        columns = dtypes(self.source)
         if table is None:
             return {}
         picks: Row = {"grid": "native", "scope": "all"}
@@ -183,7 +187,8 @@ class Expectation(Settings):
             return "under {conf_high:g} {unit}".format(**row)
         if row[self._column] is None:
             return "above {least:g} {unit}".format(**row) if "least" in row else "unavailable"
-        value, unit = row[self._column], row["unit"] if self.source == "tolerances" else None
+        value = row[self._column]
+        unit = row["unit"] if self.source == "tolerances" else None
         return value if isinstance(value, str) else f"{value:.6g} {unit or ''}".strip()
 
     def _faults(self, row: Row, before: Row | None) -> Iterator[str]:
@@ -218,7 +223,8 @@ class Expectation(Settings):
     def _interval(self, row: Row) -> tuple[float, float]:
         """The ends of the estimate's interval; NaN meets no bound."""
         prefix = "error" if self.statistic == "error" else "conf"
-        low, high = row[f"{prefix}_low"], row[f"{prefix}_high"]
+        low = row[f"{prefix}_low"]
+        high = row[f"{prefix}_high"]
         if self.source == "tolerances" and (low is not None or "least" in row):
             # A missing end lies beyond the strongest damage tried.
             return row["least"] if low is None else low, math.inf if high is None else high

@@ -92,7 +92,8 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
 
 def _scores(engine: Engine, study: Study, comparison: Comparison) -> list[ComparisonScores]:
     """One task's candidates, tried in each of its protocols."""
-    task, reporter = comparison.task, engine.reporter
+    task = comparison.task
+    reporter = engine.reporter
     predicted = _predictions(engine, comparison)
     health.warn_of_solver(comparison.training.model, chain(*predicted.values()), reporter)
     warn_of_clusters(task.name, len(task.tested_clusters), reporter)
@@ -139,7 +140,8 @@ def _values(
     """With twins, each measure of each restoring candidate that works; NaN for the others."""
     if not comparison.twins:
         return {}
-    task, candidates = comparison.task, comparison.candidates
+    task = comparison.task
+    candidates = comparison.candidates
     usable = [
         number
         for number, candidate in enumerate(candidates)

@@ -136,7 +136,8 @@ class _TaskRun:
 
     def tolerances(self, scores: RunScores, at_chance: bool) -> Iterator[Row]:
         """A line from no damage to the first alpha can be wrong fourfold, so weaker are tried."""
-        task, share = self.task, self.options.tolerance
+        task = self.task
+        share = self.options.tolerance
         weights = draw_weights(len(task.tested_clusters), self.options.draws, self.options.seed)
         can_search = not at_chance and task.name not in self.study.predictions
         for protocol in task.protocols:
@@ -149,7 +150,8 @@ class _TaskRun:
             yield from tolerance_rows(searched, protocol, share, weights, at_chance)
 
     def _scores(self, damages: list[Damage], protocols: list[str], controls: bool) -> RunScores:
-        task, measures = self.task, self.study.measures
+        task = self.task
+        measures = self.study.measures
         conditions = [CLEAN, *map(Condition, damages)]
         bands = [Bands(task.grid)] if self.options.tune else []
         native = self.engine.values(task, conditions, [*measures, *bands], grid=None)

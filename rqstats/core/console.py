@@ -23,7 +23,9 @@ class Reporter:
     """Tells the user what is happening, and keeps the warnings for the manifest."""
 
     def __init__(self, quiet: bool = False, warns: bool = True, stream: str = "stderr") -> None:
-        self.quiet, self.warns, self.stream = quiet, warns, stream
+        self.quiet = quiet
+        self.warns = warns
+        self.stream = stream
         self.warnings: list[str] = []
 
     def say(self, message: str) -> None:

@@ -41,7 +41,8 @@ def stretch_ends(axis: Floats) -> Floats:
 
 def covers(coverage: Floats, points: Floats, slack: float = 0) -> Bools:
     """Which points lie within one of the stretches."""
-    starts, stops = coverage[:, :1] - slack, coverage[:, 1:] + slack
+    starts = coverage[:, :1] - slack
+    stops = coverage[:, 1:] + slack
     return np.asarray(((points >= starts) & (points <= stops)).any(axis=0))
 
 

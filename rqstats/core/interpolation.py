@@ -22,7 +22,9 @@ def _interpolate(grid: Floats, axis: Floats, intensity: Floats, out: Floats) -> 
     at, one, last = np.uint64(0), np.uint64(1), np.uint64(len(axis) - 1)  # unsigned is faster
     while at < last and axis[at + one] <= grid[0]:
         at += one
-    places, values, same = axis[at:], intensity[at:], 0
+    places = axis[at:]
+    values = intensity[at:]
+    same = 0
     for point in range(min(len(grid), len(places))):
         out[point] = values[point]
         same += places[point] == grid[point]

@@ -4,4 +4,5 @@ from pathlib import Path
 
 import rqstats
 
-PACKAGE, BUNDLED = Path(rqstats.__path__[0]), Path(rqstats.__path__[-1])
+PACKAGE = Path(rqstats.__path__[0])
+BUNDLED = Path(rqstats.__path__[-1])

@@ -59,7 +59,8 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
         reporter.warn(f"{quoted(changed)} differ from the paper's files, so results may differ.")
     axis = _array(members["wavenumbers.npy"]).ravel()
     parts = [_part(name, members, axis) for name in ("finetune", "reference", "test")]
-    part, isolate = pl.col("part"), pl.col("isolate")
+    part = pl.col("part")
+    isolate = pl.col("isolate")
     among_last = pl.int_range(pl.len()).reverse().over(part, isolate) < _VALIDATION
     return pl.concat(parts).with_columns(
         role_all=pl.when((part == "finetune") & among_last)
@@ -89,7 +90,8 @@ def _array(file: File) -> Floats:
 
 
 def _part(name: str, members: dict[str, File], axis: Floats) -> pl.DataFrame:
-    x, y = _array(members[f"X_{name}.npy"]), _array(members[f"y_{name}.npy"]).ravel()
+    x = _array(members[f"X_{name}.npy"])
+    y = _array(members[f"y_{name}.npy"]).ravel()
     if x.shape != (len(y), len(axis)) or not (y % 1 == 0).all():
         raise InputError(
             f"X_{name}.npy has the shape {x.shape}. It needs a row for each of the {len(y):,} "

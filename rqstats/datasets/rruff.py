@@ -55,7 +55,8 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
     class_number = {name: number for number, name in enumerate(sorted(minerals))}
     gridded = {record.id: values for record in raw if (values := _on_grid(record)) is not None}
     group = _groups(raw, gridded)
-    held, spread = defaultdict(set), defaultdict(set)
+    held = defaultdict(set)
+    spread = defaultdict(set)
     for record in raw:
         held[group[record.rruff_id]].add(record.mineral)
     eligible = [

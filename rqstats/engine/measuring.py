@@ -59,7 +59,8 @@ class _Multiples(NamedTuple):
     def among(cls, conditions: Sequence[Condition]) -> "_Multiples":
         damages = [condition.damage for condition in conditions]
         last = {damage.perturbation: (at, damage) for at, damage in enumerate(damages) if damage}
-        source, factors = np.arange(len(damages)), np.ones(len(damages))
+        source = np.arange(len(damages))
+        factors = np.ones(len(damages))
         for at, damage in enumerate(damages):
             if damage and damage.perturbation.shape and not damage.perturbation.parts:
                 source[at], strongest = last[damage.perturbation]

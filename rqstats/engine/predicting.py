@@ -97,7 +97,8 @@ def _try_training(
     inputs: TaskInputs, trials: Sequence[Trial], shared: Fits | None
 ) -> dict[Trial, Predicted]:
     """The trials of one training, a group of splits at a time, so that few models are held."""
-    task, training = inputs.task, trials[0].training
+    task = inputs.task
+    training = trials[0].training
     parts: dict[Trial, dict[int, Predicted]] = {trial: {} for trial in trials}
     failed: dict[Trial, Predicted] = {}
     for numbers in split_groups(task, training.model):
@@ -123,7 +124,8 @@ def _try_training(
 
 
 def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> Predicted:
-    task, split = inputs.task, inputs.task.splits[number]
+    task = inputs.task
+    split = inputs.task.splits[number]
 
     def predict(rows: Ints, among_library: bool) -> Floats:
         x = inputs.of(trial.condition, fit.model.steps, rows)

@@ -88,7 +88,8 @@ class SharedInputs(TaskInputs):
 
     def _on_grid(self, block: slice) -> dict[Route, Floats]:
         """A spectrum at a time, so that all of its conditions find its random draws at hand."""
-        task, rows = self.task, self._rows[block]
+        task = self.task
+        rows = self._rows[block]
         done = {route: x[block] for route, x in self._held.items() if not route.steps}
         for start in {route.until_grid for route in self._held} - done.keys():
             done[start] = np.empty((len(rows), len(task.grid)), np.float32)

@@ -70,7 +70,8 @@ def analyse(
 ) -> Analysis:
     kept, perturbations, kind = design.scope(view.scope)
     used = has_pair(design.present[:, kept], kind)
-    cells, weights = np.ix_(used, kept), weights if used.all() else weights[:, used]
+    cells = np.ix_(used, kept)
+    weights = weights if used.all() else weights[:, used]
     y = design.y[protocol][cells]
     harm = TaskHarm(y, kind, weights) if varies(y) else None
     # Measures that order the observations alike have the same statistics.

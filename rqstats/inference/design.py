@@ -103,7 +103,8 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
         x, harms = np.full((2, *map(len, levels.values()), cells.height), np.nan)
         # Adding 0 turns -0.0 into 0.0.
         at = tuple(column.to_numpy() for column in places)
-        x[at], harms[at] = rows["metric_harm"].to_numpy() + 0.0, rows["task_harm"].to_numpy() + 0.0
+        x[at] = rows["metric_harm"].to_numpy() + 0.0
+        harms[at] = rows["task_harm"].to_numpy() + 0.0
         y = harms.min(axis=(1, 2))
         if not options.exact_ties:
             y = np.array([tie_task_harm(harm) for harm in y])

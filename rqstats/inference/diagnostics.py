@@ -55,7 +55,8 @@ def _trends(design: Design, harm: Floats) -> Floats:
         its_harms = harm[:, kind == at]
         alpha = np.where(np.isnan(its_harms), np.nan, alphas[kind == at] / alphas[kind == at].max())
         if alpha.shape[1] == 1:
-            alpha, its_harms = np.insert(alpha, 0, 0, axis=1), np.insert(its_harms, 0, 0, axis=1)
+            alpha = np.insert(alpha, 0, 0, axis=1)
+            its_harms = np.insert(its_harms, 0, 0, axis=1)
         mean = ratio(np.nansum(alpha, axis=1), np.sum(~np.isnan(alpha), axis=1))
         trends.append(np.nansum((alpha - mean[:, None]) * its_harms, axis=1))
     return np.where(np.abs(trends) > 1e-12 * np.nanmax(np.abs(harm)), trends, 0).T
@@ -71,7 +72,8 @@ def falling_task_harm(design: Design, reporter: Reporter) -> Iterator[Row]:
     for protocol, y in design.y.items():
         trends = _trends(design, y)
         trends = np.column_stack([trends.sum(axis=1), trends])
-        mean, error = trends.mean(axis=0), trends.std(axis=0, ddof=1) / np.sqrt(len(trends))
+        mean = trends.mean(axis=0)
+        error = trends.std(axis=0, ddof=1) / np.sqrt(len(trends))
         overall, *each = np.sign(mean) * (np.abs(mean) > 2 * error)
         if overall < 0 and sum(each) <= 0:
             reporter.warn(f"Task {design.task!r}, {protocol}: {FALLING_HARM}")

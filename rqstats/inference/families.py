@@ -38,7 +38,8 @@ class Families:
         """Give all waiting tests, which must be of one task, the same signs in one pass."""
         if self._waiting:
             rows, contributions = zip(*self._waiting, strict=True)
-            options, matrix = self.options, np.column_stack(contributions)
+            options = self.options
+            matrix = np.column_stack(contributions)
             for row, p in zip(
                 rows, flip_p_values(matrix, options.flips, options.seed, workers), strict=True
             ):
@@ -55,7 +56,8 @@ class Families:
     def _warn_of_hopeless(self, reporter: Reporter) -> None:
         short: dict[str, list[str]] = defaultdict(list)
         for family, clusters in self._most_clusters.items():
-            size, flips = len(self._members[family]), self.options.flips
+            size = len(self._members[family])
+            flips = self.options.flips
             name = f"{':'.join(family)} ({size} tests"
             match shortage(size, clusters, flips):
                 case "clusters", needed:

@@ -82,7 +82,8 @@ def check_spectra_replaceable(target: Path, spectra: pl.DataFrame) -> None:
         return
     try:
         data = io.BytesIO(target.read_bytes() if target.is_file() else b"")
-        mark, old = pl.read_parquet_metadata(data).get("rqstats"), pl.read_parquet(data)
+        mark = pl.read_parquet_metadata(data).get("rqstats")
+        old = pl.read_parquet(data)
         ours = mark == spectra_mark(old)["rqstats"] or old.equals(spectra)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         ours = target.is_file() and not target.stat().st_size

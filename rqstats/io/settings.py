@@ -40,11 +40,9 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-AsList, Lower, Distinct = (
-    BeforeValidator(_as_list),
-    BeforeValidator(_lower),
-    AfterValidator(_distinct),
-)
+AsList = BeforeValidator(_as_list)
+Lower = BeforeValidator(_lower)
+Distinct = AfterValidator(_distinct)
 Name = Annotated[str, Field(min_length=1)]
 
 

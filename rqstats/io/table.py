@@ -114,7 +114,8 @@ class UserTable:
         numbers = {}
         for column, cells in given.items():
             values = to_numbers(text[column]) if column in text else cells.cast(pl.Float64)
-            values, absent = values.fill_nan(None), self.absent(column)
+            values = values.fill_nan(None)
+            absent = self.absent(column)
             usable = (values.is_not_null() if infinite else values.is_finite()).fill_null(False)
             self.flag(~usable & ~absent, f"{column} is not a finite number", "Correct it.", cells)
             if column not in optional:
@@ -209,8 +210,10 @@ def _from_sheets(source: str, sheets: dict[str, Cells], expected: set[str]) -> U
     names = [name for name, (hits, _) in headers.items() if hits == best]
     if len(names) > 1:
         raise InputError(f"sheets {quoted(names)} could each be the table. Save one on its own.")
-    cells, top = sheets[names[0]], headers[names[0]][1]
-    header, body = cells.row(top), np.arange(top + 1, len(cells))
+    cells = sheets[names[0]]
+    top = headers[names[0]][1]
+    header = cells.row(top)
+    body = np.arange(top + 1, len(cells))
     long = body[cells.widths[body] > len(header)]
     if len(long) > len(body) / 2:
         first = cells.column(body, 0)

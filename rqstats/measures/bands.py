@@ -13,7 +13,9 @@ from rqstats.measures import kernels
 from rqstats.measures.distances import noise_of
 from rqstats.measures.registry import MEASURES, register_measure
 
-_NOISES, _OF_THE_TALLEST, _REACH_CM = 4, 0.03, 100
+_NOISES = 4
+_OF_THE_TALLEST = 0.03
+_REACH_CM = 100
 
 
 @lru_cache(2)
@@ -29,7 +31,8 @@ def find_bands(spectrum: Spectrum) -> Floats:
     from scipy.ndimage import gaussian_filter1d
     from scipy.signal import find_peaks
 
-    axis, s = spectrum.wavenumber, spectrum.intensity
+    axis = spectrum.wavenumber
+    s = spectrum.intensity
     least = max(_NOISES * float(noise_of(s)), 1e-9 * np.abs(s).max())  # rounding makes no bands
     window = max(9, 2 * _REACH_CM / float(kernels.median(np.diff(axis))))
     _, found = find_peaks(gaussian_filter1d(s, 1), prominence=least, width=0, wlen=window)
@@ -78,5 +81,6 @@ def band_f1(clean: Spectrum, perturbed: Spectrum) -> float:
 
 
 def _counts(clean: Spectrum, perturbed: Spectrum) -> tuple[int, int, int]:
-    before, after = find_bands(clean), find_bands(perturbed)
+    before = find_bands(clean)
+    after = find_bands(perturbed)
     return len(before), len(after), kernels.count_matches(before, after)

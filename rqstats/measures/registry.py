@@ -69,7 +69,8 @@ def paper_measure(
 
         # With their true paths, these go to workers by name, which is far quicker than as code.
         name = of_pairs.__name__
-        of_one.__qualname__, of_pairs.__qualname__ = f"{name}.function", f"{name}.of_pairs"
+        of_one.__qualname__ = f"{name}.function"
+        of_pairs.__qualname__ = f"{name}.of_pairs"
         return MEASURES.adder(name, better, undefined_when, of_pairs)(of_one)
 
     return register

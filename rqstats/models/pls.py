@@ -93,12 +93,14 @@ class _Path:
 
         size = len(rows)
         spread = np.where(np.ptp(y, axis=0) > 0, y.std(axis=0, ddof=1), np.inf)
-        sums, cross = np.zeros((2, x.shape[1])), np.zeros((y.shape[1], x.shape[1]))
+        sums = np.zeros((2, x.shape[1]))
+        cross = np.zeros((y.shape[1], x.shape[1]))
         y = (y - y.mean(axis=0)) / spread
         moments(x, rows, y, sums, cross)
         # Y sums to 0 but for rounding, which late components would magnify.
         cross -= np.outer(y.sum(axis=0), sums[0] / size)
-        self.mean, squares = x[rows[0]] + sums[0] / size, sums[1] - sums[0] ** 2 / size
+        self.mean = x[rows[0]] + sums[0] / size
+        squares = sums[1] - sums[0] ** 2 / size
         # One scale for all points changes no prediction, and keeps the floors free of the unit.
         variance = np.maximum(squares if scaled else squares.mean(), 0) / (size - 1)
         self.scale = np.where(squares > 0, np.sqrt(variance), np.inf)

@@ -64,7 +64,8 @@ def correlated_noise(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
 
 
 def _add(draw: Shape, spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
-    axis, s = spectrum.wavenumber, spectrum.intensity
+    axis = spectrum.wavenumber
+    s = spectrum.intensity
     return axis, s + alpha * rms(s) * draw(axis, rng)
 
 

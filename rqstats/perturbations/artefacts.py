@@ -45,6 +45,7 @@ def fluorescence(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
     >>> fluorescence(Spectrum.of([1, 1, 1]), 0.1, np.random.default_rng(1))[1].round(1)
     array([1.8, 2. , 1.8])
     """
-    centre, width = rng.uniform(0, 1), rng.uniform(0.3, 0.8)
+    centre = rng.uniform(0, 1)
+    width = rng.uniform(0.3, 0.8)
     hump = np.exp(-(((along(spectrum.wavenumber) - centre) / width) ** 2) / 2)
     return spectrum.wavenumber, spectrum.intensity + 10 * alpha * rms(spectrum.intensity) * hump

@@ -65,7 +65,8 @@ class Damage:
         return spectrum
 
     def _apply(self, part: Perturbation, spectrum: Spectrum) -> Spectrum:
-        axis, s = spectrum.wavenumber, spectrum.intensity
+        axis = spectrum.wavenumber
+        s = spectrum.intensity
         if part.by_axis:
             return Spectrum(spectrum.id, _moved(axis, part, self.alpha), s)
         if part.shape and self.alpha < _CANNOT_OVERFLOW:
@@ -91,7 +92,8 @@ def _drawn(seed: int, name: str, draw: Shape, spectrum: Spectrum) -> tuple[float
 def _checked(perturbation: Perturbation, clean: Spectrum, returned: Any) -> Spectrum:
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise InputError("it must return a pair, (wavenumber, intensity).")
-    axis, intensity = _kept(returned[0], clean.wavenumber), _kept(returned[1], clean.intensity)
+    axis = _kept(returned[0], clean.wavenumber)
+    intensity = _kept(returned[1], clean.intensity)
     if axis is not clean.wavenumber:
         if not perturbation.moves_axis and not np.array_equal(axis, clean.wavenumber):
             raise InputError("it moved the axis. Register it with moves_axis=True.")

@@ -20,7 +20,8 @@ def broadening(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
     >>> broadening(Spectrum.of([0, 2, 0]), 0.1, None)[1].round(2)
     array([0.64, 1.  , 0.64])
     """
-    axis, s = spectrum.wavenumber, spectrum.intensity
+    axis = spectrum.wavenumber
+    s = spectrum.intensity
     return axis, smoothed(axis, s, 20 * alpha / _FWHM_IN_SIGMAS) if alpha else s
 
 

@@ -23,7 +23,8 @@ def _totals(axis: Floats, sigma: float) -> Floats:
 def _weighted_sums(axis: Floats, values: Floats, sigma: float) -> Floats:
     # The kernel's band above its diagonal, a block of rows at a time: the whole can take gigabytes.
     stop, rows = _band(axis, sigma)
-    centre_weights, sums = np.array(values), np.array(values)
+    centre_weights = np.array(values)
+    sums = np.array(values)
     for at in range(0, len(axis), rows):
         _apply(_kernel(axis, sigma, at), stop[at : at + rows], at, centre_weights, sums)
     return sums
@@ -50,8 +51,11 @@ def _apply(weights: Floats, stop: Ints, at: int, values: Floats, sums: Floats) -
     use_widest_vectors()
     start = 0
     for row in range(at, at + len(stop)):
-        near, theirs, here = values[row + 1 : stop[row - at]], sums[row + 1 :], weights[start:]
-        total, value = 0.0, values[row]
+        near = values[row + 1 : stop[row - at]]
+        theirs = sums[row + 1 :]
+        here = weights[start:]
+        total = 0.0
+        value = values[row]
         for point in range(len(near)):
             total += here[point] * near[point]
             theirs[point] += here[point] * value

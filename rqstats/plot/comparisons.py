@@ -33,7 +33,8 @@ def verdicts(results: Results) -> Figure:
     figure.set_figwidth(max(4.5, 2.2 + 1.25 * len(analyses)))
     found = evidence(results)
     for task, protocol, grid, scope, measure, verdict, *_ in rows.rows():
-        x, y = analyses.index((task, protocol)), measures.index(measure)
+        x = analyses.index((task, protocol))
+        y = measures.index(measure)
         advice = found[task, protocol, grid, scope].advice(measure)
         colour = _ADVICE_COLOURS.get(advice, "white")
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
@@ -89,10 +90,8 @@ def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, lab
     rows = rows.with_columns(
         series=series, panel=pl.col("statistic").replace(STATISTIC_NAMES) + suffix
     )
-    measures, names = (
-        sorted(set(rows["measure"])),
-        rows["series"].unique(maintain_order=True).to_list(),
-    )
+    measures = sorted(set(rows["measure"]))
+    names = rows["series"].unique(maintain_order=True).to_list()
     groups = rows.partition_by("panel", as_dict=True)
     height = len(measures) * (0.12 + 0.07 * len(names)) + 0.8
     figure, all_axes = style.panels(len(groups), 2, height, sharey=True)

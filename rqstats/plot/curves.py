@@ -41,7 +41,8 @@ def responses(results: Results, *, task: str | None = None, measure: str | None 
     task = style.task_of(results, task)
     rows = results.responses.filter(pl.col("measure").eq_missing(measure), task=task, grid="native")
     style.require(rows.drop_nulls("estimate"), f"responses of {measure!r}")
-    protocols, colours = style.protocols_of(results, task), style.colours(results, task)
+    protocols = style.protocols_of(results, task)
+    colours = style.colours(results, task)
     figure, all_axes = style.panels(len(protocols), 2, 2.8)
     for axes, protocol in zip(all_axes, protocols, strict=True):
         _by_alpha(axes, rows.filter(protocol=protocol), colours)
@@ -83,7 +84,8 @@ def alignment(results: Results, *, task: str | None = None, protocol: str | None
     estimates = estimates.filter(statistic="ag")
     protocol = style.chosen("protocol", protocol or estimates["protocol"][0], estimates["protocol"])
     gaps = dict(estimates.filter(protocol=protocol).select("measure", "estimate").rows())
-    curves, colours = fitted_curves(results, task, protocol), style.colours(results, task)
+    curves = fitted_curves(results, task, protocol)
+    colours = style.colours(results, task)
     measures = style.measures_of(results, task)
     figure, all_axes = style.panels(
         len(measures), 3 if len(measures) in (3, 5, 6, 9) else 4, 2.1, sharey=True
@@ -135,11 +137,13 @@ def spectra(results: Results, *, task: str | None = None) -> Figure:
     task = style.task_of(results, task)
     rows = results.example_spectra if results.command == "run" else None
     rows = style.require(rows, "perturbed spectra").filter(task=task)
-    clean, colours = rows.filter(pl.col("perturbation").is_null()), style.colours(results, task)
+    clean = rows.filter(pl.col("perturbation").is_null())
+    colours = style.colours(results, task)
     moving = set(results.observations.filter("moves_axis", task=task)["perturbation"])
     figure, all_axes = style.panels(len(colours), 3, 2.1)
     for axes, (name, colour) in zip(all_axes, colours.items(), strict=True):
-        its_rows, shown = rows.filter(perturbation=name), slice(None)
+        its_rows = rows.filter(perturbation=name)
+        shown = slice(None)
         if name in moving:  # a few cm-1 show only from close by, and a warp only at the far end
             half = clean.height // 2
             peak = half + int(clean["intensity"][half:].to_numpy().argmax())

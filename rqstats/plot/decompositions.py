@@ -17,7 +17,8 @@ def ag_shares(results: Results, *, task: str | None = None) -> Figure:
     rows = style.require(
         style.main_rows(results.ag_shares, task).drop_nulls("share"), "shares of AG"
     )
-    measures, colours = style.measures_of(results, task), style.colours(results, task)
+    measures = style.measures_of(results, task)
+    colours = style.colours(results, task)
     protocols = style.protocols_of(results, task)
     figure, all_axes = style.panels(len(protocols), 2, 0.24 * len(measures) + 0.6, sharey=True)
     for axes, protocol in zip(all_axes, protocols, strict=True):
@@ -43,7 +44,8 @@ def oc_pairs(results: Results, *, task: str | None = None) -> Figure:
     task = style.task_of(results, task)
     rows = style.main_rows(results.oc_pairs, task)
     style.require(rows.drop_nulls("estimate"), "OC")
-    measures, protocols = style.measures_of(results, task), style.protocols_of(results, task)
+    measures = style.measures_of(results, task)
+    protocols = style.protocols_of(results, task)
     pairs = rows.select("perturbation_1", "perturbation_2").unique(maintain_order=True).rows()
     figure, all_axes = style.panels(len(protocols), 1, 0.24 * len(measures) + 1.0, sharex=True)
     figure.set_figwidth(max(5.5, 3 + min(0.6 * len(pairs), 6), 3 + 0.2 * len(pairs)))

@@ -32,7 +32,8 @@ def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curve
     [design] = designs(rows, options, Reporter(quiet=True))
     y, (_, perturbations, kind) = design.y[protocol], design.scope()
     present = design.present.ravel()
-    names, curves = np.tile(np.array(perturbations)[kind], len(y)), {}
+    names = np.tile(np.array(perturbations)[kind], len(y))
+    curves = {}
     for measure, x in design.available(protocol, MAIN.grid).items():
         pooled, separate = sort_curves(dense_ranks(x), y, kind)
         fitted = np.empty((2, y.size))

@@ -83,7 +83,8 @@ def performance(
     for axes, limit in zip(all_axes, limits.to_dicts(), strict=True):
         shown = rows.filter(pl.col("perturbation").fill_null("").is_in(["", limit["perturbation"]]))
         for (target,), its_rows in shown.group_by("target", maintain_order=True):
-            x, colour = its_rows["strength"], colours[target]
+            x = its_rows["strength"]
+            colour = colours[target]
             axes.fill_between(
                 x, its_rows["conf_low"], its_rows["conf_high"], color=colour, alpha=0.2, lw=0
             )
@@ -107,7 +108,8 @@ def tuned_weights(results: Results, *, task: str | None = None) -> Figure:
     by_protocol = style.require(rows, "tuned weights").partition_by("protocol", as_dict=True)
     figure, all_axes = style.panels(len(by_protocol), 2, 2.8)
     for axes, ((protocol,), its_rows) in zip(all_axes, by_protocol.items(), strict=True):
-        low, high = its_rows["width_low"], its_rows["width_high"]
+        low = its_rows["width_low"]
+        high = its_rows["width_high"]
         axes.bar(
             low, its_rows["weight"], high - low, align="edge", color=style.SERIES[0][0], ec="white"
         )

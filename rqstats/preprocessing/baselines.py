@@ -38,7 +38,8 @@ def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> 
 
     if settings.get("diff_order") == 3 and (settings["lam"] or 0) > _LARGEST_THIRD_ORDER_LAM:
         raise InputError("with `diff_order` 3, a `lam` above 1e10 is not accurate. Lower either.")
-    fit, baselines = getattr(Baseline(wavenumber), method), x.copy()
+    fit = getattr(Baseline(wavenumber), method)
+    baselines = x.copy()
     with warnings.catch_warnings(action="ignore"):  # of an early stop, once for every spectrum
         for row in np.flatnonzero(~is_constant(x)):
             baselines[row] = fit(x[row], **settings)[0]

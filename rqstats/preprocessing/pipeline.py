@@ -44,7 +44,8 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """It holds the step as the user wrote it, so that it can be cloned and pickled."""
 
     def __init__(self, step: object, wavenumber: Floats) -> None:
-        self.step, self.wavenumber = step, wavenumber
+        self.step = step
+        self.wavenumber = wavenumber
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "state_") or not one_combination([self.step])[0].learns
@@ -64,7 +65,8 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _ascending(self, x: ArrayLike) -> Floats:
         self._check_names(getattr(x, "columns", ()))
-        rows, points = np.asarray(x, np.float64), len(self.wavenumber)
+        rows = np.asarray(x, np.float64)
+        points = len(self.wavenumber)
         if rows.shape[1:] != (points,) or not np.isfinite(rows).all():
             raise InputError(
                 f"Give finite numbers, with a row of {points} for each spectrum; the shape is "

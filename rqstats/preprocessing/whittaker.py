@@ -30,7 +30,9 @@ def _reweighted(
     bands = np.zeros((3, x.shape[1]))  # of the penalty on second differences
     for band, products in zip(bands, ([1, 4, 1], [-2, -2], [1]), strict=True):
         band[: len(ones) + len(products) - 1] = lam * np.convolve(ones, products)
-    weights, rounds, waiting = np.ones(x.shape), np.zeros(len(x)), np.arange(len(x))
+    weights = np.ones(x.shape)
+    rounds = np.zeros(len(x))
+    waiting = np.arange(len(x))
     while len(rows := waiting[:_ROWS]):
         new = weights_of(kernels.whittaker(x, weights, rows, bands, baselines))
         rounds[rows] += 1

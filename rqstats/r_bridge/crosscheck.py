@@ -84,7 +84,8 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         options = Options(
             **{key: results.manifest["settings"][key] for key in Options().settings()}
         )
-    observations, full = finished_observations(results.observations), options
+    observations = finished_observations(results.observations)
+    full = options
     answers = [name for name in _ANSWERS if getattr(results, name) is not None]
     tables = {
         name: _keyed(name, getattr(results, name).rows(named=True))
@@ -92,7 +93,8 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     }
     coverage = f"Checked in full: {options.draws:,} draws and up to {options.flips:,} flips."
     if quick:
-        draws, flips = min(options.draws, _QUICK_DRAWS), min(options.flips, _QUICK_FLIPS)
+        draws = min(options.draws, _QUICK_DRAWS)
+        flips = min(options.flips, _QUICK_FLIPS)
         options = replace(options, draws=draws, flips=flips)
         coverage = (
             "Quick check: all stored estimates were checked. Bootstrap intervals, p-values and "
@@ -130,7 +132,8 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
 
 def _predictions(results: Results) -> dict[str, pl.DataFrame]:
     """What R needs for `performance` and `rankings`; a chooser's are its pick's in each split."""
-    rows, clusters = results.test_predictions, results.clusters
+    rows = results.test_predictions
+    clusters = results.clusters
     if rows is None or clusters is None:
         return {}
     with blame("The manifest's tasks are damaged. Run the analysis again"):
@@ -243,7 +246,8 @@ def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, 
         for column in (
             column for column in columns if column in stored[key] and column not in _NOT_IN_R
         ):
-            ours, theirs = stored[key][column], in_r[key][column]
+            ours = stored[key][column]
+            theirs = in_r[key][column]
             yield (
                 f"{name}.{column}",
                 _gap(column, ours, theirs),

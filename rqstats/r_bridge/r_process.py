@@ -17,7 +17,8 @@ from rqstats.core.errors import InputError, MissingDependencyError
 if TYPE_CHECKING:
     import polars as pl
 
-_STEP, _NO_R = "rqstats: one measure done", 3
+_STEP = "rqstats: one measure done"
+_NO_R = 3
 
 
 def run_in_r(
@@ -25,7 +26,8 @@ def run_in_r(
 ) -> dict[str, dict[str, list[Any]]]:
     """R's tables, as columns with None for NA."""
     with tempfile.TemporaryDirectory() as name:
-        folder, last = Path(name), ""
+        folder = Path(name)
+        last = ""
         for key, table in given.items():
             table.write_parquet(folder / f"{key}.parquet")
         (folder / "options.json").write_text(json.dumps(settings), "utf-8")

@@ -32,7 +32,8 @@ FORMATS = (
     Format("LabSpec XML", "labspec", (".xml",)),
     Format("NumPy", "npy", (".npy", ".npz")),
 )
-_SECONDS, _BYTES_A_SECOND = 8, 10**6
+_SECONDS = 8
+_BYTES_A_SECOND = 10**6
 
 
 def format_of(suffix: str) -> Format | None:
@@ -74,7 +75,8 @@ def _load(format: Format) -> None:
 
 
 def _read(format: Format, data: bytes, choices: Choices) -> Found:
-    read, remarks = import_module(f"rqstats.readers.vendor.{format.module}").read, io.StringIO()
+    read = import_module(f"rqstats.readers.vendor.{format.module}").read
+    remarks = io.StringIO()
     with blame(_advice(format)), redirect_stdout(remarks), redirect_stderr(remarks):
         try:
             with warnings.catch_warnings(action="ignore"):

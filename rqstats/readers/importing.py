@@ -98,7 +98,8 @@ def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) ->
         inside = list(walk(path))
         exported = {path.plain_name.with_suffix("") for path in inside if path.suffix in _EXPORTS}
         for file in inside:
-            place, named = Path(file.place).resolve(), file.place == str(path)
+            place = Path(file.place).resolve()
+            named = file.place == str(path)
             plain = named or file.suffix in _EXPORTS
             if place in seen or not (plain or format_of(file.suffix)):
                 skipped.append(file.place)
@@ -141,20 +142,23 @@ def _read(
         None if stored is None or openspecy.is_openspecy(stored) else from_frame(file.place, stored)
     )
     if table is not None and any(dtype.is_nested() for dtype in table.frame.dtypes):
-        frame, how = checked_spectra(table, rejects), "a spectra table"
+        frame = checked_spectra(table, rejects)
+        how = "a spectra table"
     else:
         with within(file.place):
             found = _found(file, stored, table, choices)
             found = in_raman_shift(
                 found, choices, lambda said: reporter.warn(f"{file.place}: {said}")
             )
-        frame, how = checked_spectra(_as_table(file, found), rejects), found.how
+        frame = checked_spectra(_as_table(file, found), rejects)
+        how = found.how
         if found.left_out:
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")
     if frame.is_empty():
         return frame
     axis = frame["wavenumber"].list
-    fewest, most = axis.len().to_numpy().min(), axis.len().to_numpy().max()
+    fewest = axis.len().to_numpy().min()
+    most = axis.len().to_numpy().max()
     points = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     reporter.say(
         f"{file.place}: {count(frame.height, 'spectrum', 'spectra')}, {points} points, "
@@ -164,7 +168,8 @@ def _read(
 
 
 def _as_table(file: File, found: Found) -> UserTable:
-    stem, size = file.plain_name.stem, len(found.axes)
+    stem = file.plain_name.stem
+    size = len(found.axes)
     ids = found.names or ([stem] if size == 1 else [f"{stem}_{at + 1}" for at in range(size)])
     frame = spectra_frame(ids, found.axes, found.intensities)
     frame = frame.with_columns(source_file=pl.lit(str(file.name)))

@@ -17,8 +17,10 @@ _OVERRULE = "If it is a Raman shift in cm-1 after all, give --axis-unit cm-1."
 def in_raman_shift(found: Found, choices: Choices, warn: Callable[[str], None]) -> Found:
     if not found.axes or not all(len(axis) and np.isfinite(axis).all() for axis in found.axes):
         raise InputError("a spectrum in it has no points, or no whole axis. Export it again.")
-    unit, laser = choices.axis_unit or found.unit, choices.laser_nm
-    low, high = min(axis.min() for axis in found.axes), max(axis.max() for axis in found.axes)
+    unit = choices.axis_unit or found.unit
+    laser = choices.laser_nm
+    low = min(axis.min() for axis in found.axes)
+    high = max(axis.max() for axis in found.axes)
     span = f"{low:g} to {high:g}"
     if unit is None and counts_up(found.axes[0]):
         unit = "pixels"

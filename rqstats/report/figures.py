@@ -59,7 +59,8 @@ def _wanted(results: Results) -> Iterator[tuple[str, str, str, Callable[[], Figu
         for draw in of_a_task:
             yield draw.__name__, f"{draw.__name__}-{safe}", task, partial(draw, results, task=task)
         for protocol, each in product(protocols_of(results, task), of_a_protocol):
-            name, one = each.__name__, partial(each, results, task=task, protocol=protocol)
+            name = each.__name__
+            one = partial(each, results, task=task, protocol=protocol)
             yield name, f"{name}-{safe}-{protocol}", f"{task}, {protocol}", one
 
 

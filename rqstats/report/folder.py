@@ -27,7 +27,8 @@ def add_report(folder: Path) -> None:
     results = Results(*read_folder(folder, set(STUDY_TABLES) - _NEVER_SHOWN))
     with tempfile.TemporaryDirectory() as scratch:
         _write_report(results, Path(scratch))
-        added, known = digests(Path(scratch)), results.manifest["files"]
+        added = digests(Path(scratch))
+        known = results.manifest["files"]
         if foreign := edited(folder, {name: known.get(name, "") for name in added}):
             raise InputError(
                 f"{folder} has its own {quoted(foreign)}, which is kept. Move it away."

@@ -22,7 +22,8 @@ def render(results: Results, figures: Path) -> str:
     # These two escape their text.
     environment.filters["answer"] = lambda answer: Markup(words.answer_html(answer))
     environment.filters["table"] = lambda listing: Markup(words.listing_html(listing))
-    manifest, analyses = results.manifest, evidence(results).values()
+    manifest = results.manifest
+    analyses = evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
     template = "measures.html" if results.command != "compare" else "methods.html"
     page = environment.get_template(template).render(

@@ -43,7 +43,8 @@ def load_tuned(
         if isinstance(source, Results)
         else Results(*read_folder(Path(source), ["tuned_weights"]))
     )
-    where, rows = "These results" if source is results else str(source), results.tuned_weights
+    where = "These results" if source is results else str(source)
+    rows = results.tuned_weights
     if rows is None or rows.is_empty():
         fix = "Run the study with --tune." if rows is None else "No damage harmed the task."
         raise InputError(f"{where}: there are no tuned weights. {fix}")

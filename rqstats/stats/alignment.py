@@ -44,17 +44,21 @@ class TaskHarm:
         # The statistics ignore y's unit and origin; their rounding errors do not.
         centred = y - np.nanmedian(y)
         self.y: Floats = np.ldexp(centred, -np.frexp(np.nanmax(np.abs(centred)))[1])
-        self.kind, self.lanes = kind, in_lanes(weights)
-        cells, sums = np.sum(~np.isnan(y), axis=1) + 0.0, np.nansum(self.y, axis=1)
+        self.kind = kind
+        self.lanes = in_lanes(weights)
+        cells = np.sum(~np.isnan(y), axis=1) + 0.0
+        sums = np.nansum(self.y, axis=1)
         means = sums / cells
         within = np.nansum((self.y - means[:, None]) ** 2, axis=1)
 
         def squares_about(centre: Floats) -> Floats:
             return np.asarray(within + cells * (means - centre) ** 2)
 
-        mean, others_mean = sums.sum() / cells.sum(), (sums.sum() - sums) / (cells.sum() - cells)
+        mean = sums.sum() / cells.sum()
+        others_mean = (sums.sum() - sums) / (cells.sum() - cells)
         squares = squares_about(mean)
-        self.sst, self.held_out_squares = squares.sum(), squares_about(others_mean)
+        self.sst = squares.sum()
+        self.held_out_squares = squares_about(others_mean)
         others = self.sst - squares - (cells.sum() - cells) * (others_mean - mean) ** 2
         # Without the cluster that holds most of SST, that difference may be only rounding.
         rest = np.delete(self.y, others.argmin(), axis=0)
@@ -76,7 +80,8 @@ def varies(y: Floats) -> bool:
 
 def constant_draws(y: Floats, weights: Floats) -> Bools:
     """The draws in which y is constant, so that AG is undefined."""
-    low, high = np.nanmin(y, axis=1), np.nanmax(y, axis=1)
+    low = np.nanmin(y, axis=1)
+    high = np.nanmax(y, axis=1)
     constant: Bools = np.count_nonzero(weights[:, low < high], axis=1) == 0
     constant[constant] = [len(set(low[drawn > 0])) < 2 for drawn in weights[constant]]
     return constant

@@ -19,7 +19,8 @@ def leading_components(x: Floats, count: int) -> tuple[Floats, Floats]:
     from scipy.linalg import eigh
 
     mean = x.mean(axis=0, dtype=np.float64)
-    centred, wide = x - mean, len(x) < x.shape[1]
+    centred = x - mean
+    wide = len(x) < x.shape[1]
     gram = centred @ centred.T if wide else centred.T @ centred
     variances, vectors = eigh(gram, subset_by_index=(max(0, len(gram) - count), len(gram) - 1))
     kept = np.flatnonzero(variances > _ROUNDING * max(variances[-1], 0))[::-1]

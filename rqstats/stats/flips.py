@@ -54,7 +54,8 @@ def _count_reached(contributions: Floats, flips: int, seed: int, part: int, part
     clusters, tests = contributions.shape
     observed = contributions.sum(axis=0)
     threshold = np.abs(observed) - NEGLIGIBLE * np.abs(contributions).sum(axis=0)
-    reached, changes = np.zeros(tests), -2 * contributions
+    reached = np.zeros(tests)
+    changes = -2 * contributions
     rows = max(64, _BLOCK_CELLS // max(clusters, tests))
     for negative in negative_signs(clusters, flips, seed, rows, part, parts):
         sums = negative.astype(np.float64) @ changes
@@ -83,6 +84,7 @@ def holm(p_values: Floats) -> Floats:
     >>> holm(np.array([0.04, 0.01, 0.03]))
     array([0.06, 0.03, 0.06])
     """
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)

@@ -19,7 +19,8 @@ def held_out(curve: Curve, clusters: int) -> Floats:
     stretches = before, np.empty(shape, np.int32), np.empty(shape)
     stack = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(counts) + 1, np.int64)
     _fit_stretches(totals, *stretches, *stack)
-    members, predicted = np.argsort(curve.cluster, kind="stable"), np.empty(len(curve.y))
+    members = np.argsort(curve.cluster, kind="stable")
+    predicted = np.empty(len(curve.y))
     edges = np.r_[0, np.cumsum(np.bincount(curve.cluster, minlength=clusters))]
     _predict(members, edges, curve.level, curve.y, *stretches, *stack, predicted)
     return predicted
@@ -38,10 +39,12 @@ def _fit_stretches(
     """For aligned stretches of 2**depth levels: each block's end and sum, at its first level."""
     depths, levels = ends.shape
     for level in range(levels):
-        ends[0, level], block_sums[0, level] = level + 1, totals[level]
+        ends[0, level] = level + 1
+        block_sums[0, level] = totals[level]
     for depth in range(1, depths):
         for first in range(0, levels - (1 << depth) + 1, 1 << depth):
-            size, at = 0, first
+            size = 0
+            at = first
             while at < first + (1 << depth):
                 end = ends[depth - 1, at]
                 starts[size] = at
@@ -76,7 +79,8 @@ def _predict(
         while at < levels:
             stop = level[points[member]] if member < len(points) else levels
             if at == stop:  # a level that loses points
-                weight, total = before[at + 1] - before[at], block_sums[0, at]
+                weight = before[at + 1] - before[at]
+                total = block_sums[0, at]
                 while member < len(points) and level[points[member]] == at:
                     weight -= 1
                     total -= y[points[member]]

@@ -82,7 +82,8 @@ def class_figures(
     def share(statistic: str, target: int | None, k: Floats, n: Floats) -> Figure:
         estimate = float(ratio(k.sum(), n.sum()))
         if clusters_are_classes:
-            k, n = np.nan_to_num(ratio(k, n)), np.sign(n)
+            k = np.nan_to_num(ratio(k, n))
+            n = np.sign(n)
         return Figure(statistic, target, estimate, *share_interval(k, n, estimate))
 
     yield share("accuracy", None, hits.sum(axis=1), sizes.sum(axis=1))

@@ -17,7 +17,9 @@ from rqstats.core.vectors import use_widest_vectors
 from rqstats.stats.isotonic import Curve, fit, push
 
 LANES = 64
-WEIGHT, SUM, DIP = 0, 1, 2
+WEIGHT = 0
+SUM = 1
+DIP = 2
 
 
 def in_lanes(weights: Floats) -> list[tuple[Floats, Floats]]:
@@ -34,8 +36,10 @@ def explained_squares(curve: Curve, batches: list[tuple[Floats, Floats]], means:
     guesses = fit(curve)[(edges[:-1] + edges[1:]) // 2]
     parted = np.add.reduceat(corners, edges[:-1], dtype=np.int64) > 1
     points = curve.cluster.astype(np.uint32), curve.y, edges.astype(np.uint32), guesses
-    runs, explained = np.empty((LANES, len(guesses), 3)), np.empty(len(means))
-    stacks, starts = np.empty((6, len(curve.y) + LANES)), np.empty(len(edges), np.int64)
+    runs = np.empty((LANES, len(guesses), 3))
+    explained = np.empty(len(means))
+    stacks = np.empty((6, len(curve.y) + LANES))
+    starts = np.empty(len(edges), np.int64)
     for at, (draws, lanes) in zip(range(0, len(means), LANES), batches, strict=True):
         own = slice(at, at + LANES)
         _sum_runs(*points, lanes, stacks, runs)
@@ -72,15 +76,20 @@ def _sum_runs(
 ) -> None:
     """Per run and lane: its weight, its sum, and how far it dips below the slope guessed for it."""
     use_widest_vectors()
-    weight, excess, dip = room[0, : lanes.shape[1]], room[1], room[2]
+    weight = room[0, : lanes.shape[1]]
+    excess = room[1]
+    dip = room[2]
     for run in range(len(guesses)):
         guess, stop = guesses[run], edges[run + 1]
         for lane in range(len(weight)):
             weight[lane] = excess[lane] = dip[lane] = 0.0
         for point in range(edges[run], stop, 2):
             second = point + (point + 1 < stop)  # two at a time halves the loads and stores
-            a, b, counts = lanes[cluster[point]], lanes[cluster[second]], np.float32(second - point)
-            first_step, second_step = y[point] - guess, (y[second] - guess) * counts
+            a = lanes[cluster[point]]
+            b = lanes[cluster[second]]
+            counts = np.float32(second - point)
+            first_step = y[point] - guess
+            second_step = (y[second] - guess) * counts
             for lane in range(len(weight)):
                 middle = excess[lane] + a[lane] * first_step
                 excess[lane] = running = middle + b[lane] * second_step
@@ -88,7 +97,8 @@ def _sum_runs(
                 lowest = running if running < middle else middle
                 dip[lane] = lowest if lowest < dip[lane] else dip[lane]
         for lane in range(len(weight)):
-            runs[lane, run, WEIGHT], runs[lane, run, DIP] = weight[lane], dip[lane]
+            runs[lane, run, WEIGHT] = weight[lane]
+            runs[lane, run, DIP] = dip[lane]
             runs[lane, run, SUM] = excess[lane] + guess * weight[lane]
 
 
@@ -107,7 +117,10 @@ def _refit(
     means: Floats,
     explained: Floats,
 ) -> None:
-    coarse_weights, coarse_sums, weights, sums = stacks[0], stacks[1], stacks[2], stacks[3]
+    coarse_weights = stacks[0]
+    coarse_sums = stacks[1]
+    weights = stacks[2]
+    sums = stacks[3]
     places, depths = stacks[4], stacks[5]
     for draw in range(len(means)):
         runs, drawn = draw_runs[draw], draws[draw]

@@ -34,7 +34,8 @@ class Ratio:
     denominator: Floats  # each cluster's share of it
 
     def interval(self) -> tuple[float, float]:
-        clusters, estimate = len(self.contributions), float(self.contributions.sum())
+        clusters = len(self.contributions)
+        estimate = float(self.contributions.sum())
         squares = np.sum((self.contributions - estimate * self.denominator) ** 2)
         margin = _margin(clusters, clusters / (clusters - 1) * squares)
         return estimate - margin, estimate + margin
@@ -61,7 +62,9 @@ class CorrectedGap:
         return (self.in_sample + 2 * self.held_out) / 3
 
     def interval(self) -> tuple[float, float]:
-        parts, a, h = self.contributions, float(self.in_sample.sum()), float(self.held_out.sum())
+        parts = self.contributions
+        a = float(self.in_sample.sum())
+        h = float(self.held_out.sum())
         left_out = (parts.sum() - parts) * self.inflation
         margin = _margin(len(parts), (len(parts) - 1) * left_out.var())
         low, high = sorted([(a + h) / 2, (a + 3 * h) / 4])
@@ -70,7 +73,8 @@ class CorrectedGap:
         return low - margin, high + margin
 
     def __sub__(self, other: Self) -> Self:
-        in_sample, held_out = self.in_sample - other.in_sample, self.held_out - other.held_out
+        in_sample = self.in_sample - other.in_sample
+        held_out = self.held_out - other.held_out
         return replace(self, in_sample=in_sample, held_out=held_out, is_contrast=True)
 
 

@@ -26,9 +26,11 @@ def first_crossing(alphas: Floats, curves: Floats, level: float) -> Floats:
     >>> first_crossing(np.array([1, 2]), np.array([[0.2, 0], [0, 0.4], [0, 0]]), 0.1)
     array([0.5 , 1.25,  inf])
     """
-    x, y = np.r_[0, alphas], np.pad(curves, ((0, 0), (1, 0)))
+    x = np.r_[0, alphas]
+    y = np.pad(curves, ((0, 0), (1, 0)))
     reached = y >= level * (1 - 1e-12)  # accuracies often fall by exactly the level
-    rows, at = np.arange(len(y)), np.maximum(reached.argmax(axis=1), 1)
+    rows = np.arange(len(y))
+    at = np.maximum(reached.argmax(axis=1), 1)
     part = np.minimum(ratio(level - y[rows, at - 1], y[rows, at] - y[rows, at - 1]), 1)
     crossing = np.where(reached.any(axis=1), x[at - 1] * (1 - part) + x[at] * part, np.inf)
     return np.where(np.isnan(curves[:, 0]), np.nan, crossing)
@@ -40,9 +42,11 @@ def read_at(alphas: Floats, curves: Floats, where: Floats) -> Floats:
     >>> read_at(np.array([1, 2]), np.array([[4, 6], [4, 6]]), np.array([1.5, np.inf]))
     array([ 5., inf])
     """
-    x, y = np.r_[0, alphas], np.pad(curves, ((0, 0), (1, 0)))
+    x = np.r_[0, alphas]
+    y = np.pad(curves, ((0, 0), (1, 0)))
     inside = np.where(np.isfinite(where), where, 0)
-    rows, at = np.arange(len(y)), np.clip(x.searchsorted(inside), 1, len(alphas))
+    rows = np.arange(len(y))
+    at = np.clip(x.searchsorted(inside), 1, len(alphas))
     part = (inside - x[at - 1]) / (x[at] - x[at - 1])
     return np.where(np.isfinite(where), y[rows, at - 1] * (1 - part) + y[rows, at] * part, where)
 

@@ -15,7 +15,8 @@ from rqstats.io.files import on_disk
 def load_plugins(paths: Iterable[Path]) -> None:
     for path in paths:
         on_disk(path)
-        folder, before = path.resolve().parent, set(sys.modules)
+        folder = path.resolve().parent
+        before = set(sys.modules)
         sys.path.append(str(folder))
         try:
             runpy.run_path(str(path))

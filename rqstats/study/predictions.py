@@ -58,9 +58,11 @@ def read_predictions(
 
 def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.DataFrame, Any]:
     found = table.require([*_KEY, *task.targets.columns])
-    targets, classes = [found[name] for name in task.targets.columns], task.targets.classes
+    targets = [found[name] for name in task.targets.columns]
+    classes = task.targets.classes
     numbers = table.numbers([found["split"], found["alpha"], *([] if classes else targets)])
-    split, alpha = numbers[found["split"]], table.alphas(found["alpha"], numbers[found["alpha"]])
+    split = numbers[found["split"]]
+    alpha = table.alphas(found["alpha"], numbers[found["alpha"]])
     whole = (split % 1 == 0) & split.is_between(0, 2**31)
     table.flag(~whole, "split is not a split's number", "Take it from the splits table.", split)
 

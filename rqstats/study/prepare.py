@@ -107,7 +107,8 @@ class Study:
         }
 
     def _task_settings(self, task: Task) -> Row:
-        given, training = self.named_task(task.name), self.trainings[task.name]
+        given = self.named_task(task.name)
+        training = self.trainings[task.name]
         scale = task.targets.loss_scale
         tables = {"spectra", "predictions", "model", "clean"}
         return given.model_dump(exclude=tables, exclude_none=True) | {

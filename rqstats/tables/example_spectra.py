@@ -49,7 +49,8 @@ def before_and_after(by_protocol: Sequence[ComparisonScores]) -> pl.DataFrame:
         two_best = scores.scores.mean(axis=0).argsort()[:2]
         wanted |= {scores.recommended or 0, *two_best}.intersection(scores.available)
     inputs = TaskInputs(task)
-    split, row = task.splits[task.pairs.split[0]], task.pairs.row[:1]
+    split = task.splits[task.pairs.split[0]]
+    row = task.pairs.row[:1]
 
     def rows_of(x: Floats, key: Row) -> pl.DataFrame:
         return example_rows(task.name, Spectrum(inputs.ids(row)[0], task.grid, x[0]), key)

@@ -83,7 +83,8 @@ class Evidence:
 
     def tracks(self, measure: str) -> bool:
         """OC's interval lies above 0.5, and held-out R2 above 0."""
-        low, r2 = self.estimates[measure, "oc"]["conf_low"], self.estimate(measure, "r2_holdout")
+        low = self.estimates[measure, "oc"]["conf_low"]
+        r2 = self.estimate(measure, "r2_holdout")
         # Rounding can lift a constant measure over either bar.
         return low is not None and r2 is not None and low > 0.5 + 1e-12 and r2 > 1e-12
 
@@ -122,9 +123,11 @@ def evidence(results: Tables) -> dict[tuple[str, ...], Evidence]:
             key: {(r["measure"], r["statistic"]): r for r in part.to_dicts()} for key, part in parts
         }
 
-    contrasts, manifest = by_analysis(results.contrasts), results.manifest
+    contrasts = by_analysis(results.contrasts)
+    manifest = results.manifest
     clusters = dict(results.observations.group_by("task").agg(pl.n_unique("cluster")).rows())
-    flips, at_chance = manifest["settings"]["flips"], manifest["at_chance"]
+    flips = manifest["settings"]["flips"]
+    at_chance = manifest["at_chance"]
     return {
         key: Evidence(
             key,

@@ -26,7 +26,8 @@ def _title(analysis: Evidence) -> str:
 
 
 def measure_answer(results: Tables, analysis: Evidence) -> Answer:
-    sentences, chosen = list(_sentences(analysis)), advised_measure(analysis)
+    sentences = list(_sentences(analysis))
+    chosen = advised_measure(analysis)
     weak = not analysis.obstacle() and (
         chosen is None or analysis.estimate(chosen, "r2_holdout") < 0.5
     )
@@ -66,7 +67,8 @@ def _sentences(analysis: Evidence) -> Iterator[str]:
     if obstacle := analysis.obstacle():
         yield f"No conclusion: {obstacle}"
         return
-    reference, chosen = analysis.reference, advised_measure(analysis)
+    reference = analysis.reference
+    chosen = advised_measure(analysis)
     stands = f"{reference} {'tracks' if analysis.tracks(reference) else 'does not track'} the task"
     if chosen is None:
         yield f"No measure is shown to track the task: {stands}, and nor does any other."
@@ -87,7 +89,8 @@ def _sentences(analysis: Evidence) -> Iterator[str]:
             f"{stands}, so do not rely on it. Try {chosen}, which does, though it is not shown to "
             f"be better than {reference}."
         )
-    oc, r2 = analysis.estimates[chosen, "oc"], analysis.estimate(chosen, "r2_holdout")
+    oc = analysis.estimates[chosen, "oc"]
+    r2 = analysis.estimate(chosen, "r2_holdout")
     yield (
         f"{chosen} orders two kinds of damage as the task does {oc['estimate']:.0%} of the time "
         f"({oc['conf_low']:.0%} to {oc['conf_high']:.0%}; chance is 50%), and predicts {r2:.0%} of "
@@ -170,5 +173,6 @@ def _estimate(row: Row) -> str:
 def _contrast(row: Row) -> str:
     if row["estimate"] is None:
         return "-"
-    low, high = row["conf_low"], row["conf_high"]
+    low = row["conf_low"]
+    high = row["conf_high"]
     return f"{row['estimate']:+z.3f}" + ("" if low is None else f" [{low:z.3f}, {high:z.3f}]")

@@ -26,7 +26,8 @@ _QUESTION = {
 
 def method_answer(comparison: ComparisonRows) -> Answer:
     """The advice, the figures behind it, and the line to paste."""
-    facts, chosen = comparison.facts, comparison.recommended
+    facts = comparison.facts
+    chosen = comparison.recommended
     title = f"{comparison.title}: {_QUESTION[facts['protocol']]} (95% intervals in brackets)"
     failed = [f"Unavailable: {some(facts['unavailable'])}; see the warnings."]
     failed *= bool(facts["unavailable"])
@@ -88,7 +89,8 @@ def _advice(comparison: ComparisonRows, name: str) -> str:
 
 
 def _expectation(comparison: ComparisonRows) -> Iterator[str]:
-    scale, gain = comparison.scale, comparison.facts["gain"]
+    scale = comparison.scale
+    gain = comparison.facts["gain"]
     chooser = comparison.choices.filter(chooser="task", among="all").row(0, named=True)
     rows = comparison.performance.filter(chooser="task")
     yield (
@@ -151,7 +153,8 @@ def _details(comparison: ComparisonRows, name: str) -> Iterator[str]:
         best for best in comparison.rankings.filter("in_best_set")["method"] if best != name
     ]:
         yield f"These cannot be told from the best on the test spectra: {some(alike)}."
-    measure, evidence = comparison.reference, comparison.evidence
+    measure = comparison.reference
+    evidence = comparison.evidence
     if measure not in comparison.facts["picks"]:
         yield f"To see what {measure} would choose, give `replicates`, `clean` or `damage`."
     elif not comparison.facts["picks"][measure]:

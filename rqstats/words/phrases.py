@@ -76,7 +76,8 @@ def percent(share: float) -> str:
 
 def ranged(row: Mapping[str, Any], form: Callable[[float], str] = number, unit: str = "") -> str:
     """An estimate, with its interval if it has one."""
-    low, high = row["conf_low"], row["conf_high"]
+    low = row["conf_low"]
+    high = row["conf_high"]
     said = f"{form(row['estimate'])} {unit}".strip()
     if low is None:
         return said

@@ -22,7 +22,7 @@ from rqstats.study.prepare import prepare
 from builders import QUICK, labelled_spectra, study
 
 SPECTRA = labelled_spectra(noise=0.05)
-STEPS = ["despike", "savgol", {"step": "pca", "components": 12}, "snv", "msc"]
+STEPS = ["despike", "savgol", {"step": "pca", "components": 12}, "snv"]
 SMALL = {"measures": ["mse"], "perturbations": ["gain", "shift"], "protocols": ["fixed"]}
 
 
@@ -56,7 +56,7 @@ def test_a_splits_model_through_arrays_and_back(name):
 def test_each_candidate_of_a_comparison_is_a_fitted_model():
     top = {"method": [{"name": "a", "steps": STEPS[:3]}, {"name": "b", "steps": STEPS[3:]}]}
     top["compare"] = {"protocols": ["fixed", "adapted"]}
-    given = study(spectra=SPECTRA, top=top, clean=labelled_spectra(), preprocess=["msc"])
+    given = study(spectra=SPECTRA, top=top, clean=labelled_spectra(), preprocess=["pca"])
     _, [comparison] = check_compare(given, CompareOptions(), Reporter(quiet=True))
     task, results = comparison.task, rqstats.compare(given, **QUICK)
     tested = [task.spectra[row] for row in task.pairs.rows_of(1)]

@@ -70,7 +70,8 @@ def _find_columns(table: UserTable, columns: dict[str, str]) -> tuple[dict[str, 
     paper = False
     for name, ours in names.PAPER_COLUMNS.items():
         if ours not in found and (theirs := table.find(name)):
-            found[ours], paper = theirs, True
+            found[ours] = theirs
+            paper = True
     wide = "measure" not in found and "metric_harm" not in found
     for ours in _REQUIRED:
         if ours not in found and not (wide and ours in ("measure", "metric_harm")):

@@ -61,7 +61,8 @@ def observations_from_values(values: Any, *, better: Mapping[str, Better]) -> pl
             name: cluster_means(harm(numbers[at, column], better[name]), cluster)
             for column, name in enumerate(["score", *measures])
         }
-        y, analysis = harms.pop("score"), dict(zip(_ANALYSIS, key, strict=True))
+        y = harms.pop("score")
+        analysis = dict(zip(_ANALYSIS, key, strict=True))
         parts.append(observation_rows(analysis, clusters, conditions, harms, y))
     if not parts:
         raise InputError(f"{table.source}: no row has an alpha above 0. Add the perturbed spectra.")

@@ -25,7 +25,8 @@ class Block:
         The series lie in the columns or, under an `axis_row`, in the rows.
         """
         at = self.cells.positions(rows[:, None], columns)
-        numbers, text = self.values[at], self.cells.text.gather(at.ravel())
+        numbers = self.values[at]
+        text = self.cells.text.gather(at.ravel())
         self._refuse(rows, at, self.is_word[at] | np.isinf(numbers), "is no number. Correct it")
         if axis_row is None:
             doubts = doubtful(text, np.tile(columns, len(rows)))
@@ -38,7 +39,8 @@ class Block:
 
     def _refuse(self, rows: Ints, at: Ints, faulty: Bools, problem: str) -> None:
         if faulty.any():
-            lines, text = self.cells.lines, self.cells.text
+            lines = self.cells.lines
+            text = self.cells.text
             places = (
                 f"row {lines[rows[row]]} ({text[int(at[row, column])][:40]!r})"
                 for row, column in np.argwhere(faulty)

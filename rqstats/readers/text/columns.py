@@ -86,14 +86,16 @@ def _roles(
     named = [at for at, heading in enumerate(headings) if means(vocabulary.INTENSITY, heading)][-1:]
     for at, heading in enumerate(headings):
         where = block.cells.positions(rows, at)
-        values, words = block.values[where], block.is_word[where].mean() > 0.5
+        values = block.values[where]
+        words = block.is_word[where].mean() > 0.5
         numbering = at < table.axis and is_row_names(heading) and counts_up(values)
         if at == table.axis or axis_rank(heading) is not None or numbering:
             continue
         if not words and np.isnan(values).all() and at not in named:
             left_out += [f"{heading!r}, which has no values"] if heading else []
             continue
-        cells, last = block.cells.column(rows, at), not named and at == len(headings) - 1
+        cells = block.cells.column(rows, at)
+        last = not named and at == len(headings) - 1
         levels = cells.n_unique()
         if at in named or (not words and (last or not is_long)):
             constant = bool(named) and at < table.axis and levels == 1  # one stage position

@@ -40,7 +40,8 @@ def find_columns(block: Block) -> Columns:
         or counts_up(block.values[first])
         or leading_labels(block.values[cells.positions(rows[:12], 0)]) == 1
     ):  # numbers as headings
-        top, rows = top + 1, rows[1:]
+        top = top + 1
+        rows = rows[1:]
     if _is_damaged_data(block, top - 1, width):
         top, rows = top - 1, np.r_[top - 1, rows]
     headings = _headings(block, top - 1, width)
@@ -95,8 +96,10 @@ def _unnamed_axis(block: Block, rows: Ints, headings: list[str]) -> int:
 
 def refuse_split_decimals(block: Block, table: Columns) -> None:
     """With a comma for both marks, each number falls into two whole ones."""
-    cells, rows = block.cells, table.rows[:2000]
-    width, above = int(cells.widths[rows].max()), max(int(rows[0]) - 1, 0)
+    cells = block.cells
+    rows = table.rows[:2000]
+    width = int(cells.widths[rows].max())
+    above = max(int(rows[0]) - 1, 0)
     text = cells.text.gather(cells.positions(rows[:, None], np.arange(width)).ravel())
     if (
         cells.separator != ","

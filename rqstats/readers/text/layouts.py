@@ -22,7 +22,8 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
     if truematch.is_truematch(cells):
         return truematch.read(cells)
     block = find_block(cells)
-    across, down = find_axis_row(block), find_columns(block)
+    across = find_axis_row(block)
+    down = find_columns(block)
     if choices.spectra_in == "rows" and across is None:
         raise InputError(
             "no row holds an ascending or descending axis. Leave out --spectra-in rows."

@@ -57,7 +57,8 @@ def _bare(headings: list[str]) -> pl.Series:
 
 
 def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
-    cells, headings = block.cells, header.headings
+    cells = block.cells
+    headings = header.headings
     line = cells.lines[header.row]
     rows = block.rows[block.rows > header.row]
     if len(long := rows[cells.widths[rows] > len(headings)]):
@@ -120,7 +121,8 @@ def _damaged_ends(header: AxisRow) -> Iterator[int]:
     """Headings beside the axis that are no labels: error values, or a point with stray text."""
     for end, inner, at in ((0, 1, header.columns[0] - 1), (-1, -2, header.columns[-1] + 1)):
         heading = header.headings[at] if 0 <= at < len(header.headings) else ""
-        number, step = re.search(r"\d{3,}", heading), abs(header.axis[end] - header.axis[inner])
+        number = re.search(r"\d{3,}", heading)
+        step = abs(header.axis[end] - header.axis[inner])
         continues = number and abs(float(number[0]) - header.axis[end]) <= 1 + 2 * step
         if continues or vocabulary.means(vocabulary.NO_VALUE, heading):
             yield at

@@ -20,7 +20,8 @@ def is_truematch(cells: Cells) -> bool:
 
 
 def read(cells: Cells) -> Found:
-    firsts, block = _sections(cells), find_block(cells)
+    firsts = _sections(cells)
+    block = find_block(cells)
     starts = (firsts == "[spectrumheader]").arg_true().to_list()
     spectra, headers = [], []
     for start, stop in zip(starts, [*starts[1:], len(cells)], strict=True):
@@ -42,7 +43,8 @@ def read(cells: Cells) -> Found:
 
 
 def _points(block: Block, data: int, stop: int, size: str | None) -> tuple[object, object]:
-    rows, cells = np.arange(data + 1, stop), block.cells
+    rows = np.arange(data + 1, stop)
+    cells = block.cells
     if size not in (None, str(len(rows))) or set(cells.widths[rows]) != {2}:
         raise InputError(
             f"the spectrum after row {cells.lines[data]} does not have {size or 'its'} rows of "
