@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 
-from benchmarks.timing import print_header, print_row
+from timing import print_header, print_row
 
 _WITHOUT_CACHE = """
 import numba, rqstats.core.kernel_cache as ours

@@ -14,6 +14,7 @@ import rqstats
 from rqstats.ci.batch import Job
 from rqstats.cli import main
 from rqstats.core import limits
+from rqstats.core.options import InferOptions, RunOptions, options_of
 from rqstats.study.file import StudyFile, TaskFile
 
 from builders import ROOT, succeed
@@ -79,4 +80,11 @@ def test_every_option_key_and_limit_is_in_the_manual():
         for name, size in vars(limits).items()
         if name.isupper()
     }
-    assert [word for word in {*flags, *keys, *sizes} if word not in MANUAL] == []
+    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", MANUAL)] == []
+    as_code = "(?m)`\\[*{0}[]` ]|^{0} = |^\\[+{0}]"
+    assert [
+        key
+        for key in keys - {*options_of(InferOptions), *options_of(RunOptions)}
+        if not re.search(as_code.format(key), MANUAL)
+    ] == []
+    assert [size for size in sizes if not re.search(rf"(?<![\d,]){size}(?![\d,]\d)", MANUAL)] == []

@@ -1,6 +1,7 @@
 """The layers, the public names, and installing."""
 
 import inspect
+import re
 import shutil
 import sys
 import sysconfig
@@ -33,7 +34,7 @@ def test_every_public_name_is_documented():
         assert [
             name
             for name in module.__all__
-            if not (getattr(module, name).__doc__ and name in manual)
+            if not (getattr(module, name).__doc__ and re.search(rf"[`.]{name}[`(]", manual))
         ] == []
 
 

@@ -45,8 +45,8 @@ class Options:
                 low, high = option.metadata["whole"]
                 if not isinstance(value, Integral) or not low <= int(value) <= high:
                     raise InputError(
-                        f"{option.name} must be a whole number from {low} to the limit of {high:,}, "
-                        f"not {value!r}."
+                        f"{option.name} must be a whole number from {low} to the limit of "
+                        f"{high:,}, not {value!r}."
                     )
                 object.__setattr__(self, option.name, int(value))
 

@@ -129,7 +129,8 @@ def _keys(
         return [key], [[(spectrum_id,)] for spectrum_id in frame["spectrum_id"]]
     raise InputError(
         f"{table.source}: none of the columns {quoted(table.frame.columns)} says which spectrum "
-        f"a row labels. Name one of them {' or '.join(['spectrum_id', 'source_file', *label_columns])}."
+        "a row labels. Name one of them "
+        f"{' or '.join(['spectrum_id', 'source_file', *label_columns])}."
     )
 
 

@@ -145,7 +145,8 @@ def _of_comparison(results: Results) -> Iterator[str]:
             if comparison.task["name"] == task["name"]
         )
         yield (
-            f"The task {task['name']} had {comparison.clusters:,} clusters and {comparison.rankings.height} "
+            f"The task {task['name']} had {comparison.clusters:,} clusters and "
+            f"{comparison.rankings.height} "
             f"candidates, doing nothing included (protocol {listed(task['protocols'])})."
         )
         yield from _of_task(task)

@@ -72,7 +72,8 @@ def _sentences(analysis: Evidence) -> Iterator[str]:
     stands = f"{reference} {'tracks' if analysis.tracks(reference) else 'does not track'} the task"
     if chosen is None:
         yield f"No measure is shown to track the task: {stands}, and nor does any other."
-        yield f"Next: judge by the task itself, or try other measures or more {analysis.cluster_noun}."
+        more = f"more {analysis.cluster_noun}"
+        yield f"Next: judge by the task itself, or try other measures or {more}."
         return
     if _advised(analysis, "better"):
         joint = "but" if analysis.tracks(reference) else "and"
