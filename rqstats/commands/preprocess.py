@@ -29,7 +29,9 @@ def write_preprocessed(
         if not steps:
             reporter.warn(f"Task {task.name!r} has no `preprocess`, so it is only put on its grid.")
         inputs = TaskInputs(task)
-        fitted = inputs.fit_steps(steps, CLEAN, task.splits[split or 0])
+        fitted = inputs.fit_steps(
+            steps, study.trainings[task.name].examples, task.splits[split or 0]
+        )
         x = inputs.of(CLEAN, fitted, task.every_row)
     spectra = spectra_frame(task.spectra.ids, [task.grid] * len(x), list(x))
     write_spectra(spectra.hstack(labels.frame.drop("spectrum_id")), target, study.files.paths)

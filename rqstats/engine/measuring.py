@@ -11,6 +11,7 @@ from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.engine.shared_inputs import Route, SharedInputs
 from rqstats.measures.registry import Measure, Pairs, values_of
 from rqstats.measures.tuned import band_energies
+from rqstats.models.inputs import Examples
 from rqstats.perturbations.conditions import Condition
 from rqstats.tasks.task import Task
 
@@ -88,7 +89,9 @@ def measure_processed(
     values = []
     for number in np.unique(cells[0]):
         wanted = cells[1, cells[0] == number]
-        steps = inputs.fit_steps(route.steps, route.condition, task.splits[number])
+        steps = inputs.fit_steps(
+            route.steps, Examples(route.condition, twins=twins), task.splits[number]
+        )
         both = inputs.of(twins, (), wanted), inputs.of(route.condition, steps, wanted)
         with np.errstate(all="ignore"):
             for spectrum_id, *pair in zip(inputs.ids(wanted), *both, strict=True):

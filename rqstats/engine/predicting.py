@@ -65,7 +65,8 @@ def split_groups(task: Task, model: Model) -> list[list[int]]:
 
 def training_routes(training: Training) -> Iterator[Route]:
     """The inputs that fitting will ask for."""
-    yield Route(training.condition, training.estimators_training.all_steps)
+    for condition in training.examples.conditions:
+        yield Route(condition, training.estimators_training.all_steps)
     if training.treatment and any(step.learns for step in training.treatment.steps):
         yield Route(training.treatment.poor, training.treatment.steps)
 
@@ -128,17 +129,20 @@ def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> P
     split = inputs.task.splits[number]
 
     def predict(rows: Ints, among_library: bool) -> Floats:
+        if not len(rows):
+            return np.asarray(task.targets.values[:0])
         x = inputs.of(trial.condition, fit.model.steps, rows)
-        head: Any = fit.model.estimator.head
+        estimator: Any = fit.model.estimator
         with blaming(trial.training.model.name, task.name, split.name, trial.condition):
             if among_library:
-                answer = head.predict(x, (task.groups[rows], task.groups[split.train]))
+                groups = task.groups[rows], task.groups[fit.rows]
+                answer = estimator.head.predict(estimator.front.transform(x), groups)
             else:
-                answer = fit.model.estimator.predict(x)
+                answer = estimator.predict(x)
             return checked_predictions(answer, len(x), task.targets)
 
     test = predict(task.pairs.rows_of(number), among_library=False)
     rows = task.checks.rows_of(number) if trial.is_checked else np.empty(0, int)
-    checks = predict(rows, task.searches_library) if len(rows) else test[:0]
+    checks = predict(rows, task.searches_library)
     chosen = np.atleast_1d(fit.setting, fit.validation_score, fit.stopped_short)
     return Predicted(test, chosen[0], chosen[1], chosen[2], checks)

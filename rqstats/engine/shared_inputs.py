@@ -8,7 +8,7 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.models.fitted import put_on_grid, steps_before_grid
-from rqstats.models.inputs import FittedSteps, TaskInputs, fixed_steps
+from rqstats.models.inputs import Examples, FittedSteps, TaskInputs, fixed_steps
 from rqstats.perturbations.conditions import Condition
 from rqstats.preprocessing.step import FittedStep, Step
 from rqstats.tasks.task import Split, Task
@@ -67,11 +67,11 @@ class SharedInputs(TaskInputs):
         return x if np.array_equal(rows, self._rows) else x[self._rows.searchsorted(rows)]
 
     def fit_step(
-        self, step: Step, condition: Condition, split: Split, before: FittedSteps
+        self, step: Step, examples: Examples, split: Split, before: FittedSteps
     ) -> FittedStep:
-        key = step, condition, split, before
+        key = step, examples, split, before
         if key not in self._fitted:
-            self._fitted[key] = super().fit_step(step, condition, split, before)
+            self._fitted[key] = super().fit_step(step, examples, split, before)
         return self._fitted[key]
 
     def _fill(self, block: slice) -> None:

@@ -1,13 +1,16 @@
 """A task's spectra as model inputs, computed the plain way. The engine has a quicker one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.models.fitted import after_steps, model_inputs
 from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.hardening import DamagedCopy
 from rqstats.preprocessing.step import FittedStep, Step
 from rqstats.tasks.task import Split, Task
 
@@ -18,6 +21,28 @@ _ROWS_A_BLOCK = 256
 def fixed_steps(steps: Sequence[Step]) -> tuple[Step, ...]:
     """The steps before any that learns, whose results are the same in every split."""
     return tuple(takewhile(lambda step: not step.learns, steps))
+
+
+class Examples(NamedTuple):
+    """What a fit learns from: spectra in a condition, any copies of them, and any twins."""
+
+    condition: Condition
+    copies: tuple[DamagedCopy, ...] = ()
+    twins: Condition | None = None
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """The originals' first."""
+        return [self.condition, *(replace(self.condition, copy=copy) for copy in self.copies)]
+
+    def rows(self, rows: Ints) -> Ints:
+        """The task's row of each example."""
+        return np.tile(rows, 1 + len(self.copies))
+
+
+def stacked(parts: Sequence[Floats]) -> Floats:
+    """One above the other. A single part is not copied."""
+    return parts[0] if len(parts) == 1 else np.vstack(parts)
 
 
 class TaskInputs:
@@ -50,21 +75,25 @@ class TaskInputs:
         return x
 
     def fit_steps(
-        self, steps: Sequence[Step], condition: Condition, split: Split, before: FittedSteps = ()
+        self, steps: Sequence[Step], examples: Examples, split: Split, before: FittedSteps = ()
     ) -> FittedSteps:
         """Fit each step on the split's train spectra, as those before it leave them."""
         fitted = before
         for step in steps:
-            fitted += (self.fit_step(step, condition, split, fitted),)
+            fitted += (self.fit_step(step, examples, split, fitted),)
         return fitted[len(before) :]
 
     def fit_step(
-        self, step: Step, condition: Condition, split: Split, before: FittedSteps
+        self, step: Step, examples: Examples, split: Split, before: FittedSteps
     ) -> FittedStep:
         if not step.learns:
             return FittedStep(step)
-        x = self.unrounded(condition, before, split.train)
-        return FittedStep(step, step.fit(x, self.task.targets.of(split.train), self.task.grid))
+        x = stacked([self.unrounded(each, before, split.train) for each in examples.conditions])
+        rows = examples.rows(split.train)
+        clean = None
+        if step.needs_twins and examples.twins:
+            clean = self.unrounded(examples.twins, before, rows)
+        return FittedStep(step, step.fit(x, self.task.targets.of(rows), self.task.grid, clean))
 
     def ids(self, rows: Ints) -> list[str]:
         return [self.task.spectra.ids[row] for row in rows]

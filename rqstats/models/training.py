@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from rqstats.core.errors import InputError
 from rqstats.models.checks import blaming, checked_predictions
 from rqstats.models.estimators import Candidates, Estimator
 from rqstats.models.fitted import FittedModel
-from rqstats.models.inputs import FittedSteps, TaskInputs
+from rqstats.models.inputs import Examples, FittedSteps, TaskInputs, stacked
 from rqstats.models.registry import Model
 from rqstats.perturbations.conditions import CLEAN, Condition
+from rqstats.perturbations.hardening import DamagedCopy
 from rqstats.preprocessing.step import Step
-from rqstats.tasks.task import Split, Targets
+from rqstats.tasks.task import Split, Targets, Task
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,14 @@ class Fit:
     setting: str
     validation_score: float
     stopped_short: bool  # a candidate's solver ran out of iterations
+    rows: Ints  # the task's row of each input that it was fitted on
+
+
+class Inputs(NamedTuple):
+    """Model inputs, and the task's row that each one's targets are in."""
+
+    x: Floats
+    rows: Ints
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Treatment:
 
     steps: tuple[Step, ...]
     poor: Condition
+    twins: Condition
     restores: bool  # then the good spectra do not pass through them
 
 
@@ -44,6 +55,8 @@ class Training:
     steps: tuple[Step, ...] = ()
     condition: Condition = CLEAN
     treatment: Treatment | None = None
+    copies: tuple[DamagedCopy, ...] = ()  # which harden it
+    twins: Condition | None = None  # only if a step learns from them
 
     def __str__(self) -> str:
         return ", then ".join([str(self.condition), *(step.name for step in self.all_steps)])
@@ -52,6 +65,10 @@ class Training:
     def all_steps(self) -> tuple[Step, ...]:
         """The steps that a new spectrum passes through."""
         return (*self.treatment.steps, *self.steps) if self.treatment else self.steps
+
+    @property
+    def examples(self) -> Examples:
+        return Examples(self.condition, self.copies, self.twins)
 
     @property
     def estimators_training(self) -> "Training":
@@ -66,8 +83,16 @@ class Training:
         if self.model.fits_together and not any(step.learns for step in self.all_steps):
             candidates = self._fit_together(inputs, steps[0], splits)
         else:
-            candidates = [self._fit_one(inputs, *both) for both in zip(steps, splits, strict=True)]
-        return [self._chosen(inputs, *each) for each in zip(steps, splits, candidates, strict=True)]
+            candidates = [
+                self.candidates(inputs.task, split, self.inputs(inputs, fitted, split.train))
+                for fitted, split in zip(steps, splits, strict=True)
+            ]
+        fits = []
+        for fitted, split, found in zip(steps, splits, candidates, strict=True):
+            validation = self.inputs(inputs, fitted, split.validation)
+            rows = self.examples.rows(split.train)
+            fits.append(self.chosen(inputs.task, split, fitted, found, validation, rows))
+        return fits
 
     def treated(
         self, fits: Sequence[Fit], inputs: TaskInputs, splits: Sequence[Split]
@@ -82,43 +107,53 @@ class Training:
     def _fit_treatment(self, inputs: TaskInputs, split: Split) -> FittedSteps:
         if self.treatment is None:
             return ()
-        return inputs.fit_steps(self.treatment.steps, self.treatment.poor, split)
+        poor = Examples(self.treatment.poor, twins=self.treatment.twins)
+        return inputs.fit_steps(self.treatment.steps, poor, split)
 
     def _fit_steps(self, inputs: TaskInputs, split: Split) -> FittedSteps:
         before = self._fit_treatment(inputs, split)
-        return before + inputs.fit_steps(self.steps, self.condition, split, before)
+        return before + inputs.fit_steps(self.steps, self.examples, split, before)
 
-    def _examples(self, inputs: TaskInputs, steps: FittedSteps, rows: Ints) -> tuple[Floats, Ints]:
-        """The inputs that these rows give to fit or choose on, and the row of each."""
-        return inputs.of(self.condition, steps, rows), rows
+    def inputs(self, inputs: TaskInputs, steps: FittedSteps, rows: Ints) -> Inputs:
+        """What these rows give to fit or choose on, with any copies."""
+        x = stacked([inputs.of(each, steps, rows) for each in self.examples.conditions])
+        return Inputs(x, self.examples.rows(rows))
 
-    def _fit_one(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Candidates:
-        task = inputs.task
-        x, rows = self._examples(inputs, steps, split.train)
+    def familiar_inputs(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Floats:
+        """The inputs that a new spectrum is expected to resemble."""
+        return inputs.of(self.condition, steps, split.train)
+
+    def candidates(self, task: Task, split: Split, train: Inputs) -> Candidates:
+        """The model, fitted with each of its settings."""
         with blaming(self.model.name, task.name, split.name, self):
-            return self.model.fit(x, task.targets.of(rows), task.grid, split.seed)
+            return self.model.fit(train.x, task.targets.of(train.rows), task.grid, split.seed)
 
     def _fit_together(
         self, inputs: TaskInputs, steps: FittedSteps, splits: Sequence[Split]
     ) -> list[Candidates]:
         """Splits share most of their rows, so PLS can pass over those once for all of them."""
         task = inputs.task
-        x, rows = self._examples(inputs, steps, task.every_row)
+        x, rows = self.inputs(inputs, steps, task.home_rows)
         trains = [np.flatnonzero(np.isin(rows, split.train)) for split in splits]
         with blaming(self.model.name, task.name, splits[0].name, self):
             return self.model.fit_together(x, trains, [task.targets.of(rows[at]) for at in trains])
 
-    def _chosen(
-        self, inputs: TaskInputs, steps: FittedSteps, split: Split, candidates: Candidates
+    def chosen(
+        self,
+        task: Task,
+        split: Split,
+        steps: FittedSteps,
+        candidates: Candidates,
+        validation: Inputs,
+        train_rows: Ints,
     ) -> Fit:
-        task = inputs.task
-        x, rows = self._examples(inputs, steps, split.validation)
+        """The fit of the candidate that validates best."""
         with blaming(self.model.name, task.name, split.name, self):
-            setting, score = best_setting(candidates, x, task.targets, rows)
-        estimator = Estimator(candidates.front, candidates.heads[setting])
-        return Fit(
-            FittedModel(task.grid, steps, estimator), setting, score, candidates.stopped_short
+            setting, score = best_setting(candidates, validation.x, task.targets, validation.rows)
+        model = FittedModel(
+            task.grid, steps, Estimator(candidates.front, candidates.heads[setting])
         )
+        return Fit(model, setting, score, candidates.stopped_short, train_rows)
 
 
 def best_setting(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rqstats.core.arrays import Row
 from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.perturbations.damage import Damage
+from rqstats.perturbations.hardening import DamagedCopy
 
 
 @dataclass(frozen=True)
@@ -13,12 +14,14 @@ class Condition:
 
     damage: Damage | None = None
     substitutes: SpectrumSet | None = None
+    copy: DamagedCopy | None = None  # for hardening, after the damage
 
     def __call__(self, spectrum: Spectrum) -> Spectrum:
         """What becomes of one of the task's spectra."""
         if self.substitutes is not None:
             spectrum = self.substitutes.by_id(spectrum.id)
-        return self.damage(spectrum) if self.damage else spectrum
+        spectrum = self.damage(spectrum) if self.damage else spectrum
+        return self.copy(spectrum) if self.copy else spectrum
 
     def __str__(self) -> str:
         return str(self.damage or "unperturbed")

@@ -22,7 +22,8 @@ _PAPER_IDS = {name: paper_id for paper_id, name in PAPER_PERTURBATIONS.items()}
 _CANNOT_OVERFLOW = 1e100
 
 
-def _generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
+def generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
+    """The random stream of one perturbation and spectrum."""
     message = b"rpe-perturbation-state-v1\0" + struct.pack("<Q", seed)
     for text in (_PAPER_IDS.get(perturbation, perturbation), spectrum_id):
         message += struct.pack("<Q", len(text.encode())) + text.encode()
@@ -32,7 +33,7 @@ def _generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Gene
 @lru_cache(4)
 def _stream(seed: int, perturbation: str, spectrum: Spectrum) -> tuple[np.random.Generator, Any]:
     """A generator and the state that it starts in, which is quicker to restore than to make."""
-    rng = _generator(seed, perturbation, spectrum.id)
+    rng = generator(seed, perturbation, spectrum.id)
     return rng, rng.bit_generator.state
 
 
@@ -74,22 +75,25 @@ class Damage:
             return Spectrum(spectrum.id, axis, s + self.alpha * r * shape)
         rng, start = _stream(self.seed, part.name, spectrum)
         rng.bit_generator.state = start
-        return _checked(part, spectrum, part.function(spectrum, self.alpha, rng))
+        return checked_result(part, spectrum, part.function(spectrum, self.alpha, rng))
 
 
 @per_array(64)
 def _moved(axis: Floats, perturbation: Perturbation, alpha: float) -> Floats:
     any_one = Spectrum("", axis, axis)
-    return _checked(perturbation, any_one, perturbation.function(any_one, alpha, None)).wavenumber
+    return checked_result(
+        perturbation, any_one, perturbation.function(any_one, alpha, None)
+    ).wavenumber
 
 
 @lru_cache(4)
 def _drawn(seed: int, name: str, draw: Shape, spectrum: Spectrum) -> tuple[float, Floats]:
-    shape = draw(spectrum.wavenumber, _generator(seed, name, spectrum.id))
+    shape = draw(spectrum.wavenumber, generator(seed, name, spectrum.id))
     return rms(spectrum.intensity), _kept(shape, spectrum.intensity)
 
 
-def _checked(perturbation: Perturbation, clean: Spectrum, returned: Any) -> Spectrum:
+def checked_result(perturbation: Perturbation, clean: Spectrum, returned: Any) -> Spectrum:
+    """What a perturbation's function returned, as a spectrum."""
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise InputError("it must return a pair, (wavenumber, intensity).")
     axis = _kept(returned[0], clean.wavenumber)

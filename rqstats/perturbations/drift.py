@@ -1,4 +1,4 @@
-"""Everyday drift of an instrument, by which preprocessing is stressed."""
+"""Everyday drift of an instrument, by which preprocessing is stressed and models are hardened."""
 
 from rqstats.perturbations.additive import baseline
 from rqstats.perturbations.axis import shift

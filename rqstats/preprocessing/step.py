@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ State = Mapping[str, Any]
 Failures = dict[int, str]  # why, by row
 
 CONSTANT = "it is constant, as when it is all zero or the detector was saturated"
+NO_TWINS = (
+    "learns from clean twins, since its `fit` takes `clean`, and there are none. Give the task "
+    "`replicates` or `clean`, or in a comparison `damage` under [compare]."
+)
 _FEWEST_POINTS = 3
 
 
@@ -34,6 +39,12 @@ class Step:
     @property
     def learns(self) -> bool:
         return self.kind.use_learned is not None or self.kind.is_transformer
+
+    @property
+    def needs_twins(self) -> bool:
+        """Whether it is a user's transformer with `fit(x, y, clean)`."""
+        transformer: Any = self.kind.function
+        return self.kind.is_transformer and "clean" in signature(transformer.fit).parameters
 
     @property
     def restores(self) -> bool:
@@ -57,12 +68,15 @@ class Step:
         ]
         return copy.set_params(**dict.fromkeys(unseeded, 0))
 
-    def fit(self, x: Floats, y: Any, wavenumber: Floats) -> State:
-        """Learn from train spectra and their targets. Only a step that `learns` needs this."""
+    def fit(self, x: Floats, y: Any, wavenumber: Floats, clean: Floats | None = None) -> State:
+        """Learn from train spectra, their targets and perhaps their twins, if the step `learns`."""
+        if self.needs_twins and clean is None:
+            raise InputError(f"The step {self.name!r} {NO_TWINS}")
         try:
             if self.kind.is_transformer:
                 transformer = self.transformer()
-                transformer.fit(x.astype(np.float64), y)
+                twins = {} if clean is None else {"clean": clean.astype(np.float64)}
+                transformer.fit(x.astype(np.float64), y, **twins)
                 return {"transformer": transformer}
             learned: State = self.kind(x.astype(np.float64), wavenumber, **dict(self.settings))
         except MemoryError:

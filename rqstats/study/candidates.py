@@ -14,13 +14,13 @@ from rqstats.engine.shared_inputs import Route
 from rqstats.inference.design import check_measures
 from rqstats.models.training import Training, Treatment
 from rqstats.perturbations import PERTURBATIONS
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.perturbations.damage import Damage
 from rqstats.preprocessing.settings import as_toml, check_on, combinations
 from rqstats.preprocessing.step import Step
 from rqstats.study.file import MethodFile, TaskFile
 from rqstats.study.prepare import Study, StudySource, open_study
-from rqstats.study.twins import matched_spectra, task_twins
+from rqstats.study.twins import matched_spectra, task_twins, twins_for
 from rqstats.tasks.task import Task
 
 # The standard forty take at most one step from each stage.
@@ -75,10 +75,12 @@ class Comparison:
         """Either protocol tests the processed inputs. `fixed` fits the model on the twins."""
         inputs, steps = self.route(candidate)
         if protocol == "fixed" and self.twins:
-            treatment = Treatment(steps, inputs, candidate.restores) if steps else None
+            treatment = Treatment(steps, inputs, self.twins, candidate.restores) if steps else None
             training = replace(self.training, condition=self.twins, treatment=treatment)
         else:
-            training = replace(self.training, condition=inputs, steps=steps + self.training.steps)
+            steps += self.training.steps
+            twins = twins_for(steps, self.twins)
+            training = replace(self.training, condition=inputs, steps=steps, twins=twins)
         return Trial(training, inputs, is_checked=True, may_fail=True)
 
     def obstacle(self, candidate: Candidate, protocol: str) -> str | None:
@@ -142,7 +144,9 @@ def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
 def _comparison(study: Study, keys: TaskFile, candidates: list[Candidate]) -> Comparison:
     if keys.predictions is not None:
         raise InputError("comparing needs a model to fit. Remove `predictions`.")
-    labels = study.add_task(keys, study.file.compare.protocols)
+    inputs = Condition(next(iter(study.damages), None))
+    undamaged = CLEAN if inputs.damage else None
+    labels = study.add_task(keys, study.file.compare.protocols, undamaged)
     task = study.tasks[-1]
     files = {}
     for candidate in candidates:
@@ -151,8 +155,8 @@ def _comparison(study: Study, keys: TaskFile, candidates: list[Candidate]) -> Co
             if candidate.file is not None:
                 spectra = matched_spectra(candidate.file, candidate.name, keys, task, study.files)
                 files[candidate.name] = Condition(substitutes=spectra)
-    inputs = Condition(next(iter(study.damages), None))
-    twins = task_twins(keys, task, labels, study.files) or (Condition() if inputs.damage else None)
+    twins = task_twins(keys, task, labels, study.files) or undamaged
+    twins_for((step for candidate in candidates for step in candidate.steps), twins)
     if twins:
         study.check_tuned([gaps.stretch_ends(task.grid)], "the task grid")
     elif "fixed" in task.protocols:

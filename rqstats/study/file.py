@@ -50,11 +50,17 @@ class TaskFile(Settings):
     settings: Positives | None = None
     model: Any = None
     predictions: Any = None
+    setup: Name | None = None
+    home: Annotated[Ids, Distinct] | None = None
+    harden: StrictBool | dict[str, Positive] = False
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         regression = self.kind == "regression"
         rules = {
+            "`home` needs `setup`, the column that it is a value of.": self.home and not self.setup,
+            "`harden` is part of a model, so it cannot go with `predictions`.": self.harden
+            and self.predictions is not None,
             "give `fold` or `role`, not both.": self.fold and self.role,
             "give `replicates` or `clean`, not both.": self.replicates and self.clean is not None,
             "`preprocess` is part of a model, so it cannot go with `predictions`.": self.preprocess
@@ -84,6 +90,13 @@ class DamageFile(Settings):
 class CompareFile(Settings):
     protocols: Protocols = Field(default=["adapted"])
     damage: DamageFile | None = None
+
+
+class TransferFile(Settings):
+    standards: Annotated[list[Annotated[int, Field(ge=3, strict=True)]], AsList, Distinct] = Field(
+        [5, 10, 20]
+    )
+    remedies: Annotated[list[Annotated[Name, Lower]], AsList, Distinct] | None = None
 
 
 class MethodFile(Settings):
@@ -126,4 +139,5 @@ class StudyFile(Settings):
     perturbations: Entries | None = None
     strengths: dict[str, Positives] = Field({})
     compare: CompareFile = CompareFile()
+    transfer: TransferFile = TransferFile()
     method: Annotated[list[MethodFile], Distinct] | None = None

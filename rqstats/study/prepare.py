@@ -1,7 +1,7 @@
 """Read a study and everything that it names, and refuse what would fail later."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,15 +19,19 @@ from rqstats.measures.tuned import Tuned
 from rqstats.models.registry import task_model
 from rqstats.models.training import Training
 from rqstats.perturbations import PERTURBATIONS
+from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.damage import Damage, covered
+from rqstats.perturbations.drift import STRENGTHS
+from rqstats.perturbations.hardening import DamagedCopy, damaged_copies
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
 from rqstats.results.results import Results
 from rqstats.results.tuned import load_tuned
-from rqstats.study.building import build_task
+from rqstats.study.building import build_task, grid_of
 from rqstats.study.file import StudyFile, TaskFile, TunedFile
 from rqstats.study.input_files import InputFiles
 from rqstats.study.labels import Labels
 from rqstats.study.predictions import Predictions, read_predictions
+from rqstats.study.twins import task_twins, twins_for
 from rqstats.tasks.task import Task
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
@@ -70,16 +74,48 @@ class Study:
             )
         return tasks[name]
 
-    def add_task(self, given: TaskFile, protocols: Sequence[str]) -> Labels:
-        """Add it to `tasks` with its training, and return the labels of its spectra."""
+    def add_task(
+        self, given: TaskFile, protocols: Sequence[str], twins: Condition | None = None
+    ) -> Labels:
+        """Add it to `tasks` with its training, and return the labels of its spectra.
+
+        `twins` serve if the task names none.
+        """
+        task, labels = self.without_grid(given, protocols)
+        task = replace(task, grid=grid_of(given, task.spectra, self.damages, self.files.reporter))
+        self.add(task, self.training(given, task, labels, twins))
+        return labels
+
+    def add(self, task: Task, training: Training) -> None:
+        self.tasks.append(task)
+        self.trainings[task.name] = training
+
+    def without_grid(self, given: TaskFile, protocols: Sequence[str]) -> tuple[Task, Labels]:
+        """The task with its splits, and the labels of its spectra."""
         model = task_model(given.kind, given.model, given.settings)
-        task, labels = build_task(given, model, protocols, self.damages, self.files)
+        return build_task(given, model, protocols, self.files)
+
+    def training(
+        self, given: TaskFile, task: Task, labels: Labels, twins: Condition | None = None
+    ) -> Training:
+        """The task's own model, steps and hardening."""
         with within("preprocess"):
             steps = one_combination(given.preprocess)
             check_on(steps, task.grid)
-        self.tasks.append(task)
-        self.trainings[task.name] = Training(model, steps)
-        return labels
+        if any(step.needs_twins for step in steps):
+            twins = task_twins(given, task, labels, self.files) or twins
+        model = task_model(given.kind, given.model, given.settings)
+        copies = self.copies(given.harden)
+        return Training(model, steps, copies=copies, twins=twins_for(steps, twins))
+
+    def copies(self, harden: bool | Mapping[str, float]) -> tuple[DamagedCopy, ...]:
+        """The damaged copies that a value of `harden` asks for."""
+        with within("harden"):
+            if isinstance(harden, Mapping):
+                recipe = {PERTURBATIONS.get(name): strength for name, strength in harden.items()}
+            else:
+                recipe = dict(STRENGTHS)
+        return damaged_copies(recipe, self.file.perturbation_seed) if harden else ()
 
     def check_tuned(self, coverages: Sequence[Floats], by: str) -> None:
         """Refuse a tuned measure whose grid is not within each of these sets of stretches."""

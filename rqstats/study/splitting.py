@@ -24,6 +24,7 @@ class Splitting:
 
     clusters: list[str]
     groups: Ints
+    group_names: list[str]
     roles: Ints
 
 
@@ -45,7 +46,7 @@ def split_task(
         leaks.drop_tested_copies(roles, copies)
     else:
         groups = leaks.merged(groups, copies)
-        roles = splits.from_folds(splits.make_folds(groups, _classes(targets)))
+        roles = splits.from_folds(splits.make_folds(groups, _strata(task, labels, targets)))
     if len(leaking := splits.on_two_sides(roles, groups)):
         names = quoted(named_groups.names[at] for at in leaking)
         raise InputError(
@@ -54,7 +55,9 @@ def split_task(
         )
     for caution in leaks.cautions(labels, targets, groups, roles, copies):
         reporter.warn(f"Task {task.name!r}: {caution}")
-    return Splitting([clusters.names[at] for at in clusters.of], groups, roles)
+    return Splitting(
+        [clusters.names[at] for at in clusters.of], groups, _names(groups, named_groups), roles
+    )
 
 
 def _default_cluster(task: TaskFile, targets: Targets) -> list[str]:
@@ -99,6 +102,18 @@ def _classes(targets: Targets) -> Ints:
     """A regression has one class."""
     values = targets.values if targets.classes else np.zeros(len(targets.values))
     return np.asarray(values, np.int64)
+
+
+def _strata(task: TaskFile, labels: Labels, targets: Targets) -> Ints:
+    """What the folds share out evenly: each class, in each setup."""
+    setups = labels.levels([task.setup]).of if task.setup else np.zeros(1, np.int64)
+    return np.unique(_classes(targets), return_inverse=True)[1] * (int(setups.max()) + 1) + setups
+
+
+def _names(groups: Ints, named: Levels) -> list[str]:
+    """By number. A group that was merged from several goes by one of their names."""
+    names = dict(zip(groups.tolist(), named.of.tolist(), strict=True))
+    return [named.names[names.get(number, 0)] for number in range(groups.max() + 1)]
 
 
 def _given_roles(task: TaskFile, labels: Labels, targets: Targets) -> Ints:

@@ -1,5 +1,7 @@
 """Other spectra of a task's samples: their clean twins, or a file that was processed elsewhere."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from rqstats.core import gaps
@@ -9,6 +11,7 @@ from rqstats.core.spectrum import SpectrumSet
 from rqstats.models.inputs import TaskInputs
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.perturbations.damage import covered
+from rqstats.preprocessing.step import NO_TWINS, Step
 from rqstats.study.file import TaskFile
 from rqstats.study.input_files import InputFiles
 from rqstats.study.labels import Labels, read_replicates
@@ -25,6 +28,14 @@ def task_twins(keys: TaskFile, task: Task, labels: Labels, files: InputFiles) ->
     with within("clean"):
         spectra = matched_spectra(keys.clean, f"{task.name}, clean", keys, task, files)
     return Condition(substitutes=spectra)
+
+
+def twins_for(steps: Iterable[Step], twins: Condition | None) -> Condition | None:
+    """The twins, if one of the steps learns from them."""
+    needy = [step.name for step in steps if step.needs_twins]
+    if needy and twins is None:
+        raise InputError(f"the step {needy[0]!r} {NO_TWINS}")
+    return twins if needy else None
 
 
 def _means_of_others(task: Task, replicates: Ints) -> SpectrumSet:

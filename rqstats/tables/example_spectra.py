@@ -9,7 +9,7 @@ from rqstats.core.errors import InputError
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.keys import Keys
 from rqstats.io.spectra_table import spectra_frame
-from rqstats.models.inputs import TaskInputs
+from rqstats.models.inputs import Examples, TaskInputs
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.schemas.tables import dtypes
 from rqstats.study.prepare import Study
@@ -62,7 +62,11 @@ def before_and_after(by_protocol: Sequence[ComparisonScores]) -> pl.DataFrame:
         )
     for candidate in (comparison.candidates[number] for number in sorted(wanted)):
         condition, steps = comparison.route(candidate)
-        x = inputs.of(condition, inputs.fit_steps(steps, condition, split), row)
+        x = inputs.of(
+            condition,
+            inputs.fit_steps(steps, Examples(condition, twins=comparison.twins), split),
+            row,
+        )
         parts.append(rows_of(x, comparison.inputs.columns | {"method": candidate.name}))
     return pl.concat(parts)
 

@@ -1,12 +1,12 @@
 """A task, ready to run: its spectra, labels, splits and grid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, Ints
+from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.spectrum import SpectrumSet
 from rqstats.stats.errors import cluster_means
 
@@ -56,6 +56,7 @@ class Split:
     train: Ints
     validation: Ints
     seed: int
+    new_train: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # for a remedy
 
 
 class Pairs(NamedTuple):
@@ -70,7 +71,10 @@ class Pairs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """`clusters` and `groups` have an entry for each spectrum, and `roles` a row for each split."""
+    """`clusters` and `groups` have an entry for each spectrum, and `roles` a row for each split.
+
+    Where some spectra are of a new setup, models are fitted at home and tried on those.
+    """
 
     name: str
     kind: str
@@ -79,19 +83,50 @@ class Task:
     targets: Targets
     clusters: list[str]
     groups: Ints
+    group_names: list[str]  # by their numbers
     roles: Ints
     grid: Floats
     searches_library: bool
+    is_new: Bools | None = None
 
     @cached_property
     def splits(self) -> list[Split]:
         """The paper seeds each split's model by the split's number."""
-        return [
-            Split(
-                f"split {number}", self.rows(number, TRAIN), self.rows(number, VALIDATION), number
+        splits = []
+        for number in range(len(self.roles)):
+            train = self.rows(number, TRAIN)
+            validation = np.intersect1d(self.rows(number, VALIDATION), self.home_rows)
+            at_home = np.isin(train, self.home_rows)
+            splits.append(
+                Split(f"split {number}", train[at_home], validation, number, train[~at_home])
             )
-            for number in range(len(self.roles))
-        ]
+        return splits
+
+    @cached_property
+    def whole(self) -> Split:
+        """All spectra, for the final model."""
+        new_rows = np.setdiff1d(self.every_row, self.home_rows)
+        return Split("the final fit", self.home_rows, self.home_rows[:0], 0, new_rows)
+
+    @cached_property
+    def home_rows(self) -> Ints:
+        return self.every_row if self.is_new is None else np.flatnonzero(~self.is_new)
+
+    def take(self, rows: Ints) -> "Task":
+        """Only these spectra, each with the roles that it had."""
+        return replace(
+            self,
+            spectra=self.spectra.take(rows),
+            targets=self.targets.take(rows),
+            clusters=[self.clusters[row] for row in rows],
+            groups=self.groups[rows],
+            roles=self.roles[:, rows],
+            is_new=None,
+        )
+
+    def _to_try(self, role: int) -> Bools:
+        """By split, the spectra of that role in the setup that models are tried on."""
+        return np.asarray((self.roles == role) & (True if self.is_new is None else self.is_new))
 
     @property
     def every_row(self) -> Ints:
@@ -103,7 +138,7 @@ class Task:
     @cached_property
     def pairs(self) -> Pairs:
         """Everything that is scored."""
-        return Pairs(*np.nonzero(self.roles == TEST))
+        return Pairs(*np.nonzero(self._to_try(TEST)))
 
     @cached_property
     def checks(self) -> Pairs:
@@ -112,8 +147,8 @@ class Task:
         In a library search, these are the library's spectra whose class has another group there.
         """
         if not self.searches_library:
-            return Pairs(*np.nonzero(self.roles == VALIDATION))
-        is_check = self.roles == TRAIN
+            return Pairs(*np.nonzero(self._to_try(VALIDATION)))
+        is_check = self._to_try(TRAIN)
         for split, in_library in zip(self.splits, is_check, strict=True):
             both = self.targets.values[split.train], self.groups[split.train]
             classes, groups = np.unique(np.unique(both, axis=1)[0], return_counts=True)

@@ -11,7 +11,7 @@ import rqstats
 from rqstats.core.console import Reporter
 from rqstats.core.options import CompareOptions
 from rqstats.engine.shared_inputs import Route, SharedInputs
-from rqstats.models.inputs import TaskInputs
+from rqstats.models.inputs import Examples, TaskInputs
 from rqstats.models.registry import MODELS
 from rqstats.models.storage import from_arrays, to_arrays
 from rqstats.perturbations.conditions import Condition
@@ -84,7 +84,9 @@ def test_shared_inputs_equal_the_plain_ones():
     for condition, steps in routes:
         plain, shared = (
             inputs.of(
-                condition, inputs.fit_steps(steps, condition, task.splits[0]), task.tested[::2]
+                condition,
+                inputs.fit_steps(steps, Examples(condition), task.splits[0]),
+                task.tested[::2],
             )
             for inputs in both
         )
