@@ -21,6 +21,9 @@ class Front(Protocol):
 class Head(Protocol):
     def predict(self, x: Any) -> Any: ...
 
+    def decide(self, x: Any) -> tuple[Any, Floats]:
+        """The predictions, and by how much each class beats the next; 0 if that is not known."""
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -38,6 +41,17 @@ class Estimator:
 
     def predict(self, x: Floats) -> Any:
         return self.head.predict(self.front.transform(x))
+
+    def decide(self, x: Floats) -> tuple[Any, Floats]:
+        return self.head.decide(self.front.transform(x))
+
+
+def lead(scores: Floats) -> Floats:
+    """Each row's best score less its second, or the size of its only one."""
+    if scores.ndim == 1 or scores.shape[1] == 1:
+        return np.abs(scores).ravel()
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    return np.asarray(best - second)
 
 
 @dataclass(frozen=True)
@@ -77,6 +91,9 @@ class Linear:
         scores = self.scores(x)
         return self.classes[scores.argmax(axis=1)] if len(self.classes) else scores
 
+    def decide(self, x: Floats) -> tuple[Any, Floats]:
+        return self.predict(x), lead(self.scores(x)) if len(self.classes) else np.zeros(len(x))
+
 
 @dataclass(frozen=True)
 class RadialKernel:
@@ -109,6 +126,15 @@ class RadialKernel:
         votes = [(self.contests(block) > 0).sum(axis=2) for block in self._blocks(x)]
         return np.asarray(self.classes[np.concatenate(votes).argmax(axis=1)])
 
+    def decide(self, x: Floats) -> tuple[Ints, Floats]:
+        """With the scores of scikit-learn's `decision_function`: votes, and under a third more."""
+        margins = []
+        for contests in map(self.contests, self._blocks(x)):
+            support = contests.sum(axis=2)
+            scores = (contests > 0).sum(axis=2) + support / (3 * (np.abs(support) + 1))
+            margins.append(lead(support[:, 0] if len(self.classes) == 2 else scores))
+        return self.predict(x), np.concatenate(margins)
+
     def _blocks(self, x: Floats) -> list[Floats]:
         rows = max(1, 2**22 // max(len(self.classes) ** 2, len(self.vectors)))
         return np.split(x, range(rows, len(x), rows))
@@ -138,6 +164,14 @@ class Library:
             best = similarity.max(axis=1, keepdims=True)
             matches.append((similarity >= best - _ROUNDING).argmax(axis=1))
         return np.asarray(self.classes[np.concatenate(matches)])
+
+    def decide(self, x: Floats) -> tuple[Ints, Floats]:
+        """A lead counts for more, the nearer the best match is to a perfect one."""
+        classes, starts = np.unique(self.classes, return_index=True)
+        scores = np.maximum.reduceat(_unit(x) @ self.spectra.T, starts, axis=1)
+        best = scores.max(axis=1)
+        matches = (scores >= best[:, None] - _ROUNDING).argmax(axis=1)
+        return classes[matches], lead(scores) / (1 - best + 1e-9)
 
 
 def _unit(spectra: Floats) -> Floats:

@@ -11,7 +11,7 @@ from rqstats.core.arrays import Floats
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum
 from rqstats.models.estimators import Estimator
-from rqstats.preprocessing.step import FittedStep, Step
+from rqstats.preprocessing.step import CONSTANT, Failures, FittedStep, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,24 @@ class FittedModel:
     def inputs(self, spectra: Sequence[Spectrum]) -> Floats:
         """What the estimator sees of each spectrum: on the grid, after the steps, in float32."""
         return model_inputs(spectra, self.steps, self.grid).astype(np.float32, copy=False)
+
+    def attempt(self, spectra: Sequence[Spectrum]) -> tuple[Floats, Failures]:
+        """As `inputs`, where a spectrum that has none gets zeros and a reason."""
+        early = steps_before_grid([fitted.step for fitted in self.steps])
+        x: Floats = np.empty((len(spectra), len(self.grid)), np.float32)
+        for spectrum, out in zip(spectra, x, strict=True):
+            put_on_grid(spectrum, early, self.grid, out)
+        failures = dict.fromkeys(np.flatnonzero(np.ptp(x, axis=1) == 0).tolist(), CONSTANT)
+        for fitted in self.steps[len(early) :]:
+            rows = np.setdiff1d(np.arange(len(x)), list(failures))
+            if len(rows):
+                done, failed = fitted.attempt(x[rows], self.grid)
+                x = np.zeros(x.shape)
+                x[rows] = done
+                for place, reason in failed.items():
+                    failures[int(rows[place])] = f"the step {fitted.step.name!r} failed: {reason}"
+        x[list(failures)] = 0
+        return x.astype(np.float32, copy=False), failures
 
     def predict(self, spectra: Sequence[Spectrum]) -> Any:
         """A class number for each spectrum, or a row of targets."""

@@ -20,6 +20,7 @@ class Model(Named):
     settings: tuple[float, ...] = ()  # of a built-in model's candidates
     counts_components: bool = False  # or else its settings are values of C
     seeded: bool = True  # if not, splits with the same spectra share one fit
+    only: str | None = None  # the one candidate to fit, of a user's model
 
     @property
     def is_library(self) -> bool:
@@ -33,11 +34,30 @@ class Model(Named):
     def fit(self, x: Floats, y: Any, grid: Floats, seed: int) -> Candidates:
         """Fit every candidate."""
         if self.kind is None:
-            return fit_unfitted(self.function(grid.copy(), seed), x, y)
+            return fit_unfitted(self.function(grid.copy(), seed), x, y, self.only)
         if self.fits_together:
             return self.fit_together(x, [np.arange(len(x))], [y])[0]
         candidates: Candidates = self.function(x, y, self.settings, seed)
         return candidates
+
+    def settled(self, chosen: Sequence[str], grid: Floats) -> tuple[str, "Model"]:
+        """The setting that was chosen most often, and the model with no other.
+
+        Of equals it is the first listed.
+        """
+        if self.kind is None:
+            listed = [str(name) for name in self.function(grid.copy(), 0) if str(name) in chosen]
+            setting = max(listed or chosen, key=chosen.count)
+            return setting, replace(self, only=setting)
+        if not self.settings:
+            return chosen[0], self
+        values = {name: float(name.partition("=")[2]) for name in chosen}
+        # PLS cuts its components to what the spectra hold, so a value may not be listed.
+        places = {
+            name: np.abs(np.subtract(self.settings, values[name])).argmin() for name in values
+        }
+        setting = max(sorted(values, key=places.__getitem__), key=chosen.count)
+        return setting, replace(self, settings=(values[setting],))
 
     def fit_together(self, x: Floats, rows: Sequence[Ints], ys: Sequence[Any]) -> list[Candidates]:
         """`fit` on each set of rows."""

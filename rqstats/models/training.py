@@ -133,7 +133,7 @@ class Training:
     ) -> list[Candidates]:
         """Splits share most of their rows, so PLS can pass over those once for all of them."""
         task = inputs.task
-        x, rows = self.inputs(inputs, steps, task.home_rows)
+        x, rows = self.inputs(inputs, steps, np.unique(np.hstack([each.train for each in splits])))
         trains = [np.flatnonzero(np.isin(rows, split.train)) for split in splits]
         with blaming(self.model.name, task.name, splits[0].name, self):
             return self.model.fit_together(x, trains, [task.targets.of(rows[at]) for at in trains])

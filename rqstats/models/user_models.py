@@ -8,7 +8,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
-from rqstats.models.estimators import Candidates, Head
+from rqstats.models.estimators import Candidates, Head, lead
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,22 @@ class UserHead:
     def predict(self, x: Any) -> Any:
         return self.estimator.predict(_copy(x))
 
+    def decide(self, x: Any) -> tuple[Any, Floats]:
+        predicted = self.predict(x)
+        for name in ("decision_function", "predict_proba"):
+            if hasattr(self.estimator, name):
+                return predicted, lead(np.asarray(getattr(self.estimator, name)(_copy(x)), "f8"))
+        return predicted, np.zeros(len(predicted))
 
-def fit_unfitted(unfitted: Any, x: Any, y: Any) -> Candidates:
+
+def fit_unfitted(unfitted: Any, x: Any, y: Any, only: str | None) -> Candidates:
     """Fit copies of what a model's function returned. Steps that all share are fitted once."""
     from sklearn.base import clone
     from sklearn.pipeline import Pipeline
 
     if not isinstance(unfitted, Mapping) or not unfitted:
         raise InputError("it must return a dict of named scikit-learn estimators.")
+    unfitted = {name: each for name, each in unfitted.items() if only in (None, str(name))}
     chains = [
         [step for _, step in candidate.steps] if type(candidate) is Pipeline else [candidate]
         for candidate in unfitted.values()
