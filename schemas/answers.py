@@ -30,10 +30,12 @@ class _PerformanceKey(OfProtocol):
 class Performance(Interval, _PerformanceKey):
     """How well the task is done, in each target's own unit. Clean spectra have no perturbation."""
 
+    setup: str | None = optional()
+
     class Config:
         unique = (
             *("task", "protocol", "method", "chooser"),
-            *("perturbation", "alpha", "target", "statistic"),
+            *("perturbation", "alpha", "target", "statistic", "setup"),
         )
 
 
@@ -65,6 +67,7 @@ class Clusters(Table):
     task: str
     spectrum_id: str
     cluster: str
+    setup: str | None = optional()
 
     class Config:
         unique = ("task", "spectrum_id")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from rqstats.core.errors import InputError
-from rqstats.schemas.tables import checked
+from rqstats.schemas.tables import checked, dtypes
 
 CURRENT_FORMULAS = 3  # the first format with today's intervals and advice
 
@@ -54,13 +54,21 @@ class Tables:
     metrics = _Optional()
     outcomes = _Optional()
     perturbed = _Optional()
+    reliability = _Optional()
+    coefficients = _Optional()
+    learning_curve = _Optional()
+    new_predictions = _Optional()
+    transfers = _Optional()
+    standards = _Optional()
 
     def __init__(
         self,
         tables: Mapping[str, pl.DataFrame | Parts],
         manifest: dict[str, Any],
         inputs: Iterable[Path] = (),
+        model_files: Mapping[str, bytes] | None = None,
     ) -> None:
+        self._model_files = dict(model_files or {})
         self.manifest = manifest
         self._inputs = [path.absolute() for path in inputs]
         self._parts = {name: table for name, table in tables.items() if callable(table)}
@@ -89,3 +97,8 @@ STATISTIC_TABLES = INFERENCE_TABLES[1:]
 STUDY_TABLES = tuple(
     name for name, attribute in vars(Tables).items() if isinstance(attribute, _Optional)
 )
+
+
+def no_inference() -> dict[str, pl.DataFrame | Parts]:
+    """Every result folder has the inference tables, which are empty if it compares no measures."""
+    return {name: pl.DataFrame(schema=dtypes(name)) for name in INFERENCE_TABLES}

@@ -61,9 +61,12 @@ class ExampleSpectra(Table):
     wavenumber: float = number()
     intensity: float = number()
     method: str | None = optional()
+    setup: str | None = optional()
 
     class Config:
-        metadata = keyed_by("task", "spectrum_id", "method", "perturbation", "alpha", "wavenumber")
+        metadata = keyed_by(
+            "task", "spectrum_id", "method", "perturbation", "alpha", "wavenumber", "setup"
+        )
 
 
 class Splits(Table):

@@ -40,3 +40,12 @@ def spelling(name: str, measures: list[str]) -> str:
     """The table's spelling of a measure that an option names."""
     alike = [measure for measure in measures if measure.casefold() == name.casefold()]
     return alike[0] if len(alike) == 1 else name
+
+
+Remedy = tuple[str, int | None]  # its name and its number of standards
+
+
+def method_name(remedy: Remedy) -> str:
+    """How `performance` names a remedy, as `pds(standards=10)`."""
+    name, standards = remedy
+    return f"{name}(standards={standards})" if standards else name

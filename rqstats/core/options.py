@@ -50,7 +50,7 @@ class Options:
                     )
                 object.__setattr__(self, option.name, int(value))
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self: Any) -> dict[str, Any]:
         """The options that results depend on."""
         return {
             f.name: getattr(self, f.name) for f in fields(self) if f.metadata.get("recorded", 1)
@@ -91,6 +91,50 @@ class CompareOptions(StudyOptions):
 
     controls: bool = field(default=False, init=False)
     focus: str = field(default=Options.focus, init=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransferOptions(CompareOptions):
+    """No measures are compared, so nothing is drawn."""
+
+    reference: str = field(default=Options.reference, init=False)
+    draws: int = field(default=Options.draws, init=False)
+    exact_ties: bool = field(default=False, init=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(TransferOptions):
+    task: str | None = _option(None, "The task's name, if the study has several.")
+    level: float = _option(0.95, "The share of new samples that the intervals are to cover.")
+    to: str | None = _option(None, "The setup to move the model to.")
+    remedy: str | None = _option(None, "The remedy to move it by; `transfer` recommends one.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        level: Any = self.level
+        if not isinstance(level, Real) or not 0.5 <= float(level) <= 0.99:
+            raise InputError(f"level must be a share from 0.5 to 0.99, as 0.95, not {level!r}.")
+        if (self.to is None) != (self.remedy is None):
+            raise InputError(
+                "Give --to and --remedy together. `rqstats transfer` finds the remedy."
+            )
+        object.__setattr__(self, "level", float(level))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read instrument files, as `import` does."""
+
+    labels: Any = _option(None, "A table of labels to join.", recorded=False)
+    from_name: str | None = _option(None, "Columns from file names: '{patient}_*'.")
+    laser_nm: float | None = _option(None, "The laser line, for axes in nm or absolute cm-1.")
+    intensity_column: str | None = _option(None, "A column's name or number, or a pattern with *.")
+    spectra_in: str | None = _option(None, "For a wide table.")
+    axis_unit: str | None = _option(None, "Overrules what files say.")
+    axis: Any = _option(None, "A file with the axis of a matrix that has none.", recorded=False)
+    quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
+
+    settings = Options.settings
 
 
 def options_of(model: Any) -> dict[str, Any]:

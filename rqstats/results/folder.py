@@ -24,6 +24,7 @@ from rqstats.words.answers import answers
 
 FORMAT_VERSION = 3
 KIND = "results"
+MODEL_FILES = ("model.json", "model.npz")
 _PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy", "statsmodels")
 _MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
 
@@ -58,6 +59,8 @@ def writing(results: Tables, folder: Path, format: str, fresh: bool = False) -> 
                 checked(name, table, values=not fresh or name in STUDY_TABLES).write_parquet(path)
             if format == "csv" and path.exists() and name != "perturbed":  # CSV has no lists
                 write_csv(pl.scan_parquet(path, glob=False), path.with_suffix(".csv"))
+        for name, content in results._model_files.items():
+            (new / name).write_bytes(content)
         yield new
 
 
@@ -91,6 +94,14 @@ def read_folder(
     return tables, manifest
 
 
+def read_model_files(folder: Path, manifest: dict[str, Any]) -> dict[str, bytes]:
+    """The contents of the files that hold the folder's model, if it has one."""
+    names = [name for name in MODEL_FILES if name in manifest["files"]]
+    if names:
+        refuse(folder, altered(folder, [".json", ".npz"]))
+    return {name: (folder / name).read_bytes() for name in names}
+
+
 def altered(
     folder: Path, suffixes: Collection[str] | None = None, missing: bool = True
 ) -> list[str]:
@@ -120,7 +131,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(
             f"{folder} is not a result folder: it has no {MANIFEST}. "
-            "Name a folder that `rqstats infer` or `rqstats run` wrote."
+            "Name a folder that rqstats wrote with -o."
         )
     damaged = InputError(f"{path} is not the manifest of a result folder. Run the analysis again.")
     try:

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from rqstats.results.folder import read_folder, writing
+from rqstats.results.folder import read_folder, read_model_files, writing
 from rqstats.schemas.result_tables import STUDY_TABLES, Tables
 from rqstats.words.answers import in_html, in_words
 
@@ -28,4 +28,5 @@ class Results(Tables):
 
 def read_results(folder: str | PathLike[str]) -> Results:
     """Open a result folder, and check it against its digests and schemas."""
-    return Results(*read_folder(Path(folder), STUDY_TABLES))
+    tables, manifest = read_folder(Path(folder), STUDY_TABLES)
+    return Results(tables, manifest, model_files=read_model_files(Path(folder), manifest))

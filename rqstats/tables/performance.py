@@ -72,9 +72,9 @@ def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl
         yield crossed(labels=labels, pairs=pairs).with_columns(predicted).select(list(schema))
 
 
-def clusters(task: Task) -> pl.DataFrame:
+def clusters(task: Task, setup: str | None = None) -> pl.DataFrame:
     """The table `clusters`."""
-    rows = ((task.name, task.spectra.ids[row], task.clusters[row]) for row in task.tested)
+    rows = ((task.name, task.spectra.ids[row], task.clusters[row], setup) for row in task.tested)
     return pl.DataFrame(rows, dtypes("clusters"), orient="row")
 
 

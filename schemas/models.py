@@ -1,0 +1,101 @@
+"""The tables of a kept model: its trial, its answers, and its moves to other setups."""
+
+import pandera.polars as pa
+
+from rqstats.schemas.fields import STATUSES, Table, keyed_by, number, optional, word
+
+
+class Reliability(Table):
+    """The model's error under each damage, and the shares of its answers that hold."""
+
+    task: str
+    perturbation: str = optional()
+    alpha: float = number(0)
+    strength: float = number(0)
+    unit: str = optional()
+    error: float = number(0, nullable=True)
+    covered: float = number(0, 1, nullable=True)
+    ok: float = number(0, 1, nullable=True)
+    missed: float = number(0, 1, nullable=True)
+
+    class Config:
+        unique = ("task", "perturbation", "alpha")
+
+
+class Coefficients(Table):
+    """PLS's coefficients on its inputs, after the steps. The intercept has no wavenumber."""
+
+    task: str
+    target: str
+    wavenumber: float = number(nullable=True)
+    coefficient: float = number()
+
+    class Config:
+        unique = ("task", "target", "wavenumber")
+
+
+class LearningCurve(Table):
+    """The error of the model when it is fitted on that many groups, on average over the splits."""
+
+    task: str
+    groups: int = pa.Field(ge=1)
+    error: float = number(0)
+    error_low: float = number(0, nullable=True)
+    error_high: float = number(0, nullable=True)
+
+    class Config:
+        unique = ("task", "groups")
+
+
+class NewPredictions(Table):
+    """A kept model's answer for each new spectrum and target, and whether to trust it."""
+
+    spectrum_id: str
+    target: str
+    predicted: float = number(nullable=True)
+    conf_low: float = number(nullable=True)
+    conf_high: float = number(nullable=True)
+    expected_error: float = number(0, nullable=True)
+    predicted_class: str = optional()
+    confidence: float = number(0, 1, nullable=True)
+    status: str = word(("ok", "outside", "uncertain", "unfamiliar", "invalid"))
+    reason: str = optional()
+
+    class Config:
+        metadata = keyed_by("spectrum_id", "target")
+
+
+class Transfers(Table):
+    """Each remedy's error in a new setup, and its improvement on `none`, with interval and test."""
+
+    task: str
+    setup: str
+    remedy: str
+    standards: int = pa.Field(ge=0, nullable=True)
+    error: float = number(0, nullable=True)
+    error_low: float = number(0, nullable=True)
+    error_high: float = number(0, nullable=True)
+    improvement: float = number(nullable=True)
+    conf_low: float = number(nullable=True)
+    conf_high: float = number(nullable=True)
+    p_value: float = number(0, 1, nullable=True)
+    p_holm: float = number(0, 1, nullable=True)
+    holm_family: str = optional()
+    holm_size: int = pa.Field(ge=1, nullable=True)
+    recommended: bool
+    status: str = word(STATUSES)
+
+    class Config:
+        unique = ("task", "setup", "remedy", "standards")
+
+
+class Standards(Table):
+    """The home samples, in the order in which to measure them in the new setup."""
+
+    task: str
+    setup: str
+    rank: int = pa.Field(ge=1)
+    cluster: str
+
+    class Config:
+        unique = ("task", "setup", "rank")
