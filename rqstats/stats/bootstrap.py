@@ -26,7 +26,7 @@ def drawn_sums(weights: Floats, values: Floats) -> Floats:
     return np.concatenate([weights[at : at + step] @ values for at in range(0, len(weights), step)])
 
 
-def ratio(numerator: Floats, denominator: Floats) -> Floats:
+def ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
     """NaN where the denominator is 0."""
     quotient: Floats = numerator / np.where(denominator > 0, denominator, np.nan)
     return quotient
