@@ -23,6 +23,7 @@ from rqstats.engine.predicting import (
     split_groups,
 )
 from rqstats.engine.shared_inputs import Route
+from rqstats.engine.trying import Asked, look_at_standards, read_split
 from rqstats.measures.registry import Measure
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import Condition
@@ -49,13 +50,13 @@ class Engine:
         self._fits: dict[tuple[Task, Training], Fits] = {}
 
     def predictions(
-        self, task: Task, trials: Sequence[Trial], shared: Training
+        self, task: Task, trials: Sequence[Trial], shared: Training | None
     ) -> dict[Trial, Predicted]:
         """Each trial's predictions. The models of `shared` serve many, and are fitted once."""
 
         def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
             is_needed = any(trial.training.estimators_training == shared for trial in missing)
-            return {"fitted": {shared: self.fits(task, shared)} if is_needed else {}}
+            return {"fitted": {shared: self.fits(task, shared)} if shared and is_needed else {}}
 
         packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
         fits_again = any(trial.training.estimators_training != shared for trial in trials)
@@ -68,6 +69,11 @@ class Engine:
         )
         order = (trial for pack in packs for trial in pack)
         return {trial: Predicted(**arrays) for trial, arrays in zip(order, done, strict=True)}
+
+    def prediction(self, task: Task, trial: Trial) -> Predicted:
+        """Of a single trial. One that may fail is fitted where its failure is caught."""
+        shared = None if trial.may_fail else trial.training.estimators_training
+        return self.predictions(task, [trial], shared)[trial]
 
     def values(
         self,
@@ -98,6 +104,22 @@ class Engine:
         done = self.compute(f"Task {task.name!r}, measures", pieces, lambda measure: measure.name)
         values = np.reshape([arrays["values"] for arrays in done], (len(routes), len(measures), -1))
         return values.transpose(1, 2, 0)
+
+    def readings(
+        self, task: Task, training: Training, asked: Sequence[Sequence[Asked]]
+    ) -> list[Arrays]:
+        """What each split's model answers and shows, for each thing that is `asked` of it."""
+        pieces = [
+            Piece(partial(read_split, task, training, number), items)
+            for number, items in enumerate(asked)
+        ]
+        label = f"Task {task.name!r}, trial"
+        return self.compute(label, pieces, lambda _: "the trial", workers=self.fitters(task))
+
+    def standards(self, task: Task, training: Training, mapping: str) -> Arrays:
+        """The order in which to measure standards, and the first ones under that mapping."""
+        piece = Piece(partial(look_at_standards, task, training), [mapping])
+        return self.compute(f"Task {task.name!r}, standards", [piece], lambda _: "standards")[0]
 
     def fits(self, task: Task, training: Training) -> Fits:
         """The models of the splits that differ. They are not cached, only held for this run."""

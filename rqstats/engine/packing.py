@@ -13,7 +13,9 @@ _ROUTES_A_PIECE = 10
 _INPUTS_A_PIECE = 2**26  # 256 MB
 
 
-def packed(task: Task, trials: Sequence[Trial], shared: Training, jobs: int) -> list[list[Trial]]:
+def packed(
+    task: Task, trials: Sequence[Trial], shared: Training | None, jobs: int
+) -> list[list[Trial]]:
     """As large pieces as memory allows, as long as each of the `jobs` has one."""
 
     def fits_again(trial: Trial) -> bool:

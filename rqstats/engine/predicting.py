@@ -36,7 +36,7 @@ class Trial(NamedTuple):
 class Predicted(NamedTuple):
     """What a trial gave."""
 
-    test: Floats | Ints  # for each of the task's pairs
+    test: NDArray[Any]  # for each of the task's pairs: a class number, or a row of targets
     setting: NDArray[np.str_]  # the candidate chosen in each split
     validation_score: Floats  # and what it was chosen by
     stopped_short: Bools  # a candidate's solver ran out of iterations

@@ -94,7 +94,7 @@ class CompareFile(Settings):
 
 class TransferFile(Settings):
     standards: Annotated[list[Annotated[int, Field(ge=3, strict=True)]], AsList, Distinct] = Field(
-        [5, 10, 20]
+        default=[5, 10, 20]
     )
     remedies: Annotated[list[Annotated[Name, Lower]], AsList, Distinct] | None = None
 
