@@ -23,6 +23,7 @@ class Rejects:
 
     allowed: Collection[str] | None = ()  # their ids; None allows any
     reasons: dict[str, str] = field(default_factory=dict)
+    keeps_rows: bool = False  # their rows stay in the table, without intensities
 
     def takes(self, spectrum_id: str, reason: str) -> bool:
         """Note the spectrum and its fault, if it may be left out."""
@@ -77,6 +78,8 @@ def checked_spectra(table: UserTable, rejects: Rejects | None = None) -> pl.Data
             pl.when(pl.Series(descending)).then(pl.col(name).list.reverse()).otherwise(name)
             for name in SPECTRUM_COLUMNS[1:]
         )
+    if rejects and rejects.keeps_rows:  # such a table is only predicted from
+        return frame.with_columns(pl.when(pl.Series(kept)).then("intensity"))
     frame = frame if kept.all() else frame.filter(kept)
     for part in frame.iter_slices(2048):  # checks of whole list columns take much memory
         checked("spectra", part, table.source)

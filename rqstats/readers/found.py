@@ -14,6 +14,7 @@ import polars as pl
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, count, quoted, suggest
+from rqstats.core.options import ReadOptions
 from rqstats.readers import vocabulary
 
 
@@ -27,6 +28,12 @@ class Choices:
     intensity_column: str | None = None
     spectra_in: str | None = None
     axis_unit: str | None = None
+
+    @classmethod
+    def among(cls, options: ReadOptions) -> "Choices":
+        return cls(
+            options.laser_nm, options.intensity_column, options.spectra_in, options.axis_unit
+        )
 
     def __post_init__(self) -> None:
         if self.laser_nm is not None and not 0 < self.laser_nm < math.inf:

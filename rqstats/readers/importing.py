@@ -67,23 +67,42 @@ def import_spectra(
     rejects: Rejects | None = None,
 ) -> pl.DataFrame:
     """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    others = {Path(path).resolve() for path in (labels, output) if isinstance(path, str | PathLike)}
+    given = path_list(paths)
     files, frames, problems = [], [], []
-    for file in _spectrum_files(given, others, reporter):
+    for file in spectrum_files(given, [labels, output], reporter):
         try:
-            frames.append(_read(file, choices, reporter, rejects))
+            frames.append(read_file(file, choices, reporter, rejects))
             files.append(file)
         except InputError as error:
             if isinstance(error, NotSpectra) and file.place not in map(str, given):
                 reporter.warn(f"Not read as spectra: {error}")
             elif not (rejects and rejects.takes(file.plain_name.stem, str(error))):
                 problems.append(str(error))
+    if problems or not frames:
+        refuse_files(given, problems)
+    return labelled(files, frames, reporter, labels, from_name)
+
+
+def path_list(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+
+
+def refuse_files(given: list[Path], problems: list[str]) -> None:
+    """Say why the files cannot be read, or else that there are none."""
     if len(problems) == 1:
         raise InputError(problems[0])
     refuse("The import", problems[:50])
-    if not frames:
-        raise InputError(f"There are no spectra in {some(given)}. Check the path.")
+    raise InputError(f"There are no spectra in {some(given)}. Check the path.")
+
+
+def labelled(
+    files: list[File],
+    frames: list[pl.DataFrame],
+    reporter: Reporter,
+    labels: Any,
+    from_name: str | None,
+) -> pl.DataFrame:
+    """The files' tables as one, in their order, with the columns from names and from `labels`."""
     frame = _combined(files, frames)
     if from_name is not None:
         frame = name_columns(frame, from_name)
@@ -92,7 +111,9 @@ def import_spectra(
     return frame
 
 
-def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) -> list[File]:
+def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter) -> list[File]:
+    """Those in or among the paths, without the files and folders that serve another purpose."""
+    others = {Path(path).resolve() for path in not_spectra if isinstance(path, str | PathLike)}
     seen, files, skipped, doubles = set(others), [], [], []
     for path in paths:
         inside = list(walk(path))
@@ -101,6 +122,8 @@ def _spectrum_files(paths: list[Path], others: set[Path], reporter: Reporter) ->
             place = Path(file.place).resolve()
             named = file.place == str(path)
             plain = named or file.suffix in _EXPORTS
+            if not others.isdisjoint(place.parents):
+                continue
             if place in seen or not (plain or format_of(file.suffix)):
                 skipped.append(file.place)
             elif not plain and exported & {file.plain_name, file.plain_name.with_suffix("")}:
@@ -134,9 +157,10 @@ def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -
     return read_cells(next(iter(sheets.values())), choices)
 
 
-def _read(
+def read_file(
     file: File, choices: Choices, reporter: Reporter, rejects: Rejects | None
 ) -> pl.DataFrame:
+    """The file's spectra, as a checked table."""
     stored = read_typed(file) if file.suffix in TYPED_SUFFIXES else None
     table = (
         None if stored is None or openspecy.is_openspecy(stored) else from_frame(file.place, stored)
@@ -154,9 +178,9 @@ def _read(
         how = found.how
         if found.left_out:
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")
-    if frame.is_empty():
+    if frame["intensity"].null_count() == frame.height:
         return frame
-    axis = frame["wavenumber"].list
+    axis = frame["wavenumber"].filter(frame["intensity"].is_not_null()).list
     fewest = axis.len().to_numpy().min()
     most = axis.len().to_numpy().max()
     points = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"

@@ -1,0 +1,152 @@
+"""`rqstats.load_model`, and applying a kept model to new spectra."""
+
+from collections.abc import Mapping
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, blame, within
+from rqstats.core.options import ReadOptions
+from rqstats.core.spectrum import LARGEST_INTENSITY
+from rqstats.io.spectra_table import Rejects, checked_spectra
+from rqstats.io.table import read_table
+from rqstats.models.kept import KeptModel
+from rqstats.models.storage import from_files
+from rqstats.perturbations.conditions import CLEAN
+from rqstats.readers.found import Choices
+from rqstats.readers.importing import Paths, path_list
+from rqstats.readers.streaming import stream_spectra
+from rqstats.results.folder import MODEL_FILES, new_manifest, read_manifest, read_model_files
+from rqstats.results.results import Results
+from rqstats.schemas.result_tables import no_inference
+from rqstats.study.labels import Labels
+from rqstats.tables.external import external_validation
+from rqstats.tables.new_predictions import NewAnswers
+from rqstats.tables.performance import clusters, performance, prediction_parts
+
+
+class Model:
+    """A model that `fit` has kept."""
+
+    def __init__(self, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+        if not files:
+            raise InputError(
+                f"it holds no model, since `{manifest['command']}` made it. Use `rqstats fit`."
+            )
+        self._manifest = manifest
+        self._kept: KeptModel = from_files(files)
+        self._kept.check_probe()
+
+    def __repr__(self) -> str:
+        [task] = self._manifest["study"]["tasks"]
+        return f"rqstats model of {task['target']}, from {task['spectra']:,} spectra"
+
+    def predict(
+        self, spectra: Any, *, wavenumber: ArrayLike | None = None, **options: Any
+    ) -> pl.DataFrame:
+        """The table `new_predictions`: each spectrum's answer, and whether to trust it.
+
+        Parameters
+        ----------
+        spectra : paths of files, folders or zips; a spectra table; or a matrix or one spectrum.
+        wavenumber : the axis of a matrix's columns, in cm-1. Its rows get the ids 1, 2 and so on.
+        options : for files, those of `read_spectra`.
+        """
+        given = ReadOptions(**options)
+        answers = NewAnswers(self._kept)
+        if wavenumber is not None:
+            _add_matrix(answers, spectra, wavenumber)
+            return answers.table([str(number + 1) for number in range(len(answers.reasons))])
+        if hasattr(spectra, "columns"):
+            rejects = Rejects(allowed=None, keeps_rows=True)
+            frame = checked_spectra(read_table(spectra, (), "The spectra"), rejects)
+            answers.add_table(frame, rejects.reasons)
+            return answers.table(frame["spectrum_id"])
+        if not isinstance(spectra, str | PathLike):
+            spectra = list(spectra)
+            if not all(isinstance(path, str | PathLike) for path in spectra):
+                raise InputError("Give the axis of these intensities too, as wavenumber=.")
+        labels = _add_files(answers, spectra, given, Reporter(given.quiet))
+        return answers.table(labels["spectrum_id"])
+
+
+def load_model(source: str | PathLike[str] | Results) -> Model:
+    """Open the model in a folder that `fit` wrote, or in what `fit` returned."""
+    if isinstance(source, Results):
+        with within("The result"):
+            return Model(source.manifest, source._model_files)
+    manifest = read_manifest(Path(source))
+    files = read_model_files(Path(source), manifest)
+    with within(source):
+        return Model(manifest, files)
+
+
+def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords: Any) -> Results:
+    """The command: the model's answers for some files, and a validation if those have targets."""
+    options = ReadOptions(**keywords)
+    reporter = Reporter(options.quiet)
+    loaded = load_model(model)
+    fitted = loaded._manifest
+    [task] = fitted["study"]["tasks"]
+    answers = NewAnswers(loaded._kept)
+    labels = _add_files(answers, spectra, options, reporter, output)
+    table = answers.table(labels["spectrum_id"])
+    tables = no_inference() | {
+        "new_predictions": table,
+        "example_spectra": answers.drawn(task["name"], labels["spectrum_id"]),
+    }
+    facts = None
+    if external := external_validation(task, loaded._kept, Labels(labels), table, reporter):
+        predictions = [({"protocol": "fixed"} | CLEAN.columns, external.predicted)]
+        tables["performance"] = performance(external.task, predictions)
+        tables["test_predictions"] = partial(prediction_parts, external.task, predictions)
+        tables["clusters"] = clusters(external.task)
+        task, facts = external.described, external.facts
+    manifest = new_manifest(
+        command="predict",
+        settings=fitted["settings"] | options.settings(),
+        study={"tasks": [task]},
+        inputs={name: fitted["files"][name] for name in MODEL_FILES},
+        validation=facts,
+        at_chance=[],
+        warnings=reporter.warnings,
+    )
+    return Results(tables, manifest, [model, *path_list(spectra)])
+
+
+def _add_files(
+    answers: NewAnswers,
+    paths: Paths,
+    options: ReadOptions,
+    reporter: Reporter,
+    output: Path | None = None,
+) -> pl.DataFrame:
+    choices = Choices.among(options)
+    return stream_spectra(
+        paths, answers.add_table, reporter, choices, options.labels, options.from_name, output
+    )
+
+
+def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -> None:
+    with blame("Give the intensities and `wavenumber` as numbers"):
+        axis = np.array(wavenumber, np.float64)
+        x = np.atleast_2d(np.asarray(matrix))
+        x = x if x.dtype.kind == "f" else x.astype(np.float64)
+    if axis.ndim != 1 or x.shape[1:] != axis.shape:
+        raise InputError(
+            f"The spectra have the shape {x.shape}, and `wavenumber` {axis.shape}. Give a row for "
+            "each spectrum, and a wavenumber for each column."
+        )
+    steps = np.diff(axis)
+    if len(axis) < 3 or not np.isfinite(axis).all() or not (steps.min() > 0 or steps.max() < 0):
+        raise InputError("wavenumber must be three numbers or more that ascend or descend.")
+    if steps[0] < 0:
+        axis, x = axis[::-1].copy(), x[:, ::-1]
+    is_whole = (x.max(axis=1) < LARGEST_INTENSITY) & (x.min(axis=1) > -LARGEST_INTENSITY)
+    answers.add_matrix(axis, x, is_whole.tolist())
