@@ -12,9 +12,12 @@ from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError
 if TYPE_CHECKING:
     from rqstats import plot, schemas
     from rqstats.commands.compare import compare
+    from rqstats.commands.fit import fit
     from rqstats.commands.infer import infer
     from rqstats.commands.perturb import perturb
+    from rqstats.commands.predict import load_model
     from rqstats.commands.run import run
+    from rqstats.commands.transfer import transfer
     from rqstats.inference.harm_table.values import observations_from_values
     from rqstats.measures import register_measure
     from rqstats.models.registry import register_model
@@ -40,7 +43,9 @@ __all__ = [
     "RqstatsWarning",
     "compare",
     "crosscheck",
+    "fit",
     "infer",
+    "load_model",
     "observations_from_values",
     "perturb",
     "pipeline",
@@ -53,6 +58,7 @@ __all__ = [
     "register_step",
     "run",
     "schemas",
+    "transfer",
     "tuned_measure",
 ]
 
@@ -61,7 +67,9 @@ _HOMES = {
     "Results": "results.results",
     "compare": "commands.compare",
     "crosscheck": "r_bridge.crosscheck",
+    "fit": "commands.fit",
     "infer": "commands.infer",
+    "load_model": "commands.predict",
     "observations_from_values": "inference.harm_table.values",
     "perturb": "commands.perturb",
     "pipeline": "preprocessing.pipeline",
@@ -72,6 +80,7 @@ _HOMES = {
     "register_perturbation": "perturbations",
     "register_step": "preprocessing",
     "run": "commands.run",
+    "transfer": "commands.transfer",
     "tuned_measure": "results.tuned",
 }
 

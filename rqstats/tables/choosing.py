@@ -15,15 +15,19 @@ def merits(task: Task, values: Floats, among: Sequence[int]) -> Floats | None:
     `values` has a row for each of the task's checks, and a column for each candidate. The result
     has a row for each split, and is NaN outside `among`. It is None if no choice can be made.
     """
+    found = merits_where_checked(task, values, among)
+    return None if np.isnan(found[:, among]).any() else found
+
+
+def merits_where_checked(task: Task, values: Floats, among: Sequence[int]) -> Floats:
+    """As `merits`, with NaN for a split that has no checks."""
     splits = task.checks.split
-    if len(set(splits)) < len(task.roles) or np.isnan(values[:, among]).any():
-        return None
     clusters = np.array(task.clusters)[task.checks.row]
     found = np.full((len(task.roles), values.shape[1]), np.nan)
-    for number, row in enumerate(found):
+    for number in np.unique(splits):
         in_split = splits == number
         cluster = np.unique(clusters[in_split], return_inverse=True)[1]
-        row[among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
+        found[number, among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
     return found
 
 

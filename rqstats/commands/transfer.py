@@ -1,0 +1,130 @@
+"""`rqstats.transfer`: try a model in other setups, and rank what would make it work there."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+import polars as pl
+
+from rqstats.core.arrays import Arrays, Floats, Row
+from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError
+from rqstats.core.names import method_name
+from rqstats.core.options import TransferOptions, takes
+from rqstats.core.spectrum import Spectrum
+from rqstats.engine.engine import Engine, start_engine
+from rqstats.engine.predicting import Trial
+from rqstats.inference.diagnostics import warn_of_clusters
+from rqstats.inference.families import Families
+from rqstats.models.remedies import MAPPINGS
+from rqstats.perturbations.conditions import CLEAN
+from rqstats.results.folder import new_manifest
+from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Parts, no_inference
+from rqstats.schemas.tables import from_rows
+from rqstats.study.prepare import Study, StudySource
+from rqstats.study.setups import Move, can_be_fitted, check_transfer
+from rqstats.tables.example_spectra import example_rows
+from rqstats.tables.performance import clusters, performance, prediction_parts
+from rqstats.tables.transfer_tables import MoveScores
+
+
+@takes(TransferOptions)
+def transfer(study: StudySource, options: TransferOptions) -> Results:
+    """Test a model on other instruments, sites or days, and rank the remedies.
+
+    Parameters
+    ----------
+    study : the path of a study file, or a dict with the same keys. Its tasks name a `setup`.
+    """
+    reporter = Reporter(options.quiet)
+    moves = check_transfer(study, options, reporter)
+    families = Families(options)
+    done, rows, facts = [], [], []
+    standards: list[Row] = []
+    examples: list[pl.DataFrame] = []
+    with start_engine(options, reporter) as engine:
+        for move in moves.testable:
+            scores, looked = _try_move(engine, moves.study, move)
+            rows += list(scores.rows(families))
+            families.flip(engine.workers)
+            done.append(scores)
+            standards += _standard_rows(scores, looked)
+            examples += _example_spectra(scores, looked)
+            facts.append(scores.facts() | {"mapping": _mapping(scores)})
+    families.adjust(reporter)
+    tables: dict[str, pl.DataFrame | Parts] = {
+        **no_inference(),
+        "transfers": from_rows("transfers", rows),
+        "standards": from_rows("standards", standards),
+        "performance": pl.concat(performance(each.task, each.labelled()) for each in done),
+        "test_predictions": partial(_test_predictions, done),
+        "clusters": pl.concat(clusters(each.task, each.move.setup) for each in done),
+        "example_spectra": pl.concat([from_rows("example_spectra", []), *examples], how="diagonal"),
+    }
+    manifest = new_manifest(
+        command="transfer",
+        settings=options.settings(),
+        study=moves.study.settings() | {"file": moves.study.source},
+        inputs=moves.study.files.digests,
+        transfers=facts,
+        untestable=moves.untestable,
+        at_chance=[],
+        warnings=reporter.warnings,
+    )
+    return Results(tables, manifest, moves.study.files.paths)
+
+
+def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arrays]:
+    """The model at home, each remedy in the new setup, and a model that is built there."""
+    name = f"{move.task.name}, {move.setup}"
+    warn_of_clusters(name, len(move.task.tested_clusters), engine.reporter)
+    home, training = move.part(study, new=False)
+    at_home = engine.prediction(home, Trial(training, CLEAN)).test
+    trials = {
+        key: Trial(candidate, CLEAN, is_checked=True, may_fail=candidate != training)
+        for key, candidate in move.candidates(study, training).items()
+    }
+    done = engine.predictions(move.task, list(trials.values()), shared=training)
+    for key, trial in trials.items():
+        for reason in done[trial].failure:
+            engine.reporter.warn(f"Task {name!r}: {method_name(key)} is unavailable. {reason}")
+    candidates = {key: done[trial] for key, trial in trials.items()}
+    scores = MoveScores(move, candidates, _own(engine, study, move), home, at_home)
+    return scores, engine.standards(move.task, training, _mapping(scores))
+
+
+def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
+    """The test predictions of a model that is fitted and chosen in the new setup, if it can be."""
+    try:
+        task, training = move.part(study, new=True)
+    except InputError:  # as when a step needs twins, and only home has them
+        return None
+    if not can_be_fitted(task, training):
+        return None
+    found = engine.prediction(task, Trial(training, CLEAN, may_fail=True))
+    return None if len(found.failure) else found.test
+
+
+def _mapping(scores: MoveScores) -> str:
+    """The one to draw: the advised remedy's, if that has one."""
+    first = scores.advice[0][0].partition("+")[0]
+    return first if first in MAPPINGS else "rescale"
+
+
+def _standard_rows(scores: MoveScores, looked: Arrays) -> Iterator[Row]:
+    for rank, group in enumerate(looked["order"], 1):
+        yield scores.key | {"rank": rank, "cluster": scores.task.group_names[group]}
+
+
+def _example_spectra(scores: MoveScores, looked: Arrays) -> Iterator[pl.DataFrame]:
+    """The first standards, whose ids here are their numbers."""
+    task = scores.task
+    for stage in ("home", "new", "after"):
+        for number, x in enumerate(looked.get(stage, ()), 1):
+            key = CLEAN.columns | {"method": stage, "setup": scores.move.setup}
+            yield example_rows(task.name, Spectrum(str(number), task.grid, x), key)
+
+
+def _test_predictions(done: list[MoveScores]) -> Iterator[pl.DataFrame]:
+    return chain(*(prediction_parts(scores.task, scores.labelled()) for scores in done))
