@@ -10,7 +10,14 @@ import rqstats
 from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo, print_json, print_results
-from rqstats.core.options import CompareOptions, InferOptions, RunOptions
+from rqstats.core.options import (
+    CompareOptions,
+    FitOptions,
+    InferOptions,
+    ReadOptions,
+    RunOptions,
+    TransferOptions,
+)
 
 if TYPE_CHECKING:
     from rqstats.results.results import Results
@@ -18,6 +25,7 @@ if TYPE_CHECKING:
 _AS_JSON = (
     *("verdicts", "estimates", "contrasts", "protocol_effects", "interactions"),
     *("performance", "tolerances", "tuned_weights", "rankings", "choices", "suspects"),
+    *("reliability", "learning_curve", "new_predictions", "transfers", "standards"),
 )
 
 
@@ -60,6 +68,50 @@ def compare(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> No
     _analyse(rqstats.compare, study, cache=cache, **given)
 
 
+@click.command()
+@click.argument("study", type=PATH)
+@options.results
+@options.of(FitOptions)
+@options.plugins
+def fit(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+    """Validate a task's model, and keep it for `predict`."""
+    cache = options.cache_folder(given["output"], cache, no_cache)
+    _analyse(rqstats.fit, study, cache=cache, **given)
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("spectra", nargs=-1, required=True, type=PATH)
+@options.results
+@options.of(ReadOptions)
+@options.plugins
+def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
+    """Predict new spectra, and say of each whether to trust it.
+
+    MODEL is a folder that `fit` wrote. SPECTRA are files, folders or zips, as for `import`. If
+    they carry the targets, the model is validated on them. Statuses do not change the exit status.
+    """
+    from rqstats.commands.predict import predict
+
+    _analyse(
+        lambda _, **keywords: predict(spectra, model, given["output"], **keywords), model, **given
+    )
+
+
+@click.command()
+@click.argument("study", type=PATH)
+@options.results
+@options.of(TransferOptions)
+@options.plugins
+def transfer(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+    """Test a model on other instruments, and rank the remedies.
+
+    A task's `setup` is the column that names the instrument, site, day or exposure.
+    """
+    cache = options.cache_folder(given["output"], cache, no_cache)
+    _analyse(rqstats.transfer, study, cache=cache, **given)
+
+
 def _analyse(
     compute: Callable[..., "Results"],
     source: Path,
@@ -97,4 +149,4 @@ def report(folder: Path) -> None:
     echo(str(folder / REPORT))
 
 
-COMMANDS = (infer, run, compare, report)
+COMMANDS = (compare, fit, predict, transfer, run, infer, report)

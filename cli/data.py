@@ -11,6 +11,7 @@ from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, suggest
+from rqstats.core.options import ReadOptions
 
 
 @click.command()
@@ -26,21 +27,8 @@ def example(folder: Path) -> None:
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 @options.output("The spectra table to write, a .parquet file.")
-@click.option("--labels", type=PATH, help="A table of labels to join.")
-@click.option("--from-name", metavar="PATTERN", help="Columns from file names: '{patient}_*'.")
-@click.option("--laser-nm", type=float, help="The laser line, for axes in nm.")
-@click.option("--intensity-column", help="A column's name or number, or a pattern with *.")
-@click.option("--spectra-in", type=click.Choice(["rows", "columns"]), help="For a wide table.")
-@click.option("--axis-unit", type=click.Choice(["cm-1", "nm"]), help="Overrules what files say.")
-@options.quiet
-def import_(
-    paths: tuple[Path, ...],
-    output: Path,
-    labels: Path | None,
-    from_name: str | None,
-    quiet: bool,
-    **choices: Any,
-) -> None:
+@options.of(ReadOptions)
+def import_(paths: tuple[Path, ...], output: Path, **keywords: Any) -> None:
     """Turn instrument files, folders and zips into a spectra table."""
     from rqstats.io.output import write_spectra
     from rqstats.io.replacing import check_not_read
@@ -48,10 +36,13 @@ def import_(
     from rqstats.readers.importing import import_spectra
 
     _check_parquet(output)
-    inputs = [*paths, *filter(None, [labels])]
+    given = ReadOptions(**keywords)
+    inputs = [*paths, *filter(None, [given.labels, given.axis])]
     check_not_read(output, inputs)
-    report = Reporter(quiet, stream="stdout")
-    spectra = import_spectra(paths, report, Choices(**choices), labels, from_name, output)
+    report = Reporter(given.quiet, stream="stdout")
+    spectra = import_spectra(
+        paths, report, Choices.among(given), given.labels, given.from_name, output
+    )
     write_spectra(spectra, output, inputs)
     columns = quoted(spectra.drop("wavenumber", "intensity").columns)
     echo(f"Wrote {count(spectra.height, 'spectrum', 'spectra')} to {output}, with {columns}.")

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from rqstats.core.options import Options, options_of
+from rqstats.core.options import Options, ReadOptions, options_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -60,7 +60,7 @@ def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...
         load_plugins(paths)
 
 
-def of(model: type[Options], *names: str) -> Decorator:
+def of(model: type[Options | ReadOptions], *names: str) -> Decorator:
     """A flag for each of the model's options, or for the named ones."""
     wanted = (option for name, option in options_of(model).items() if name in (names or [name]))
     return together(*(_SPECIAL.get(option.name) or _plain(option) for option in wanted))
@@ -73,6 +73,11 @@ def _plain(option: Field[Any]) -> Decorator:
     return click.option(name, type=kind, is_flag=kind is bool, default=option.default, help=help)
 
 
+def _as(kind: Any, name: str) -> Decorator:
+    help = options_of(ReadOptions)[name].metadata["help"]
+    return click.option("--" + name.replace("_", "-"), type=kind, help=help)
+
+
 _SPECIAL = {
     "columns": click.option(
         "--column",
@@ -82,6 +87,10 @@ _SPECIAL = {
         metavar="OURS=YOURS",
         help="Your name for a column, as in cluster=patient. Repeatable.",
     ),
+    "labels": _as(PATH, "labels"),
+    "axis": _as(PATH, "axis"),
+    "spectra_in": _as(click.Choice(["rows", "columns"]), "spectra_in"),
+    "axis_unit": _as(click.Choice(["cm-1", "nm"]), "axis_unit"),
     "cache": together(
         click.option(
             "--cache",

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from rqstats.results.results import Results
 
 _WIDEST = 100
-_LEADING_ROWS = 5
 _NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
 
 
@@ -72,8 +71,9 @@ def print_results(results: "Results", folder: Path, has_report: bool) -> None:
         echo()
     listings = [listing for listing in words.listings(results) if listing.key]
     for listing in listings:
-        shown = listing.rows[:_LEADING_ROWS]
-        more = f" ({len(shown)} of {len(listing.rows):,})" * (len(listing.rows) > len(shown))
+        shown = listing.rows[: listing.leading]
+        total = listing.total or len(listing.rows)
+        more = f" ({len(shown)} of {total:,})" * (total > len(shown))
         print_table(listing.title + more, listing.headings, shown)
     for key in dict.fromkeys(listing.key for listing in listings):
         _paragraph(key)

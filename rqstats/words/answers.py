@@ -7,6 +7,7 @@ from itertools import chain
 from rqstats.core.console import printable
 from rqstats.core.names import TUNED, TUNED_UNSEEN
 from rqstats.schemas.result_tables import Tables
+from rqstats.words import kept, new_spectra, transfers
 from rqstats.words import methods as method_words
 from rqstats.words.advice import OUTDATED, evidence
 from rqstats.words.comparison import comparisons
@@ -22,6 +23,16 @@ def answers(results: Tables) -> list[Answer]:
         return [Answer("Results of an earlier format", [f"No advice: {OUTDATED}"])]
     if results.command == "compare":
         return list(map(method_words.method_answer, comparisons(results)))
+    if results.command == "fit":
+        return [kept.fit_answer(results)]
+    if results.command == "predict":
+        return new_spectra.predict_answers(results)
+    if results.command == "transfer":
+        return transfers.transfer_answers(results)
+    return _of_measures(results)
+
+
+def _of_measures(results: Tables) -> list[Answer]:
     main = [analysis for analysis in evidence(results).values() if not analysis.is_control]
     found = []
     for task in results.manifest.get("study", {}).get("tasks", ()):
@@ -43,11 +54,19 @@ def listings(results: Tables) -> list[Listing]:
     """The tables behind the answers."""
     if results.command == "compare":
         return list(chain(*map(method_words.method_listings, comparisons(results))))
+    if results.command == "fit":
+        return kept.fit_listings(results)
+    if results.command == "predict":
+        return new_spectra.predict_listings(results)
+    if results.command == "transfer":
+        return list(transfers.transfer_listings(results))
     return [measure_listing(analysis) for analysis in evidence(results).values()]
 
 
 def legend(results: Tables) -> str:
-    return LEGEND if results.command != "compare" else method_words.LEGEND
+    """How to read the listings."""
+    modules = {"compare": method_words, "fit": kept, "predict": new_spectra, "transfer": transfers}
+    return str(modules[results.command].LEGEND) if results.command in modules else LEGEND
 
 
 def in_words(results: Tables) -> str:
@@ -72,7 +91,8 @@ def listing_html(listing: Listing) -> str:
 
     body = "".join(row(cells, "td") for cells in listing.rows)
     table = f"<table><thead>{row(listing.headings, 'th')}</thead><tbody>{body}</tbody></table>"
-    return f'<h4>{escape(listing.title)}</h4><div class="wide">{table}</div>'
+    more = f" (the first {len(listing.rows):,})" * (listing.total > len(listing.rows))
+    return f'<h4>{escape(listing.title + more)}</h4><div class="wide">{table}</div>'
 
 
 def in_html(results: Tables) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -40,7 +41,7 @@ class Scale:
     def heading(self) -> str:
         return self.name[0].upper() + self.name[1:] + f" ({self.unit})" * bool(self.unit)
 
-    def value(self, error: float) -> float:
+    def value(self, error: Any) -> Any:
         return self.origin + self.factor * error
 
     def level(self, row: Row, brackets: str = "()") -> str:

@@ -27,6 +27,8 @@ class Listing:
     headings: list[str]
     rows: list[list[str]]
     key: str = ""  # one line on how to read it; without one, it is for the report alone
+    leading: int = 5  # the rows that a terminal shows
+    total: int = 0  # if there are more rows than it holds
 
 
 def listed(items: Iterable[str]) -> str:

@@ -1,0 +1,203 @@
+"""What `transfer` says of each new setup."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from rqstats.core.arrays import Row
+from rqstats.core.names import Remedy, method_name
+from rqstats.core.options import LEVEL
+from rqstats.schemas.result_tables import Tables
+from rqstats.words import performance as performance_words
+from rqstats.words.comparison import Scale
+from rqstats.words.phrases import Answer, Listing, listed, number, p_words, percent
+
+LEGEND = (
+    "none is the home model as it is, and own one that is built in the new setup. chosen picks a "
+    "remedy on validation spectra, so its error is the one to expect. Gain: on none. p is "
+    "Holm-adjusted among the remedies. A relative RMSE is 100% for own, or for the model at home "
+    "where own is too poor or small to judge by."
+)
+STANDARDS_FOR_INTERVALS = 10
+_TARGETS_NAMED = 4
+
+
+@dataclass(frozen=True)
+class MoveRows:
+    """The rows and facts of one task and new setup."""
+
+    facts: Row
+    task: Row  # as the manifest describes it
+    transfers: pl.DataFrame
+    performance: pl.DataFrame
+    standards: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.task['name']}: from {listed(self.facts['homes'])} to {self.facts['setup']}"
+
+    def row(self, remedy: Remedy) -> Row:
+        matches = pl.col("standards").eq_missing(remedy[1]), pl.col("remedy") == remedy[0]
+        return self.transfers.filter(*matches).row(0, named=True)
+
+    def figures(self, remedy: Remedy) -> pl.DataFrame:
+        return self.performance.filter(method=method_name(remedy))
+
+    @property
+    def scale(self) -> Scale:
+        """With targets on several scales, the yardstick's error is 100%."""
+        least = self.transfers["error"].drop_nulls().sort()[0]
+        return Scale.of(self.task, self.facts["yardstick_error"], least)
+
+
+def moves(results: Tables) -> Iterator[MoveRows]:
+    """Of each task and new setup of `transfer`'s results."""
+    tasks = {task["name"]: task for task in results.manifest["study"]["tasks"]}
+    for facts in results.manifest["transfers"]:
+        key = {"task": facts["task"], "setup": facts["setup"]}
+        transfers, performance, standards = (
+            results.table(name).filter(**key) for name in ("transfers", "performance", "standards")
+        )
+        yield MoveRows(
+            facts, tasks[key["task"]], transfers, performance, list(standards["cluster"])
+        )
+
+
+def transfer_answers(results: Tables) -> list[Answer]:
+    """One for each new setup."""
+    answers = [_answer(move, results.manifest["study"]["file"]) for move in moves(results)]
+    for why in results.manifest["untestable"]:
+        title = "{task}: to {setup}".format(**why)
+        answers.append(Answer(title, [f"This cannot be tested: {why['reason']}"]))
+    return answers
+
+
+def _answer(move: MoveRows, study_file: str) -> Answer:
+    facts = move.facts
+    title = f"{move.title} (95% intervals in brackets)"
+    details = ["The model sees {:g} to {:g} cm-1, which both cover.".format(*facts["range"])]
+    as_it_is = f"As it is, {performance_words.in_units(move.figures(('none', 0)))}."
+    if facts["as_it_is"]["worse_than_guessing"]:
+        as_it_is += " That is worse than guessing."
+    elif facts["as_it_is"]["at_chance"]:
+        as_it_is += " That is not shown to beat guessing."
+    remedy, standards = facts["remedy"]
+    expected = move.row(tuple(facts["expected"]))
+    if facts["fails_at_home"] and facts["at_chance"]:
+        advice = (
+            "The model is not shown to beat guessing even at home, so there is nothing to move."
+        )
+    elif expected["remedy"] == "none" and facts["at_chance"]:
+        advice = "Too few samples were tested there to tell whether it works. Measure more."
+    elif expected["remedy"] == "none":
+        advice = "No standard is needed: the model works there as it is."
+    elif remedy == "none" or expected["improvement"] <= 0:
+        advice = "No remedy helps. Build a model in this setup, or measure more standards."
+    elif facts["at_chance"]:
+        advice = (
+            "No remedy is shown to make it beat guessing there. Build a model in this setup, or "
+            "measure more standards."
+        )
+    else:
+        sentences = [_advice(move, expected), as_it_is, *_expectation(move), _yardsticks(move)]
+        sentences += _to_measure(move, standards)
+        words = ["rqstats", "fit", "study.toml" if study_file == "The study" else study_file]
+        words += [
+            "--task",
+            facts["task"],
+            "--to",
+            facts["setup"],
+            "--remedy",
+            remedy,
+            "-o",
+            "model",
+        ]
+        return Answer(title, sentences, shlex.join(words), details)
+    sentences = [advice, as_it_is]
+    if expected["remedy"] == "chosen" and expected["improvement"] > 0:
+        best = performance_words.in_units(move.figures(tuple(facts["expected"])))
+        sentences.append(f"With the remedy that validates best, {best}.")
+    return Answer(title, [*sentences, _yardsticks(move), *_untried(facts)], details=details)
+
+
+def _advice(move: MoveRows, expected: Row) -> str:
+    remedy, standards = move.facts["remedy"]
+    what = f"{remedy} with {standards} standards" if standards else f"{remedy}, with no standards"
+    if expected["p_value"] < LEVEL:
+        return f"Use {what}."
+    gain = move.scale.gain(expected, "improvement")
+    return f"The best guess is {what}, but its gain in {move.scale.name}, {gain}, is not proven."
+
+
+def _expectation(move: MoveRows) -> Iterator[str]:
+    facts, expected = move.facts, tuple(move.facts["expected"])
+    yield f"With the remedy, {performance_words.in_units(move.figures(expected))}."
+    if not facts["is_close"]:
+        error, yardstick = move.row(expected)["error"], facts["yardstick_error"]
+        other = "a model built there" if facts["yardstick"] == "own" else "the model at home"
+        if move.task["kind"] == "regression" and yardstick:
+            times = f"{error / yardstick:.1f} times"
+            yield f"Something is still lost: that error is {times} that of {other}."
+        else:
+            lost = f"{abs(move.scale.factor) * (error - yardstick):.1f}{move.scale.gain_unit}"
+            yield f"Something is still lost: {lost} against {other}."
+    yield from _untried(facts)
+
+
+def _untried(facts: Row) -> Iterator[str]:
+    if not facts["shares_samples"]:
+        yield "No sample was measured in both setups, so only update and harden could be tried."
+    elif facts["expected"][0] == "chosen" and not facts["expected"][1]:
+        yield "Under three train samples were measured in both setups, so standards were not tried."
+
+
+def _yardsticks(move: MoveRows) -> str:
+    """The model at home, and one that is built there."""
+    own = move.figures(("own", None)).filter(pl.col("statistic").is_in(["rmse", "accuracy"]))
+    regression = move.task["kind"] == "regression"
+
+    def shown(values: list[float]) -> str:
+        return listed(map(number if regression else percent, values[:_TARGETS_NAMED]))
+
+    at_home = shown(list(move.facts["at_home"].values()))
+    home = f"At home the {'RMSE' if regression else 'accuracy'} is {at_home}"
+    if own.is_empty():
+        return f"{home}. There are too few spectra to build a model in the new setup."
+    poor = "" if move.facts["yardstick"] == "own" else ", but is too poor or small to judge by"
+    return f"{home}. A model built there gets {shown(own['estimate'].to_list())}{poor}."
+
+
+def _to_measure(move: MoveRows, standards: int) -> Iterator[str]:
+    wanted = max(standards, STANDARDS_FOR_INTERVALS)
+    if standards:
+        where = "in the new setup" if move.facts["shares_samples"] else "there, or others like them"
+        yield f"The samples to measure {where}, in order: {', '.join(move.standards[:wanted])}."
+    possible = move.facts["possible_standards"]
+    if possible < STANDARDS_FOR_INTERVALS:
+        yield f"A kept model's intervals need ten standards, and there are {possible}. With ten:"
+    elif standards < STANDARDS_FOR_INTERVALS:
+        yield "To keep the moved model, whose intervals need ten standards:"
+    else:
+        yield "To keep the moved model:"
+
+
+def transfer_listings(results: Tables) -> Iterator[Listing]:
+    """Each setup's remedies, from the lowest error."""
+    for move in moves(results):
+        scale = move.scale
+        rows = [
+            [row["remedy"], str(row["standards"] or "")]
+            + (
+                ["unavailable", "", ""]
+                if row["error"] is None
+                else [
+                    scale.level(row, "[]"),
+                    scale.gain(row, "improvement", "[]") if row["remedy"] != "none" else "",
+                    "" if row["p_holm"] is None else p_words(row["p_holm"]),
+                ]
+            )
+            for row in move.transfers.sort("error", nulls_last=True, maintain_order=True).to_dicts()
+        ]
+        yield Listing(move.title, ["Remedy", "Standards", scale.heading, "Gain", "p"], rows)
