@@ -25,6 +25,8 @@ def predictions(results: Results, *, task: str | None = None) -> Figure:
     if rows["observed"].has_nulls():
         return _confusion(rows)
     targets = rows.partition_by("target", as_dict=True)
+    typical = results.manifest.get("model", {}).get("half_widths", ())
+    half_widths = {target: half for (target,), half in zip(targets, typical, strict=False)}
     figure, all_axes = style.panels(len(targets), 2 if len(targets) == 4 else 3, 2.8)
     for axes, ((target,), its_rows) in zip(all_axes, targets.items(), strict=True):
         axes.scatter(
@@ -33,6 +35,9 @@ def predictions(results: Results, *, task: str | None = None) -> Figure:
         if results.suspects is not None:
             suspects = results.suspects.filter(task=task, target=target)
             axes.plot(suspects["observed"], suspects["predicted"], **_SUSPECT)
+        if half := half_widths.get(target):
+            ends = np.quantile(its_rows["observed"], [0, 1])
+            axes.fill_between(ends, ends - half, ends + half, color=GREY, alpha=0.15, lw=0)
         axes.axline((its_rows["observed"][0],) * 2, slope=1, color=GREY, lw=0.8)
         axes.set(title=text(target), xlabel="Observed", ylabel="Predicted")
     if results.suspects is not None and task in results.suspects["task"]:

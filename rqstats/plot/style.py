@@ -107,7 +107,9 @@ def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
 
 
 def analyses_of(results: Results) -> pl.DataFrame:
-    table = results.table("rankings") if results.command == "compare" else results.estimates
+    """The tasks and their protocols."""
+    source = {"compare": "rankings", "run": "estimates", "infer": "estimates"}
+    table = require(getattr(results, source.get(results.command, "performance")), "tasks")
     return table.select("task", "protocol").unique(maintain_order=True)
 
 

@@ -9,6 +9,7 @@ from rqstats.results.results import Results
 from rqstats.stats.flips import enumerates
 from rqstats.words.comparison import comparisons
 from rqstats.words.phrases import listed
+from rqstats.words.transfers import moves
 
 CITATION = (
     "Xiuyi Qin, A Task-Based Framework for Evaluating Raman Spectral Quality Measures, "
@@ -28,8 +29,64 @@ _MODELS = {
 
 
 def methods_paragraph(results: Results) -> str:
-    return " ".join(
-        _sentences(results) if results.command != "compare" else _of_comparison(results)
+    """In the past tense, ready to paste."""
+    writers = {
+        "compare": _of_comparison,
+        "fit": _of_fit,
+        "predict": _of_predict,
+        "transfer": _of_transfer,
+    }
+    return " ".join(writers.get(results.command, _sentences)(results))
+
+
+def _of_fit(results: Results) -> Iterator[str]:
+    manifest, settings = results.manifest, results.manifest["settings"]
+    [task] = manifest["study"]["tasks"]
+    yield f"The task {task['name']} was validated with rqstats {manifest['versions']['rqstats']}."
+    yield from _of_task(task)
+    if settings["to"]:
+        yield f"The model was moved to {settings['to']} by {settings['remedy']}, and tested there."
+    yield (
+        f"The setting that the splits chose most often ({manifest['model']['setting']}) was fitted "
+        f"on all spectra. Test spectra were also predicted under "
+        f"{len(manifest['study']['perturbations'])} kinds of damage at five strengths."
+    )
+    signs = "Hotelling's T², the apparent shift and the octave energies of the PCA residual"
+    if task["kind"] == "regression":
+        yield (
+            f"Their squared errors were regressed on {signs}, to give each new spectrum its own "
+            f"{100 * settings['level']:g}% prediction interval."
+        )
+    else:
+        yield f"The chance of a right class was regressed on the decision margin, {signs}."
+
+
+def _of_predict(results: Results) -> Iterator[str]:
+    manifest = results.manifest
+    [task] = manifest["study"]["tasks"]
+    yield (
+        f"The spectra were predicted with rqstats {manifest['versions']['rqstats']}, by the kept "
+        f"model of the task {task['name']} (SHA-256 {manifest['inputs']['model.npz'][:12]}…), "
+        "which gave each a status from signs that it had learned under simulated damage."
+    )
+
+
+def _of_transfer(results: Results) -> Iterator[str]:
+    manifest = results.manifest
+    yield f"Calibration transfer was tested with rqstats {manifest['versions']['rqstats']}."
+    for move in moves(results):
+        task, facts = move.task, move.facts
+        model = _MODELS.get(task["model"], task["model"])
+        yield (
+            f"For {listed(task['target'])}, {model} with the steps {task['preprocess']} was fitted "
+            f"on {listed(facts['homes'])} and tested on {facts['clusters']:,} clusters in "
+            f"{facts['setup']}, from {facts['range'][0]:.6g} to {facts['range'][1]:.6g} cm⁻¹."
+        )
+    yield (
+        "A sample kept its fold in every setup. Standards were picked among the training samples "
+        "by the method of Kennard and Stone, and remedies were chosen on the new setup's "
+        "validation spectra. Gains were tested by sign flips of clusters, with Holm's adjustment "
+        "within each setup."
     )
 
 
@@ -111,6 +168,10 @@ def _of_task(task: dict[str, Any]) -> Iterator[str]:
         yield f"The spectra {listed(task['exclude'])} had been excluded."
     if task.get("preprocess", "[]") != "[]":
         yield f"The model began with the steps {task['preprocess']}, fitted on train spectra."
+    if task.get("home"):
+        yield f"The model's home was {listed(task['home'])}."
+    if task.get("harden"):
+        yield "It was hardened with four damaged copies of each train and validation spectrum."
     model = task["model"]
     model = f"the user's model {model}" if task.get("own_model") else _MODELS.get(model, model)
     apart = task.get("group") or task["cluster"]

@@ -14,6 +14,8 @@ from rqstats.words import answers as words
 from rqstats.words.advice import evidence
 from rqstats.words.measures import LEGEND, measure_answer, measure_listing, paper_listing
 
+_TEMPLATES = {"infer": "measures.html", "run": "measures.html", "compare": "methods.html"}
+
 
 def render(results: Results, figures: Path) -> str:
     environment = Environment(
@@ -25,7 +27,7 @@ def render(results: Results, figures: Path) -> str:
     manifest = results.manifest
     analyses = evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
-    template = "measures.html" if results.command != "compare" else "methods.html"
+    template = _TEMPLATES.get(results.command, f"{results.command}.html")
     page = environment.get_template(template).render(
         answers=words.answers(results),
         main=[measure_listing(analysis) for analysis in analyses if not analysis.is_control],
@@ -39,6 +41,7 @@ def render(results: Results, figures: Path) -> str:
         listings=words.listings(results),
         legend=words.legend(results),
         measure_legend=LEGEND,
+        manifest=manifest,
         warnings=manifest["warnings"],
         methods=methods_paragraph(results),
         settings={

@@ -1,0 +1,96 @@
+"""Figures of a kept model's validation, and of the new spectra that it flags."""
+
+import polars as pl
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from rqstats.plot import style
+from rqstats.plot.style import GREY, SERIES, text
+from rqstats.results.results import Results
+from rqstats.words.comparison import Scale
+
+WAVENUMBER = "Raman shift (cm$^{-1}$)"
+_SHARES = {"covered": SERIES[0][0], "ok": SERIES[2][0], "missed": "#D55E00"}
+
+
+@style.styled
+def residuals(results: Results) -> Figure:
+    """Predicted less observed, against observed."""
+    rows = style.require(results.test_predictions, "predictions").drop_nulls("observed")
+    targets = style.require(rows, "residuals").partition_by("target", as_dict=True)
+    figure, all_axes = style.panels(len(targets), 2 if len(targets) == 4 else 3, 2.4)
+    for axes, ((target,), part) in zip(all_axes, targets.items(), strict=True):
+        misses = part["predicted"] - part["observed"]
+        axes.scatter(part["observed"], misses, s=8, alpha=0.4, lw=0, rasterized=True)
+        axes.axhline(0, color=GREY, lw=0.8)
+        axes.set(title=text(target), xlabel="Observed", ylabel="Predicted less observed")
+    return figure
+
+
+@style.styled
+def coefficients(results: Results) -> Figure:
+    """Each target's coefficients along the axis."""
+    rows = style.require(results.coefficients, "coefficients").drop_nulls("wavenumber")
+    targets = rows.partition_by("target", as_dict=True)
+    figure, all_axes = style.panels(len(targets), 1, 1.4, sharex=True)
+    figure.set_figwidth(style.WIDTH)
+    for axes, ((target,), part) in zip(all_axes, targets.items(), strict=True):
+        axes.axhline(0, color=GREY, lw=0.5)
+        axes.plot(part["wavenumber"], part["coefficient"], color=SERIES[0][0], lw=0.7)
+        axes.set_ylabel(text(target, 16))
+    all_axes[-1].set_xlabel(WAVENUMBER)
+    return figure
+
+
+@style.styled
+def learning_curve(results: Results) -> Figure:
+    """The error against the number of train groups."""
+    rows = style.require(results.learning_curve, "learning curve")
+    [task] = results.manifest["study"]["tasks"]
+    scale = Scale.of(task, rows["error"][-1], rows["error"][-1])
+    figure, [axes] = style.panels(1, 1, 2.4)
+    value, low, high = (
+        scale.value(rows[name].to_numpy()) for name in ("error", "error_low", "error_high")
+    )
+    axes.vlines(rows["groups"], low, high, color=SERIES[0][0])
+    axes.plot(rows["groups"], value, color=SERIES[0][0], marker="o")
+    axes.set(xlabel="Samples fitted on", ylabel=scale.heading, xticks=rows["groups"])
+    return figure
+
+
+@style.styled
+def reliability(results: Results) -> Figure:
+    """The shares that are covered, `ok` and missed, against the strength of each damage."""
+    rows = style.require(results.reliability, "trial").drop_nulls("perturbation")
+    kinds = rows.partition_by("perturbation", as_dict=True)
+    shares = {name: colour for name, colour in _SHARES.items() if rows[name].count()}
+    figure, all_axes = style.panels(len(kinds), 4, 1.8, sharey=True)
+    for axes, ((kind,), part) in zip(all_axes, kinds.items(), strict=True):
+        for name, colour in shares.items():
+            axes.plot(part["strength"], part[name], color=colour, marker="o", ms=3)
+        axes.set(title=text(kind), xlabel=text(part["unit"][0]), xscale="log", ylim=(-0.04, 1.04))
+        ticks = part["strength"].gather_every(2)
+        axes.set_xticks(ticks, [f"{strength:.2g}" for strength in ticks])
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    style.legend(figure, [(name, {"color": colour}) for name, colour in shares.items()])
+    return figure
+
+
+@style.styled
+def flagged(results: Results) -> Figure:
+    """The first spectra that are not `ok`, as the model sees them, over the familiar range."""
+    curves = style.require(results.example_spectra, "spectra")
+    low, high = (curves.filter(method=f"familiar_{end}") for end in ("low", "high"))
+    spectra = style.require(curves.filter(pl.col("method") == "flagged"), "flagged spectra")
+    statuses = dict(results.table("new_predictions")["spectrum_id", "status"].rows())
+    by_id = spectra.partition_by("spectrum_id", as_dict=True)
+    figure, all_axes = style.panels(len(by_id), 3 if len(by_id) > 4 else 2, 1.9)
+    for axes, ((name,), part) in zip(all_axes, by_id.items(), strict=True):
+        axes.fill_between(
+            low["wavenumber"], low["intensity"], high["intensity"], color="#bbb", lw=0
+        )
+        axes.plot(part["wavenumber"], part["intensity"], color="#D55E00", lw=0.6)
+        axes.set_title(f"{text(name, 38)}\n{statuses[name]}", fontsize=8)
+    figure.supxlabel(WAVENUMBER, fontsize=9)
+    return figure
