@@ -12,11 +12,22 @@ from pydantic import Field, StrictBool, create_model, model_validator
 
 from rqstats.ci.expectations import Checked, Expectation
 from rqstats.commands.compare import compare
+from rqstats.commands.fit import fit
 from rqstats.commands.infer import infer, read_harms
+from rqstats.commands.predict import predict
 from rqstats.commands.run import check_run, run
+from rqstats.commands.transfer import transfer
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
-from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
+from rqstats.core.options import (
+    CompareOptions,
+    FitOptions,
+    InferOptions,
+    ReadOptions,
+    RunOptions,
+    TransferOptions,
+    options_of,
+)
 from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
 from rqstats.io.replacing import check_not_read, check_replaceable
@@ -26,21 +37,31 @@ from rqstats.results.folder import KIND, altered, read_folder, read_manifest
 from rqstats.results.results import Results
 from rqstats.schemas.result_tables import STUDY_TABLES
 from rqstats.study.candidates import check_compare
+from rqstats.study.keeping import check_fit
+from rqstats.study.setups import check_transfer
 
 # By the key that names a job's input: its options, what checks the input, and what computes.
 _KINDS: dict[str, tuple[Any, Callable[..., Any], Callable[..., Results]]] = {
     "observations": (InferOptions, read_harms, infer),
     "study": (RunOptions, check_run, run),
     "compare": (CompareOptions, check_compare, compare),
+    "fit": (FitOptions, check_fit, fit),
+    "transfer": (TransferOptions, check_transfer, transfer),
+    "predict": (ReadOptions, lambda *_: None, predict),  # an earlier job may yet make its model
 }
 _MADE_BY = {
-    "performance": ["study", "compare"],
+    "performance": ["study", "compare", "fit", "predict", "transfer"],
+    "reliability": ["fit", "predict"],
+    "transfers": ["transfer"],
     "tolerances": ["study"],
     **{name: ["compare"] for name in ("rankings", "choices")},
 }
 _OUTDATED = ".outdated"
 _OPTIONS: dict[str, Any] = {
-    name: (Annotated[option.type, Field(strict=True)], option.default)
+    name: (
+        Annotated[str | None if option.type is Any else option.type, Field(strict=True)],
+        option.default,
+    )
     for model, _, _ in _KINDS.values()
     for name, option in options_of(model).items()
     if name != "cache"  # the batch's own
@@ -52,6 +73,10 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
     observations: Name | None = None
     study: Name | None = None
     compare: Name | None = None
+    fit: Name | None = None
+    transfer: Name | None = None
+    predict: Name | None = None
+    model: Name | None = None
     expect: list[Expectation] = Field([])
     format: Literal["parquet", "csv"] = "parquet"
     report: StrictBool = False
@@ -59,7 +84,9 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         if sum(getattr(self, key) is not None for key in _KINDS) != 1:
-            raise ValueError("give either `observations` or `study` or `compare`.")
+            raise ValueError(f"give either `{'` or `'.join(_KINDS)}`.")
+        if (self.model is None) != (self.predict is None):
+            raise ValueError("`predict` and `model`, the folder that `fit` wrote, go together.")
         model = _KINDS[self.kind][0]
         if foreign := [
             key
@@ -68,7 +95,9 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
         ]:
             raise ValueError(f"{quoted(sorted(foreign))} cannot go with `{self.kind}`. Remove it.")
         for expectation in self.expect:
-            if self.kind not in (kinds := _MADE_BY.get(expectation.source, [self.kind])):
+            if self.kind not in (
+                kinds := _MADE_BY.get(expectation.source, ["observations", "study", "compare"])
+            ):
                 raise ValueError(
                     f"{expectation.statistic!r} needs a job with `{'` or `'.join(kinds)}`."
                 )
@@ -113,7 +142,7 @@ class Batch:
         self.stored = {name: path.parent / name for name in named if name}
 
     def check_paths(self) -> None:
-        absent = {name: file for name, file in self.inputs.items() if not file.is_file()}
+        absent = {name: file for name, file in self.inputs.items() if not file.exists()}
         problems = [
             f"job {name!r}: there is no file {file}. Check the path."
             for name, file in absent.items()
@@ -137,7 +166,7 @@ class Batch:
         start = monotonic()
         source = self.inputs[job.name]
         try:
-            results = _KINDS[job.kind][2](source, **job.keywords(cache) | {"quiet": quiet})
+            results = _KINDS[job.kind][2](source, **self._keywords(job, cache) | {"quiet": quiet})
             results.manifest["batch"] = self.path.name
             checked = tuple(
                 expectation.check(results, self._stored(expectation)) for expectation in job.expect
@@ -147,8 +176,18 @@ class Batch:
             return _failed(job, str(error) or "Out of memory.", monotonic() - start)
         return Outcome(job.name, folder, monotonic() - start, expectations=checked)
 
+    def _keywords(self, job: Job, cache: Path | None) -> dict[str, Any]:
+        """Paths are relative to the batch file."""
+        keywords = job.keywords(cache)
+        if job.predict:
+            named = {key: getattr(job, key) for key in ("model", "labels", "axis")}
+            keywords |= {key: self.path.parent / str(name) for key, name in named.items() if name}
+        return keywords
+
     def _stored(self, expectation: Expectation) -> Results | None:
-        tables = {expectation.source, "performance", "rankings"} & set(STUDY_TABLES)
+        tables = {expectation.source, "performance", "rankings", "new_predictions"} & set(
+            STUDY_TABLES
+        )
         folder = self.stored.get(expectation.no_worse_than or "")
         return Results(*read_folder(folder, tables)) if folder else None
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
+from rqstats.ci.rows import is_at_chance, table_of, with_least
 from rqstats.core.arrays import Row
 from rqstats.core.errors import quoted, suggest
 from rqstats.core.names import round_alpha
@@ -25,13 +26,26 @@ _TABLE_OF = {
     "error": "rankings",
     "improvement": "rankings",
     "regret": "choices",
+    **dict.fromkeys(("ok", "covered", "missed"), "reliability"),
 }
 _OTHER_TABLES = ("contrasts", "interactions", "protocol_effects", "responses")
-_PICKS = ("task", "protocol", "measure", "method", "chooser", "target", "perturbation", "alpha")
+_PICKS = (
+    "task",
+    "protocol",
+    "measure",
+    "method",
+    "chooser",
+    "target",
+    "perturbation",
+    "alpha",
+    "setup",
+    "remedy",
+    "standards",
+)
 _NEEDED = {"rankings": "method", "choices": "chooser"} | dict.fromkeys(
     ("verdicts", "estimates", "contrasts", "interactions"), "measure"
 )
-_LOWER_IS_BETTER = ("ag", "ag_corrected", "rmse", "bias", "error", "regret")
+_LOWER_IS_BETTER = ("ag", "ag_corrected", "rmse", "bias", "error", "regret", "missed")
 _ROUNDING = 1e-9
 
 
@@ -65,6 +79,9 @@ class Expectation(Settings):
     chooser: Name | None = None
     target: Name | None = None
     perturbation: Name | None = None
+    setup: Name | None = None
+    remedy: Name | None = None
+    standards: Annotated[int, Field(ge=0)] | None = None
     alpha: Annotated[float, Field(ge=0), AfterValidator(round_alpha)] | None = None
     min: float | None = None
     max: float | None = None
@@ -108,13 +125,16 @@ class Expectation(Settings):
 
     @property
     def source(self) -> str:
+        """The table that it is about."""
+        if self.remedy and self.statistic in ("error", "improvement"):
+            return "transfers"
         return self.table or _TABLE_OF.get(self.statistic or "", "verdicts")
 
     @property
     def _column(self) -> str:
         if self.source == "verdicts":
             return "verdict" if self.verdict else "advice"
-        return str(self.statistic) if self.source in ("rankings", "choices") else "estimate"
+        return "estimate" if "estimate" in dtypes(self.source) else str(self.statistic)
 
     def __str__(self) -> str:
         wanted = {
@@ -150,7 +170,7 @@ class Expectation(Settings):
         return Checked(str(self), tuple(found), tuple(failures))
 
     def _rows(self, results: Results) -> dict[tuple[Any, ...], Row]:
-        table = getattr(results, self.source)
+        table = table_of(results, self.source)
         columns = dtypes(self.source)
         if table is None:
             return {}
@@ -161,15 +181,15 @@ class Expectation(Settings):
             picks |= {"among": "all" if self.chooser == "task" else "restoring"}
         given = self.model_dump(include={*_PICKS, "statistic"}, exclude_none=True)
         picks |= {"chooser": None} | given
-        of_a_run = self.source == "performance" and results.command != "compare"
-        if of_a_run and not (self.perturbation or self.alpha):
+        by_damage = self.source in ("performance", "reliability") and results.command != "compare"
+        if by_damage and not (self.perturbation or self.alpha):
             picks |= {"perturbation": None, "protocol": "fixed"}  # clean, in either protocol
-        matches = [pl.col(name).eq_missing(picks[name]) for name in picks.keys() & columns]
+        matches = [pl.col(name).eq_missing(picks[name]) for name in picks.keys() & table.columns]
         rows = table.filter(True, *matches)
         key = [*primary_key(self.source), *{"tolerance", "reference"} & set(columns)]
         return {
-            tuple(map(row.get, key)): _with_least(row, results)
-            | {"meaningless": self._needs_a_model(row) and _is_at_chance(row, results)}
+            tuple(map(row.get, key)): with_least(row, results)
+            | {"meaningless": self._needs_a_model(row) and is_at_chance(row, results)}
             for row in rows.to_dicts()
         }
 
@@ -177,7 +197,10 @@ class Expectation(Settings):
         """Errors, a measure's own response and the advice still mean something at chance."""
         of_a_measure = self.source == "responses" and row["measure"]
         return not (
-            of_a_measure or self.advice or self.source == "performance" or self.statistic == "error"
+            of_a_measure
+            or self.advice
+            or self.source in ("performance", "reliability")
+            or self.statistic == "error"
         )
 
     def _shown(self, row: Row | None) -> str:
@@ -223,12 +246,12 @@ class Expectation(Settings):
     def _interval(self, row: Row) -> tuple[float, float]:
         """The ends of the estimate's interval; NaN meets no bound."""
         prefix = "error" if self.statistic == "error" else "conf"
-        low = row[f"{prefix}_low"]
-        high = row[f"{prefix}_high"]
+        low = row.get(f"{prefix}_low")
+        high = row.get(f"{prefix}_high")
         if self.source == "tolerances" and (low is not None or "least" in row):
             # A missing end lies beyond the strongest damage tried.
             return row["least"] if low is None else low, math.inf if high is None else high
-        return (math.nan, math.nan) if None in (low, high) else (low, high)
+        return (math.nan, math.nan) if low is None or high is None else (low, high)
 
     def _range(self, row: Row) -> tuple[float, float]:
         """Where the estimate lies; NaN meets no bound."""
@@ -236,20 +259,3 @@ class Expectation(Settings):
         if row.get("status") == "below_range" and row["conf_high"] is not None:
             return 0, row["conf_high"]
         return (row["least"], math.inf) if "least" in row else (value, value)
-
-
-def _is_at_chance(row: Row, results: Results) -> bool:
-    if results.command != "compare":
-        return row["task"] in results.manifest["at_chance"]
-    return any(
-        facts["at_chance"] and facts["task"] == row["task"] and facts["protocol"] == row["protocol"]
-        for facts in results.manifest["comparisons"]
-    )
-
-
-def _with_least(row: Row, results: Results) -> Row:
-    """A tolerance that was not reached is known to lie above the strongest damage tried."""
-    if row.get("status") != "above_range" or row["measure"] or results.performance is None:
-        return row
-    tried = results.performance.filter(task=row["task"], perturbation=row["perturbation"])
-    return row | {"least": tried["strength"].max()}

@@ -9,7 +9,7 @@ from rqstats.commands.infer import read_harms
 from rqstats.commands.run import check_run
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, refuse
-from rqstats.core.options import CompareOptions, InferOptions, RunOptions
+from rqstats.core.options import CompareOptions, InferOptions, RunOptions, TransferOptions
 from rqstats.io.files import on_disk
 from rqstats.io.settings import read_toml
 from rqstats.io.spectra_table import checked_spectra
@@ -18,6 +18,7 @@ from rqstats.results.folder import altered
 from rqstats.results.results import read_results
 from rqstats.schemas.tables import SCHEMAS, checked, dtypes, required
 from rqstats.study.candidates import check_compare
+from rqstats.study.setups import check_transfer
 
 
 def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
@@ -39,6 +40,8 @@ def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
             task.replicates or task.clean for task in file.task
         ):
             check_compare(path, CompareOptions(reference=options.reference), reporter)
+        if any(task.setup for task in file.task):
+            check_transfer(path, TransferOptions(), reporter)
         return f"a study of {count(len(study.tasks), 'task')}"
     if suffix in TYPED_SUFFIXES:
         frame = read_typed(on_disk(path))
