@@ -9,7 +9,8 @@
 #' @param ... The command's options, with `_` for `-`: `reference = "mae"`, `draws = 500`,
 #'   `tune = TRUE`, `column = c(cluster = "patient")`, `plugin = "mine.py"`.
 #' @param output The result folder. By default, a temporary one.
-#' @return The results, as from [read_rqstats()].
+#' @return The results, as from [read_rqstats()]. Those of `rq_fit()` hold the model, for
+#'   [predict.rqstats_results()].
 #' @examplesIf nzchar(Sys.which("rqstats"))
 #' harms <- expand.grid(
 #'   cluster = 1:12, perturbation = c("noise", "shift"), alpha = 1:3, measure = c("mse", "mine")
@@ -41,6 +42,18 @@ rq_run <- function(study, ..., output = tempfile("rqstats")) {
 #' @export
 rq_compare <- function(study, ..., output = tempfile("rqstats")) {
   run_study("compare", study, output, list(...))
+}
+
+#' @rdname rq_infer
+#' @export
+rq_fit <- function(study, ..., output = tempfile("rqstats")) {
+  run_study("fit", study, output, list(...))
+}
+
+#' @rdname rq_infer
+#' @export
+rq_transfer <- function(study, ..., output = tempfile("rqstats")) {
+  run_study("transfer", study, output, list(...))
 }
 
 run_study <- function(verb, study, output, options) {
@@ -75,7 +88,7 @@ as_flags <- function(options) {
   }, names(options), options))
 }
 
-run_command <- function(verb, input, output, options) {
+run_command <- function(verb, input, output, options, spectra = character()) {
   command <- Sys.which(path.expand(getOption("rqstats.command", "rqstats")))
   if (!nzchar(command)) {
     abort(
@@ -89,7 +102,7 @@ run_command <- function(verb, input, output, options) {
   output <- path.expand(output)
   failed <- FALSE
   done <- processx::run(
-    command, c(verb, as_flags(c(options, output = output)), "--", path.expand(input)),
+    command, c(verb, as_flags(c(options, output = output)), "--", path.expand(c(input, spectra))),
     error_on_status = FALSE, encoding = "UTF-8", env = c("current", PYTHONIOENCODING = "utf-8"),
     stderr_line_callback = function(line, ...) {
       failed <<- failed || grepl("^(Error|Usage): ", line)

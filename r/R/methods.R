@@ -14,16 +14,25 @@ main_rows <- function(table) table[table$grid == "native" & table$scope == "all"
 
 is_comparison <- function(x) identical(attr(x, "manifest")$command, "compare")
 
+default_table <- function(x) {
+  switch(
+    toString(attr(x, "manifest")$command),
+    compare = "rankings", transfer = "transfers", fit = "performance", predict = "new_predictions",
+    "contrasts"
+  )
+}
+
 # Each table's column for broom's `term`, and for its `estimate`.
 tidy_columns <- list(
   contrasts = "measure", estimates = "measure", interactions = "measure",
   protocol_effects = "perturbation", performance = "statistic", tolerances = "perturbation",
   rankings = c("method", "improvement"), choices = c("chooser", "regret"),
-  tuned_weights = c("band", "weight")
+  tuned_weights = c("band", "weight"), transfers = c("remedy", "improvement"),
+  new_predictions = c("target", "predicted")
 )
 
 chosen_table <- function(x, table, known) {
-  if (is.null(table)) table <- if (is_comparison(x)) "rankings" else "contrasts"
+  if (is.null(table)) table <- default_table(x)
   table <- match.arg(table, known)
   if (is.null(x[[table]])) {
     abort("These results have no table ", table, ". They have: ", toString(names(x)), ".")
@@ -41,8 +50,9 @@ chosen_table <- function(x, table, known) {
 #' @param x,object Results, from [rq_infer()], [rq_run()], [rq_compare()] or [read_rqstats()].
 #' @param table `"contrasts"`, `"performance"`, `"tolerances"`, `"tuned_weights"`, `"rankings"` or
 #'   `"choices"`; for `tidy()` also `"estimates"`, `"interactions"` or `"protocol_effects"`. The
-#'   default is `"rankings"` for a comparison, and otherwise `"contrasts"`. The `estimate` of
-#'   rankings is the improvement on `none`, and that of choices the regret.
+#'   default is the command's main table, which may also be `"transfers"` or `"new_predictions"`.
+#'   The `estimate` of rankings and transfers is the improvement on `none`, and that of choices the
+#'   regret.
 #' @param statistics The statistics to plot, of `ag`, `oc`, `ag_corrected` and `r2_holdout`.
 #' @param ... Not used.
 #' @return `tidy()` and `glance()` return a tibble, `summary()` a list of tibbles, and `autoplot()`
@@ -71,6 +81,8 @@ summary.rqstats_results <- function(object, ...) {
     tolerances = object[["tolerances"]][is.na(object[["tolerances"]]$measure), ],
     rankings = if (is_comparison(object)) object$rankings[order(object$rankings$error), ],
     choices = object[["choices"]], tuned_weights = object[["tuned_weights"]],
+    transfers = object[["transfers"]], learning_curve = object[["learning_curve"]],
+    new_predictions = object[["new_predictions"]],
     verdicts = if (!is_comparison(object)) main_rows(object$verdicts)
   )
   tables <- lapply(Filter(NROW, tables), function(table) {
@@ -111,12 +123,12 @@ tidy.rqstats_results <- function(x, table = NULL, ...) {
 glance.rqstats_results <- function(x, ...) {
   manifest <- attr(x, "manifest")
   verdicts <- main_rows(x$verdicts)
-  clustered <- if (is_comparison(x)) x$clusters else x$observations
+  clustered <- if (is.null(x[["clusters"]])) x$observations else x$clusters
   tibble::tibble(
     reference = manifest$settings$reference,
     n.tasks = length(unique(clustered$task)),
     n.measures = length(unique(x$estimates$measure)),
-    n.clusters = max(combination_ids(clustered[c("task", "cluster")])),
+    n.clusters = nrow(unique(clustered[c("task", "cluster")])),
     n.better = sum(startsWith(verdicts$verdict, "better")),
     n.worse = sum(startsWith(verdicts$verdict, "worse")),
     n.advised = if (is.null(verdicts$advice)) NA_integer_ else sum(verdicts$advice == "better"),
@@ -131,8 +143,14 @@ glance.rqstats_results <- function(x, ...) {
 #' @export
 autoplot.rqstats_results <- function(object, statistics = c("ag", "oc"), ..., table = NULL) {
   drawn <- c("contrasts", "performance", "tolerances", "rankings", "choices", "tuned_weights")
-  table <- chosen_table(object, table, drawn)
+  if (is.null(table) && default_table(object) %in% c("performance", "new_predictions")) {
+    return(plot_predictions(object))
+  }
+  table <- chosen_table(object, table, c(drawn, "transfers"))
   rows <- tidy(object, table)
+  if (table == "transfers") {
+    return(plot_transfers(rows))
+  }
   rows$protocol <- factor(rows$protocol, c("fixed", "adapted"))
   plot <- switch(
     table,

@@ -66,3 +66,31 @@ plot_weights <- function(rows) {
     by_task() +
     ggplot2::labs(x = "Width of features (cm-1)", y = "Weight")
 }
+
+plot_transfers <- function(rows) {
+  rows <- rows[!is.na(rows$error), ]
+  varies <- rows$standards %in% setdiff(rows$standards, c(0, NA))
+  ggplot2::ggplot(rows[varies, ], ggplot2::aes(.data$standards, .data$error, colour = .data$term)) +
+    ggplot2::geom_hline(
+      ggplot2::aes(yintercept = .data$error, linetype = .data$term), rows[!varies, ]
+    ) +
+    ggplot2::geom_line() +
+    ggplot2::geom_point() +
+    ggplot2::facet_wrap(~ task + setup, scales = "free") +
+    ggplot2::labs(x = "Standards", y = "Error", colour = NULL, linetype = NULL)
+}
+
+plot_predictions <- function(results) {
+  rows <- results[["test_predictions"]]
+  if (is.null(rows)) abort("These spectra have no known targets to plot against.")
+  plot <- if (anyNA(rows$observed)) {
+    ggplot2::ggplot(rows, ggplot2::aes(.data$observed_class, .data$predicted_class)) +
+      ggplot2::geom_count()
+  } else {
+    ggplot2::ggplot(rows, ggplot2::aes(.data$observed, .data$predicted)) +
+      ggplot2::geom_abline(colour = "grey60") +
+      ggplot2::geom_point(alpha = 0.4)
+  }
+  plot + ggplot2::facet_wrap(~target, scales = "free") +
+    ggplot2::labs(x = "Observed", y = "Predicted")
+}

@@ -6,10 +6,15 @@ inference_tables <- c(
 run_tables <- c(
   "rankings", "choices", "method_scores", "performance", "tolerances", "test_predictions",
   "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes", "suspects",
-  "stressed_predictions"
+  "stressed_predictions", "reliability", "coefficients", "learning_curve", "new_predictions",
+  "transfers", "standards"
 )
 # What an earlier format, or another command, may lack.
-later_columns <- c(verdicts = "advice", example_spectra = "method", rankings = "stressed_error")
+later_columns <- list(
+  verdicts = "advice", example_spectra = c("method", "setup"), rankings = "stressed_error",
+  performance = "setup", clusters = "setup"
+)
+model_files <- c("manifest.json", "model.json", "model.npz")
 
 #' Read a result folder
 #'
@@ -17,7 +22,7 @@ later_columns <- c(verdicts = "advice", example_spectra = "method", rankings = "
 #' manifest. The table `perturbed` holds lists, and is left on disk; `arrow::read_parquet()` reads
 #' it.
 #'
-#' @param dir A folder that `rqstats infer`, `run` or `compare` wrote.
+#' @param dir A folder that rqstats wrote.
 #' @return A list of data frames, of class `rqstats_results`. Its attribute `manifest` holds the
 #'   settings, versions and warnings.
 #' @examplesIf nzchar(Sys.which("rqstats"))
@@ -44,13 +49,24 @@ read_rqstats <- function(dir) {
   tables <- Map(function(name) {
     path <- file.path(dir, paste0(name, ".parquet"))
     table <- reading(path, as.data.frame(nanoparquet::read_parquet(path)))
-    table <- checked_table(table, name, path, absent = setdiff(later_columns[name], names(table)))
+    table <- checked_table(table, name, path, setdiff(later_columns[[name]], names(table)))
     if (!identical(cli::hash_file_sha256(path.expand(path)), manifest$files[[basename(path)]])) {
       abort(path, " has changed: its digest is not the manifest's. Restore it, or run again.")
     }
     table
   }, c(inference_tables, stored))
-  structure(tables, manifest = manifest, class = "rqstats_results")
+  model <- read_model(dir, manifest)
+  structure(tables, manifest = manifest, model = model, class = "rqstats_results")
+}
+
+# As bytes, so that saveRDS() keeps the model after its folder has gone.
+read_model <- function(dir, manifest) {
+  if (identical(manifest$command, "fit")) {
+    Map(function(name) {
+      path <- file.path(dir, name)
+      reading(path, readBin(path, "raw", file.size(path)))
+    }, model_files)
+  }
 }
 
 # From format 3, its second line holds the digest of the others.

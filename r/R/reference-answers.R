@@ -127,11 +127,26 @@ comparison_tables <- function(sets, candidates, stressed, targets, clusters, p_o
   ))
 }
 
+# Choosers and `own` are each tested against `none` alone, outside the Holm family.
+transfer_rows <- function(sets, remedies, targets, p_of) {
+  names(sets) <- vapply(sets, function(rows) rows$method[1], "")
+  family <- paste("remedies", remedies$task[1], remedies$setup[1], sep = ":")
+  ranked <- function(rows) {
+    scores <- sapply(sets[intersect(rows$method, names(sets))], cluster_scores, targets)
+    ranking_rows(rows, scores, targets$kind[1] == "regression", p_of, family)
+  }
+  apart <- remedies$remedy %in% c("chosen", "own")
+  others <- stack_rows(which(apart), function(row) ranked(remedies[c(1, row), ])[2, ])
+  others[c("p_holm", "holm_size", "holm_family")] <- NA
+  others$p_value[others$status != "ok"] <- NA
+  rbind(ranked(remedies[!apart, ]), others)
+}
+
 task_answers <- function(given, p_for) {
   rows <- given$predictions
   clusters <- sorted_levels(rows$cluster)
   rows$cluster <- match(rows$cluster, clusters)
-  key <- c("task", "protocol", "method", "chooser", "perturbation", "alpha")
+  key <- c("task", "setup", "protocol", "method", "chooser", "perturbation", "alpha")
   sets <- split(rows, combination_ids(rows[key]))
   classes <- sorted_levels(c(rows$observed_class, rows$predicted_class, given$classes$target))
   kind <- given$targets$kind[1]
@@ -152,15 +167,22 @@ task_answers <- function(given, p_for) {
     )
     for (name in names(found)) tables[[name]] <- rbind(tables[[name]], found[[name]])
   }
+  if (length(given[["remedies"]])) {
+    tables$transfers <- transfer_rows(sets, given$remedies, given$targets, p_for(length(clusters)))
+  }
   tables
 }
 
 # `given` has the `predictions`, each task's `targets` and `classes`, and for a comparison its
-# `candidates` and `stressed` predictions.
+# `candidates` and `stressed` predictions. A transfer has `remedies`, and each setup stands alone.
 answer_tables <- function(given, flips, flip) {
   p_for <- function(clusters) flipper(clusters, flips, flip)
-  by_task <- lapply(unique(given$targets$task), function(task) {
-    task_answers(lapply(given, function(table) table[table$task == task, ]), p_for)
-  })
+  keys <- unique(given$predictions[c("task", "setup")])
+  by_task <- Map(function(task, setup) {
+    task_answers(lapply(given, function(table) {
+      in_setup <- if (is.null(table[["setup"]])) TRUE else table$setup %in% setup
+      table[table$task == task & in_setup, ]
+    }), p_for)
+  }, keys$task, keys$setup, USE.NAMES = FALSE)
   Map(function(name) stack_rows(by_task, function(one) one[[name]]), names(by_task[[1]]))
 }

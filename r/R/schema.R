@@ -51,7 +51,7 @@ checked_table <- function(table, name, source, absent = NULL) {
   problems <- lapply(schema$fields, function(one) field_problems(table[[one$name]], one))
   refuse(source, unlist(problems))
   for (key in schema$uniqueKeys) {
-    repeated <- which(duplicated(combination_ids(table[unlist(key)])))
+    repeated <- which(duplicated(combination_ids(table[setdiff(unlist(key), absent)])))
     refuse(source, if (length(repeated)) paste0("row ", first_few(repeated), " is a duplicate."))
   }
   for (field in schema$fields) {

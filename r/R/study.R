@@ -1,10 +1,12 @@
 study_keys <- c(
   "alphas", "strengths", "perturbations", "measures", "controls", "perturbation_seed", "protocols"
 )
+transfer_keys <- c("standards", "remedies")
 
 #' A study from R objects
 #'
-#' Describes one task, for [rq_run()] or [rq_compare()]. No number is rounded on its way.
+#' Describes one task, for [rq_compare()], [rq_fit()], [rq_transfer()] or [rq_run()]. No number is
+#' rounded on its way.
 #'
 #' @param spectra A numeric matrix with a spectrum in each row, or a hyperSpec object.
 #' @param labels A data frame with a row for each spectrum. Rows are matched by its column
@@ -15,7 +17,8 @@ study_keys <- c(
 #' @param ... Other keys of the task or of the study file, such as `cluster = "patient"`,
 #'   `model = "lda"`, `preprocess = list("despike", list(step = "arpls", lam = 1e5))` or
 #'   `strengths = list(shift = c(1, 2))`. For a comparison, also `replicates`, `clean` (a matrix)
-#'   or `damage = list(perturbation = "independent_noise", alpha = 0.1)`.
+#'   or `damage = list(perturbation = "independent_noise", alpha = 0.1)`. For a transfer, also
+#'   `setup`, `home`, `standards` and `remedies`.
 #' @param wavenumber The axis, in cm-1. By default, the matrix's column names.
 #' @param methods For [rq_compare()], a named list: each method's steps, or a matrix of the spectra
 #'   after it. By default, forty standard methods are compared.
@@ -50,7 +53,8 @@ rq_study <- function(spectra, labels = NULL, kind, target, ..., wavenumber = NUL
   structure(class = "rqstats_study", c(
     keys[names(keys) %in% study_keys],
     list(
-      task = list(c(task, keys[!names(keys) %in% c(study_keys, "damage")])),
+      task = list(c(task, keys[!names(keys) %in% c(study_keys, "damage", transfer_keys)])),
+      transfer = keys[names(keys) %in% transfer_keys],
       compare = keys[names(keys) == "damage"], method = unname(methods)
     )
   ))
@@ -71,11 +75,8 @@ is_spectra <- function(x) inherits(x, "hyperSpec") || is.matrix(x) || is.data.fr
 
 spectra_table <- function(spectra, labels, wavenumber) {
   if (inherits(spectra, "hyperSpec")) {
-    if (grepl("\\bnm\\b", toString(spectra@label[[".wavelength"]]))) {
-      abort("The hyperSpec object's axis is in nm. Convert it to Raman shift, in cm-1.")
-    }
+    if (is.null(wavenumber)) wavenumber <- raman_axis(spectra)
     if (is.null(labels)) labels <- spectra@data[names(spectra@data) != "spc"]
-    wavenumber <- spectra@wavelength
     spectra <- unclass(spectra@data[["spc"]])
   }
   if (is.data.frame(spectra)) spectra <- as.matrix(spectra)
@@ -100,6 +101,21 @@ spectra_table <- function(spectra, labels, wavenumber) {
   table$wavenumber <- rep(list(as.double(wavenumber)), nrow(table))
   table$intensity <- lapply(seq_len(nrow(table)), function(row) as.double(spectra[row, ]))
   table
+}
+
+# An axis without a label is taken as it is.
+raman_axis <- function(spectra) {
+  label <- toString(spectra@label[[".wavelength"]])
+  says <- function(pattern) grepl(pattern, label, ignore.case = TRUE)
+  other_unit <- says("\\b(nm|um|mu|m?eV|[TG]Hz|px)\\b|pixel|micro|[\u00b5\u03bc]")
+  is_shift <- says("cm") || says("shift|wavenumber|tilde") || !nzchar(label)
+  if (other_unit || !is_shift || min(spectra@wavelength) > 7000) {
+    abort(
+      "The hyperSpec object's axis is in ", printable(label), ", from ", min(spectra@wavelength),
+      ". Convert it to Raman shift in cm-1, or give that as `wavenumber`."
+    )
+  }
+  spectra@wavelength
 }
 
 matched_labels <- function(labels, ids) {
@@ -128,7 +144,7 @@ write_study <- function(study, folder, verb) {
       name <- paste0(key, "-", files, ".rds")
       saveRDS(x, file.path(folder, name), compress = FALSE)
       toml_text(name)
-    } else if (!is.null(names(x)) && (is.list(x) || key %in% c("task_grid", "strengths"))) {
+    } else if (!is.null(names(x)) && (is.list(x) || key %in% c("task_grid", "strengths", "harden"))) {
       paste0("{", toString(entries(as.list(x))), "}")
     } else if (is.list(x) || length(x) != 1) {
       paste0("[", toString(vapply(unname(as.list(x)), value, "")), "]")

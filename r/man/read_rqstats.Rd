@@ -7,7 +7,7 @@
 read_rqstats(dir)
 }
 \arguments{
-\item{dir}{A folder that \verb{rqstats infer}, \code{run} or \code{compare} wrote.}
+\item{dir}{A folder that rqstats wrote.}
 }
 \value{
 A list of data frames, of class \code{rqstats_results}. Its attribute \code{manifest} holds the

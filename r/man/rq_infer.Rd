@@ -4,6 +4,8 @@
 \alias{rq_infer}
 \alias{rq_run}
 \alias{rq_compare}
+\alias{rq_fit}
+\alias{rq_transfer}
 \title{Run rqstats from R}
 \usage{
 rq_infer(data, ..., output = tempfile("rqstats"))
@@ -11,6 +13,10 @@ rq_infer(data, ..., output = tempfile("rqstats"))
 rq_run(study, ..., output = tempfile("rqstats"))
 
 rq_compare(study, ..., output = tempfile("rqstats"))
+
+rq_fit(study, ..., output = tempfile("rqstats"))
+
+rq_transfer(study, ..., output = tempfile("rqstats"))
 }
 \arguments{
 \item{data}{A harm table, as a data frame or a file's path.}
@@ -23,7 +29,8 @@ rq_compare(study, ..., output = tempfile("rqstats"))
 \item{study}{A study from \code{\link[=rq_study]{rq_study()}}, or the path of a study file.}
 }
 \value{
-The results, as from \code{\link[=read_rqstats]{read_rqstats()}}.
+The results, as from \code{\link[=read_rqstats]{read_rqstats()}}. Those of \code{rq_fit()} hold the model, for
+\code{\link[=predict.rqstats_results]{predict.rqstats_results()}}.
 }
 \description{
 These call the \code{rqstats} command, which must be on the \code{PATH} or named by

@@ -29,7 +29,8 @@ A hyperSpec object brings its own.}
 \item{...}{Other keys of the task or of the study file, such as \code{cluster = "patient"},
 \code{model = "lda"}, \code{preprocess = list("despike", list(step = "arpls", lam = 1e5))} or
 \code{strengths = list(shift = c(1, 2))}. For a comparison, also \code{replicates}, \code{clean} (a matrix)
-or \code{damage = list(perturbation = "independent_noise", alpha = 0.1)}.}
+or \code{damage = list(perturbation = "independent_noise", alpha = 0.1)}. For a transfer, also
+\code{setup}, \code{home}, \code{standards} and \code{remedies}.}
 
 \item{wavenumber}{The axis, in cm-1. By default, the matrix's column names.}
 
@@ -42,7 +43,8 @@ after it. By default, forty standard methods are compared.}
 A study, of class \code{rqstats_study}.
 }
 \description{
-Describes one task, for \code{\link[=rq_run]{rq_run()}} or \code{\link[=rq_compare]{rq_compare()}}. No number is rounded on its way.
+Describes one task, for \code{\link[=rq_compare]{rq_compare()}}, \code{\link[=rq_fit]{rq_fit()}}, \code{\link[=rq_transfer]{rq_transfer()}} or \code{\link[=rq_run]{rq_run()}}. No number is
+rounded on its way.
 }
 \examples{
 wavenumber <- seq(400, 700, by = 2)

@@ -26,8 +26,9 @@
 
 \item{table}{\code{"contrasts"}, \code{"performance"}, \code{"tolerances"}, \code{"tuned_weights"}, \code{"rankings"} or
 \code{"choices"}; for \code{tidy()} also \code{"estimates"}, \code{"interactions"} or \code{"protocol_effects"}. The
-default is \code{"rankings"} for a comparison, and otherwise \code{"contrasts"}. The \code{estimate} of
-rankings is the improvement on \code{none}, and that of choices the regret.}
+default is the command's main table, which may also be \code{"transfers"} or \code{"new_predictions"}.
+The \code{estimate} of rankings and transfers is the improvement on \code{none}, and that of choices the
+regret.}
 
 \item{statistics}{The statistics to plot, of \code{ag}, \code{oc}, \code{ag_corrected} and \code{r2_holdout}.}
 }

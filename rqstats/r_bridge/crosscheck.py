@@ -12,6 +12,7 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
+from rqstats.core.names import method_name
 from rqstats.core.options import Options
 from rqstats.core.parallel import start_workers
 from rqstats.inference.harms import finished_observations
@@ -27,7 +28,7 @@ TOLERANCE = 1e-9
 _QUICK_DRAWS, _QUICK_FLIPS = 50, 2_000
 _INTERVAL = ("conf_low", "conf_high")
 _RESAMPLED = (*_INTERVAL, "p_value", "p_holm", "in_best_set", "verdict", "caution", "advice")
-_ANSWERS = ("performance", "rankings", "method_scores")
+_ANSWERS = ("performance", "rankings", "method_scores", "transfers")
 _NOT_IN_R = ("strength", "unit", "steps", "restores", "recommended")
 _SUMMARY = ["quantity", "values", "largest_difference"]
 
@@ -84,7 +85,10 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         options = Options(
             **{key: results.manifest["settings"][key] for key in Options().settings()}
         )
-    observations = finished_observations(results.observations)
+    # Those of `fit` are for `infer` to analyse.
+    observations = finished_observations(
+        results.observations.head(0) if results.command == "fit" else results.observations
+    )
     full = options
     answers = [name for name in _ANSWERS if getattr(results, name) is not None]
     tables = {
@@ -136,6 +140,8 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
     clusters = results.clusters
     if rows is None or clusters is None:
         return {}
+    if "setup" not in clusters:  # an earlier format
+        clusters = clusters.with_columns(setup=pl.lit(None, pl.String))
     with blame("The manifest's tasks are damaged. Run the analysis again"):
         targets = [
             (task["name"], task["kind"], target, scale)
@@ -159,6 +165,12 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
         given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
     if results.command == "compare":
         given["candidates"] = results.table("rankings").select("task", "protocol", "method")
+    if results.transfers is not None:
+        remedies = results.transfers.select(
+            "task", "setup", "remedy", pl.col("standards").cast(float)
+        )
+        names = map(method_name, results.transfers["remedy", "standards"].rows())
+        given["remedies"] = remedies.with_columns(method=pl.Series(list(names)))
     if results.stressed_predictions is not None and results.stressed_predictions.height:
         stressed = results.stressed_predictions.join(clusters, ["task", "spectrum_id"])
         given["stressed"] = stressed.drop("spectrum_id", "split")
@@ -184,7 +196,8 @@ def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
     columns = primary_key(name)
     return {
         tuple(
-            f"{row[key]:.12g}" if isinstance(row[key], float) else row[key] for key in columns
+            f"{value:.12g}" if isinstance(value, float | int) else value
+            for value in map(row.get, columns)
         ): row
         for row in rows
     }

@@ -1,0 +1,56 @@
+#' Predict new spectra, and say of each whether to trust it
+#'
+#' @param object What [rq_fit()] returned, or [read_rqstats()] of a folder that `rqstats fit` wrote.
+#' @param newdata A numeric matrix with a spectrum in each row, one spectrum, a hyperSpec object,
+#'   the paths of files or folders, or a data frame. In a data frame the spectra are a matrix
+#'   column, or the columns that are named by their wavenumbers.
+#' @param wavenumber The axis, in cm-1. By default, the column names.
+#' @param ... Options of `rqstats predict`, such as `plugin = "mine.py"` or `laser_nm = 785`.
+#' @param output The result folder. By default, a temporary one.
+#' @return The table `new_predictions`, with a row for each spectrum and target. Its attribute
+#'   `results` has the whole folder, with any validation against known targets.
+#' @examplesIf nzchar(Sys.which("rqstats"))
+#' wavenumber <- seq(400, 700, by = 2)
+#' labels <- data.frame(sample = 1:40, amount = runif(40))
+#' spectra <- outer(labels$amount, dnorm(wavenumber, 520, 5)) + rnorm(40 * 151, 0.1, 0.001)
+#' colnames(spectra) <- wavenumber
+#' model <- rq_fit(rq_study(spectra, labels, "regression", "amount", cluster = "sample"), jobs = 1)
+#' predict(model, spectra[1:2, ])
+#' @export
+predict.rqstats_results <- function(object, newdata, wavenumber = NULL, ...,
+                                    output = tempfile("rqstats")) {
+  files <- attr(object, "model")
+  if (is.null(files)) abort("These results hold no model. rq_fit() keeps one.")
+  if (missing(newdata)) abort("Give `newdata`. The training spectra's are in `test_predictions`.")
+  folder <- tempfile("model")
+  dir.create(folder)
+  on.exit(unlink(folder, recursive = TRUE))
+  for (name in names(files)) writeBin(files[[name]], file.path(folder, name))
+  if (!is.character(newdata) || is.matrix(newdata)) {
+    table <- new_spectra(newdata, wavenumber)
+    newdata <- file.path(folder, "newdata.rds")
+    saveRDS(table, newdata, compress = FALSE)
+  }
+  results <- run_command("predict", folder, output, list(...), newdata)
+  structure(results$new_predictions, results = results)
+}
+
+new_spectra <- function(x, wavenumber) {
+  if (inherits(x, "hyperSpec")) {
+    return(spectra_table(x, NULL, wavenumber))
+  }
+  if (is.numeric(x) && is.null(dim(x))) x <- t(x)
+  if (!is.data.frame(x)) {
+    return(spectra_table(x, data.frame(spectrum_id = row_ids(x)), wavenumber))
+  }
+  x <- as.data.frame(x)
+  is_matrix <- vapply(x, is.matrix, TRUE)
+  is_point <- grepl("^X?-?[0-9.]+$", names(x)) | length(wavenumber) == ncol(x)
+  spectra <- if (sum(is_matrix) == 1) unclass(x[[which(is_matrix)]]) else as.matrix(x[is_point])
+  labels <- x[if (sum(is_matrix) == 1) !is_matrix else !is_point]
+  if (is.null(labels[["spectrum_id"]])) labels$spectrum_id <- rownames(x)
+  rownames(spectra) <- NULL
+  spectra_table(spectra, labels, wavenumber)
+}
+
+row_ids <- function(x) if (is.null(rownames(x))) as.character(seq_len(NROW(x))) else rownames(x)
