@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -51,7 +52,7 @@ def calibrated(
 ) -> dict[str, tuple[float, ...]]:
     """Half of the error is the cluster's. Heavy tails are Student's t with five degrees."""
     cluster = np.repeat(np.arange(clusters), _sizes(clusters, unequal, rng).astype(int))
-    draw = partial(rng.standard_t, 5) if heavy else rng.standard_normal
+    draw: Any = partial(rng.standard_t, 5) if heavy else rng.standard_normal
     miss = 0.05 + 0.2 * (draw(clusters)[cluster] + draw(len(cluster)))
     rival = 0.8 * miss + 0.1 * draw(len(cluster))
     return _of_regression(rng.normal(size=clusters)[cluster], miss, rival, cluster)
