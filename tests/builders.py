@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
+import rqstats
 from rqstats.schemas.result_tables import INFERENCE_TABLES
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -102,6 +103,15 @@ def study(kind="regression", spectra=None, top=None, **task):
     task = {"name": "demo", "kind": kind, "spectra": spectra, **defaults, **task}
     task = {key: value for key, value in task.items() if value is not None}
     return {"alphas": [0.1, 0.5], "task": [task], **(top or {})}
+
+
+def fitted(kind="regression", spectra=None, options=None, **keys):
+    given = study(kind, spectra, **keys)
+    return rqstats.fit(given, **{"flips": 2000, "jobs": 1, "quiet": True} | (options or {}))
+
+
+def matrix(spectra):
+    return np.array(spectra["intensity"].to_list())
 
 
 def write_study(extra=""):

@@ -14,7 +14,7 @@ from rqstats.models.registry import MODELS
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.preprocessing import STEPS
 
-from builders import QUICK, ROOT, succeed
+from builders import QUICK, ROOT, fitted, succeed
 
 # The tests already use every core, and each worker process would import everything again.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
@@ -89,3 +89,8 @@ def comparison():
 @pytest.fixture(scope="session")
 def sugar(shared):
     return rqstats.infer(shared / "paper/sugar_observations.parquet")
+
+
+@pytest.fixture(scope="session")
+def regression_fit():
+    return fitted()

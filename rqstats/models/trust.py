@@ -49,6 +49,16 @@ def interval_factors(ratios: Floats, is_clean: Bools, level: float, clusters: in
     return np.asarray(np.max(both, axis=0))
 
 
+def largest_certain(clean_expected: Floats, clean_rmse: Floats) -> Floats:
+    """Each target's largest expected error that is not uncertain: twice the clean RMSE.
+
+    Damage without any sign raises every spectrum's expected error. So that clean spectra can still
+    be `ok`, the limit then lies a quarter above the 90% point of theirs.
+    """
+    usual = np.quantile(clean_expected, 0.9, axis=0)
+    return np.where(usual > 2 * clean_rmse, 1.25 * usual, 2 * clean_rmse)
+
+
 @dataclass(frozen=True)
 class Confidence:
     """The chance that a class is right."""

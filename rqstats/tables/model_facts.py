@@ -40,7 +40,10 @@ def of_clean_spectra(clean: TrialRows, kept: KeptModel) -> Row:
     is_ok = status == OK
     facts: Row = {"ok": float(is_ok.mean())}
     if isinstance(gauge := kept.trust.gauge, ExpectedError):
-        return facts | {"half_widths": (gauge.factors * np.median(value, axis=0)).tolist()}
+        typical = np.median(value, axis=0)
+        rmse = np.sqrt(np.mean((clean.readings.predicted - clean.observed) ** 2, axis=0))
+        facts["is_widened"] = bool((typical > 2 * rmse).any())
+        return facts | {"half_widths": (gauge.factors * typical).tolist()}
     return facts | {"ok_right": float(1 - clean.scores[is_ok].mean()) if is_ok.any() else None}
 
 

@@ -18,6 +18,7 @@ from rqstats.models.trust import (
     Trust,
     familiar_limits,
     interval_factors,
+    largest_certain,
 )
 from rqstats.perturbations.conditions import Condition
 from rqstats.stats.bootstrap import ratio
@@ -96,7 +97,8 @@ class TrialRows:
             clusters = len(self.task.tested_clusters)
             factors = interval_factors(ratios, self.condition == 0, level, clusters)
             span = fitted_on.min(axis=0), fitted_on.max(axis=0)
-            gauge = ExpectedError(weights, factors, 2 * clean_rmse, *span)
+            largest = largest_certain(expected[self.condition == 0], clean_rmse)
+            gauge = ExpectedError(weights, factors, largest, *span)
         else:
             is_tolerated = 1 - errors >= 0.9 * (1 - errors[0])
             gauge = Confidence.fitted(self.readings, self.scores == 0, self.cluster)

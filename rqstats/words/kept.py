@@ -58,7 +58,12 @@ def _of_statuses(task: Row, manifest: Row) -> str:
         for target, half in zip(task["target"], facts["half_widths"], strict=True)
     ]
     level = f"{100 * manifest['settings']['level']:g}%"
-    return f"{share}. A typical {level} interval is {listed(widths[:_TARGETS_NAMED])}."
+    wide = (
+        " That is wider than the RMSE needs, since some damage looks like a change of the sample; "
+        "a normalising step such as snv may help."
+    )
+    typical = f"A typical {level} interval is {listed(widths[:_TARGETS_NAMED])}."
+    return f"{share}. {typical}{wide * facts['is_widened']}"
 
 
 def _of_blind_spots(reliability: pl.DataFrame) -> str:
