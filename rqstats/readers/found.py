@@ -7,15 +7,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, count, quoted, suggest
-from rqstats.core.options import ReadOptions
 from rqstats.readers import vocabulary
+
+ABSOLUTE = "absolute wavenumbers"
+
+
+class GivenAxis(NamedTuple):
+    """For a matrix that has none."""
+
+    values: Floats
+    unit: str | None
 
 
 class NotSpectra(InputError):
@@ -28,12 +36,7 @@ class Choices:
     intensity_column: str | None = None
     spectra_in: str | None = None
     axis_unit: str | None = None
-
-    @classmethod
-    def among(cls, options: ReadOptions) -> "Choices":
-        return cls(
-            options.laser_nm, options.intensity_column, options.spectra_in, options.axis_unit
-        )
+    axis: GivenAxis | None = None
 
     def __post_init__(self) -> None:
         if self.laser_nm is not None and not 0 < self.laser_nm < math.inf:

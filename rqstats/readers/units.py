@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rqstats.core.errors import InputError
-from rqstats.readers.found import Choices, Found
+from rqstats.readers.found import ABSOLUTE, Choices, Found
 from rqstats.readers.text.shapes import counts_up
 
 _ABSOLUTE_CM = 7_000  # no Raman spectrum starts this far from the laser line
@@ -33,10 +33,11 @@ def in_raman_shift(found: Found, choices: Choices, warn: Callable[[str], None]) 
         return replace(found, axes=axes, how=f"{found.how}; from {unit}")
     if choices.axis_unit:
         return replace(found, how=f"{found.how}; in cm-1, as given")
-    if unit not in (None, "cm-1") or low > _ABSOLUTE_CM:
-        what = "absolute wavenumbers" if unit in (None, "cm-1") else unit
+    if unit == ABSOLUTE or (unit in (None, "cm-1") and low > _ABSOLUTE_CM):
+        return _from_absolute(found, low, high, laser)
+    if unit not in (None, "cm-1"):
         raise InputError(
-            f"the axis is in {what} ({span}). Calibrate it, and export the spectra with the Raman "
+            f"the axis is in {unit} ({span}). Calibrate it, and export the spectra with the Raman "
             f"shift in cm-1. {_OVERRULE}"
         )
     if 0 < low < high < 5 and (found.axes[0] % 1).any():
@@ -49,6 +50,18 @@ def in_raman_shift(found: Found, choices: Choices, warn: Callable[[str], None]) 
 
 def _beside(laser: float, low: float, high: float) -> bool:
     return bool(0.8 * laser < low and high < 1.7 * laser)
+
+
+def _from_absolute(found: Found, low: float, high: float, laser: float | None) -> Found:
+    said = (
+        f"the axis is in absolute wavenumbers ({low:g} to {high:g}), as an infrared spectrum's is"
+    )
+    if laser is None:
+        raise InputError(f"{said}. For a Raman spectrum, give its --laser-nm. {_OVERRULE}")
+    if low <= 0 or not _beside(laser, 1e7 / high, 1e7 / low):
+        raise InputError(f"{said}, and lies far from the laser line of {laser:g} nm. {_OVERRULE}")
+    axes = [1e7 / laser - axis for axis in found.axes]
+    return replace(found, axes=axes, how=f"{found.how}; from absolute, laser line {laser:g} nm")
 
 
 def _from_nm(found: Found, unit: str, given: float | None, warn: Callable[[str], None]) -> Found:

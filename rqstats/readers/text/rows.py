@@ -24,6 +24,7 @@ class AxisRow:
     headings: list[str]
     columns: Ints
     axis: Floats
+    corner: str  # the row's own first cell
 
 
 def find_axis_row(block: Block) -> AxisRow | None:
@@ -40,8 +41,24 @@ def find_axis_row(block: Block) -> AxisRow | None:
             columns = columns[leading_labels(values[columns]) :]
             columns = columns[: len(columns) - leading_labels(values[columns][::-1])]
             if len(columns) > max(2, extra) and _is_axis(values[columns]):
-                return AxisRow(row, headings, columns, values[columns])
+                named = _with_names(headings, block.cells.row(row - 1) if row else [], columns)
+                return AxisRow(row, named, columns, values[columns], headings[0])
     return None
+
+
+def _with_names(headings: list[str], above: list[str], columns: Ints) -> list[str]:
+    """MATLAB names the label columns in the row above, and fills in their cells in the axis's."""
+    if len(above) != len(headings):
+        return headings
+    of_points = {re.sub(r"\d", "", above[at]) for at in columns}
+    fillers = f"{vocabulary.NO_VALUE}|na|"
+    return [
+        name
+        if re.sub(r"\d", "", name) not in of_points
+        and (vocabulary.means(fillers, heading) or _names_the_axis(heading))
+        else heading
+        for heading, name in zip(headings, above, strict=True)
+    ]
 
 
 def _is_axis(values: Floats) -> bool:
@@ -83,8 +100,9 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
         left_out.append(f"blank or NA intensities in row {some(cells.lines[holes])}")
     others = sorted(set(range(len(headings))) - set(header.columns))
     check_distinct([headings[at] for at in others if headings[at]])
-    labels = [_label(at, headings[at], cells.column(rows, at)) for at in others]
-    corner = [headings[at] for at in others[:1] if _names_the_axis(headings[at])]
+    labels = [label_column(at, headings[at], cells.column(rows, at)) for at in others]
+    named = (header.corner if at == 0 else headings[at] for at in others[:1])
+    corner = list(filter(_names_the_axis, named))
     unit = vocabulary.unit_in(" ".join([*corner, headings[header.columns[0]]]))
     return Found(
         axes=[header.axis[kept] for kept in present],
@@ -128,7 +146,7 @@ def _damaged_ends(header: AxisRow) -> Iterator[int]:
             yield at
 
 
-def _label(at: int, heading: str, column: pl.Series) -> pl.Series:
+def label_column(at: int, heading: str, column: pl.Series) -> pl.Series:
     """Without a heading, text in front is a name; numbers are a stage position or a count."""
     if (
         is_row_names(heading)
