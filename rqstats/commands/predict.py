@@ -19,7 +19,6 @@ from rqstats.io.table import read_table
 from rqstats.models.kept import KeptModel
 from rqstats.models.storage import from_files
 from rqstats.perturbations.conditions import CLEAN
-from rqstats.readers.found import Choices
 from rqstats.readers.importing import Paths, path_list
 from rqstats.readers.streaming import stream_spectra
 from rqstats.results.folder import MODEL_FILES, new_manifest, read_manifest, read_model_files
@@ -72,7 +71,7 @@ class Model:
             spectra = list(spectra)
             if not all(isinstance(path, str | PathLike) for path in spectra):
                 raise InputError("Give the axis of these intensities too, as wavenumber=.")
-        labels = _add_files(answers, spectra, given, Reporter(given.quiet))
+        labels = stream_spectra(spectra, answers.add_table, Reporter(given.quiet), given)
         return answers.table(labels["spectrum_id"])
 
 
@@ -95,7 +94,7 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
     fitted = loaded._manifest
     [task] = fitted["study"]["tasks"]
     answers = NewAnswers(loaded._kept)
-    labels = _add_files(answers, spectra, options, reporter, output)
+    labels = stream_spectra(spectra, answers.add_table, reporter, options, output)
     table = answers.table(labels["spectrum_id"])
     tables = no_inference() | {
         "new_predictions": table,
@@ -118,19 +117,6 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
         warnings=reporter.warnings,
     )
     return Results(tables, manifest, [model, *path_list(spectra)])
-
-
-def _add_files(
-    answers: NewAnswers,
-    paths: Paths,
-    options: ReadOptions,
-    reporter: Reporter,
-    output: Path | None = None,
-) -> pl.DataFrame:
-    choices = Choices.among(options)
-    return stream_spectra(
-        paths, answers.add_table, reporter, choices, options.labels, options.from_name, output
-    )
 
 
 def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -> None:

@@ -16,12 +16,16 @@ import polars as pl
 
 from rqstats.core import limits
 from rqstats.core.arrays import Ints
-from rqstats.core.errors import InputError, blame
+from rqstats.core.console import printable
+from rqstats.core.errors import InputError, RqstatsWarning, blame
 from rqstats.core.limits import check_limit
 from rqstats.io.files import File, unpacked_size
 
-# Tables hold too few letters to tell one legacy code page from another.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Tables hold too few letters to tell more legacy code pages apart.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250"),
+)
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BATCH_CELLS = 2**18
 
@@ -59,7 +63,7 @@ def read_sheets(file: File) -> dict[str, Cells]:
     if file.suffix in _WORKBOOKS:
         sheets = _worksheets(file.read())
     else:
-        text = decode(file.read())
+        text = decode(file.read(), file.place)
         separator = _separator(text)
         sheets = {"": replace(_gather(_split(text, separator)), separator=separator)}
     sheets = {name: cells for name, cells in sheets.items() if len(cells)}
@@ -73,15 +77,26 @@ def frame_cells(frame: pl.DataFrame, headings: bool = True) -> Cells:
     return _gather(chain([(0, frame.columns)] * headings, enumerate(rows, 1)))
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, place: str = "A file") -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    advice = "this is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8"
+    advice = "this is not text in UTF-8, UTF-16, Windows-1252 or Windows-1250. Save it as UTF-8"
     if found is None:
         raise InputError(f"{advice} CSV, or as xlsx.")
     with blame(advice):
-        return data.decode(found)
+        text = data.decode(found)
+    # A few Western words can pass for Central European ones.
+    if found == "Windows-1250" and (word := re.search(r"\w*[\u0100-\u017f]\w*", text)):
+        warnings.warn(
+            printable(
+                f"{place} is not Unicode, and was read as Windows-1250, with words such as "
+                f"{word[0]!r}. If that is misspelt, save it as UTF-8."
+            ),
+            RqstatsWarning,
+            stacklevel=2,
+        )
+    return text
 
 
 def _separator(text: str) -> str:

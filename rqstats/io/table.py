@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -21,6 +22,7 @@ from rqstats.core.names import round_alpha
 from rqstats.io.cells import Cells, read_sheets
 from rqstats.io.files import File, on_disk
 from rqstats.io.numbers import AMBIGUOUS, doubtful, is_missing, to_numbers
+from rqstats.io.r_files import read_r
 
 _ARROW = {".parquet": "Parquet", ".pq": "Parquet", ".arrow": "Arrow", ".feather": "Arrow"}
 TYPED_SUFFIXES = (*_ARROW, ".rds")
@@ -28,8 +30,8 @@ _ROW_NAMES = re.compile(r"|unnamed:_\d+|\.\.\.1|_*index_level_0_*")
 
 
 def normal(name: str) -> str:
-    """A column's name without differences of letter case or spacing."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """A column's name without differences of letter case or spacing, or of Unicode's forms."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name.strip().casefold()))
 
 
 @dataclass
@@ -160,11 +162,7 @@ def read_typed(file: File) -> Any:
     with within(file.place), blame(advice), warnings.catch_warnings():
         data = io.BytesIO(file.read())
         if file.suffix == ".rds":
-            import rdata
-
-            warnings.simplefilter("ignore")  # rdata remarks on classes such as tibble's
-            classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "integer64": _integer64}
-            return rdata.read_rds(data, default_encoding="utf-8", constructor_dict=classes)
+            return read_r(data, named=False)
         try:
             scan = pl.scan_parquet if _ARROW[file.suffix] == "Parquet" else pl.scan_ipc
             lazy = scan(data)
@@ -172,14 +170,6 @@ def read_typed(file: File) -> Any:
             return lazy.collect()
         except pl.exceptions.PanicException as panic:
             raise InputError(f"{advice}.") from panic
-
-
-def _integer64(doubles: Any, attributes: object) -> Any:
-    """bit64 keeps each integer's bits in a double, and the smallest integer for NA."""
-    import pandas as pd
-
-    whole = np.array(doubles, np.float64).view(np.int64)
-    return pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min)
 
 
 def from_frame(source: str, frame: Any) -> UserTable:

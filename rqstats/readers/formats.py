@@ -31,7 +31,20 @@ FORMATS = (
     Format("MATLAB", "matlab", (".mat",), apart=True),
     Format("LabSpec XML", "labspec", (".xml",)),
     Format("NumPy", "npy", (".npy", ".npz")),
+    Format("RData", "r_objects", (".rdata", ".rda")),
 )
+# What is not read, and its makers' way to something that is.
+_UNREAD = {
+    (".l6s", ".l6m", ".l6v", ".ngs", ".ngc"): ("Horiba LabSpec's own", "text, XML or SPC"),
+    (".tvf", ".tvb"): ("TriVista's own", "text"),
+    (".wip", ".wid"): ("WITec's project", "a text table, SPC or MATLAB"),
+    (".wxd",): ("Renishaw's old", "WDF, text or SPC"),
+    (".spg", ".srs"): ("OMNIC's group or series", "SPA, CSV or JCAMP-DX"),
+    (".sp", ".fsm"): ("PerkinElmer's own", "CSV, SPC or JCAMP-DX"),
+    (".jws",): ("JASCO's own", "text or JCAMP-DX"),
+    (".h5", ".hdf5", ".hspy", ".nxs"): ("the HDF5", "CSV, .npz or Parquet"),
+    (".xls", ".ods", ".opj", ".opju"): ("a spreadsheet", "xlsx or CSV"),
+}
 _SECONDS = 8
 _BYTES_A_SECOND = 10**6
 
@@ -39,6 +52,16 @@ _BYTES_A_SECOND = 10**6
 def format_of(suffix: str) -> Format | None:
     suffix = ".0" if suffix[1:].isdecimal() else suffix  # OPUS numbers its files
     return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
+
+
+def why_unread(suffix: str) -> str | None:
+    """For a known format of spectra that has no reader here."""
+    for suffixes, (whose, instead) in _UNREAD.items():
+        if suffix in suffixes:
+            return (
+                f"{suffix} is {whose} format, which rqstats does not read. Export it as {instead}."
+            )
+    return None
 
 
 def read_format(format: Format, data: bytes, choices: Choices) -> Found:

@@ -11,16 +11,18 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, refuse, some, within
+from rqstats.core.options import ReadOptions
 from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS, Rejects, checked_spectra, spectra_frame
 from rqstats.io.table import TYPED_SUFFIXES, UserTable, from_frame, normal, read_typed
-from rqstats.readers.formats import FORMATS, format_of, read_format
+from rqstats.readers.formats import FORMATS, format_of, read_format, why_unread
 from rqstats.readers.found import Choices, Found, NotSpectra
 from rqstats.readers.labels import join_labels, name_columns, typed
+from rqstats.readers.text.bare import read_axis
 from rqstats.readers.text.layouts import read_cells
 from rqstats.readers.units import in_raman_shift
-from rqstats.readers.vendor import openspecy
+from rqstats.readers.vendor.r_objects import read_object
 
 _TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", ".rruff", ".xlsx")
 # In a folder, a file of another format gives way to its own export in one of these.
@@ -38,6 +40,7 @@ def read_spectra(
     intensity_column: str | None = None,
     spectra_in: str | None = None,
     axis_unit: str | None = None,
+    axis: Any = None,
     quiet: bool = False,
 ) -> pl.DataFrame:
     """Read files, folders and zips into a spectra table, and say what was read.
@@ -47,40 +50,57 @@ def read_spectra(
     paths : one path or several. Spectra keep the order of the files.
     labels : a table, or its path, to join on the id, the file name or a `from_name` column.
     from_name : a pattern such as ``"{patient}_*"`` that makes columns from file names.
-    laser_nm : the laser line, for axes in nm.
+    laser_nm : the laser line, for axes in nm or in absolute wavenumbers.
     intensity_column : a column's name or number, or a pattern with ``*``.
     spectra_in : "rows" or "columns", for a wide table that could be read either way.
     axis_unit : "cm-1" or "nm", where a file does not say or says wrongly.
+    axis : for a matrix that has none: the numbers, or a file of them.
     quiet : do not say what was read. Warnings are always raised.
     """
-    choices = Choices(laser_nm, intensity_column, spectra_in, axis_unit)
-    return import_spectra(paths, Reporter(quiet), choices, labels, from_name)
+    options = ReadOptions(
+        labels=labels,
+        from_name=from_name,
+        laser_nm=laser_nm,
+        intensity_column=intensity_column,
+        spectra_in=spectra_in,
+        axis_unit=axis_unit,
+        axis=axis,
+    )
+    return import_spectra(paths, Reporter(quiet), options)
+
+
+def choices_of(options: ReadOptions) -> Choices:
+    """What readers need of the options, with the axis read."""
+    axis = None if options.axis is None else read_axis(options.axis)
+    return Choices(
+        options.laser_nm, options.intensity_column, options.spectra_in, options.axis_unit, axis
+    )
 
 
 def import_spectra(
     paths: Paths,
     reporter: Reporter,
-    choices: Choices,
-    labels: Any = None,
-    from_name: str | None = None,
+    options: ReadOptions,
     output: Path | None = None,
     rejects: Rejects | None = None,
 ) -> pl.DataFrame:
     """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
     given = path_list(paths)
-    files, frames, problems = [], [], []
-    for file in spectrum_files(given, [labels, output], reporter):
+    choices = choices_of(options)
+    files, frames, problems, passed_over = [], [], [], []
+    for file in spectrum_files(given, [options.labels, options.axis, output], reporter):
         try:
             frames.append(read_file(file, choices, reporter, rejects))
             files.append(file)
         except InputError as error:
             if isinstance(error, NotSpectra) and file.place not in map(str, given):
                 reporter.warn(f"Not read as spectra: {error}")
+                passed_over.append(str(error))
             elif not (rejects and rejects.takes(file.plain_name.stem, str(error))):
                 problems.append(str(error))
     if problems or not frames:
-        refuse_files(given, problems)
-    return labelled(files, frames, reporter, labels, from_name)
+        refuse_files(given, problems or passed_over)
+    return labelled(files, frames, reporter, options)
 
 
 def path_list(paths: Paths) -> list[Path]:
@@ -96,18 +116,14 @@ def refuse_files(given: list[Path], problems: list[str]) -> None:
 
 
 def labelled(
-    files: list[File],
-    frames: list[pl.DataFrame],
-    reporter: Reporter,
-    labels: Any,
-    from_name: str | None,
+    files: list[File], frames: list[pl.DataFrame], reporter: Reporter, options: ReadOptions
 ) -> pl.DataFrame:
     """The files' tables as one, in their order, with the columns from names and from `labels`."""
     frame = _combined(files, frames)
-    if from_name is not None:
-        frame = name_columns(frame, from_name)
-    if labels is not None:
-        frame = join_labels(frame, labels, reporter)
+    if options.from_name is not None:
+        frame = name_columns(frame, options.from_name)
+    if options.labels is not None:
+        frame = join_labels(frame, options.labels, reporter)
     return frame
 
 
@@ -124,7 +140,7 @@ def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter
             plain = named or file.suffix in _EXPORTS
             if not others.isdisjoint(place.parents):
                 continue
-            if place in seen or not (plain or format_of(file.suffix)):
+            if place in seen or not (plain or format_of(file.suffix) or why_unread(file.suffix)):
                 skipped.append(file.place)
             elif not plain and exported & {file.plain_name, file.plain_name.with_suffix("")}:
                 doubles.append(file.place)
@@ -147,8 +163,12 @@ def _only_numbered(file: File) -> bool:
 
 
 def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -> Found:
+    if why := why_unread(file.suffix):
+        raise NotSpectra(why)
     if stored is not None:
-        return read_cells(frame_cells(table.frame), choices) if table else openspecy.read(stored)
+        return (
+            read_cells(frame_cells(table.frame), choices) if table else read_object(stored, choices)
+        )
     if (format := format_of(file.suffix)) and not _only_numbered(file):
         return read_format(format, file.read(), choices)
     sheets = read_sheets(file)
@@ -162,9 +182,7 @@ def read_file(
 ) -> pl.DataFrame:
     """The file's spectra, as a checked table."""
     stored = read_typed(file) if file.suffix in TYPED_SUFFIXES else None
-    table = (
-        None if stored is None or openspecy.is_openspecy(stored) else from_frame(file.place, stored)
-    )
+    table = None if not hasattr(stored, "columns") else from_frame(file.place, stored)
     if table is not None and any(dtype.is_nested() for dtype in table.frame.dtypes):
         frame = checked_spectra(table, rejects)
         how = "a spectra table"
@@ -180,6 +198,8 @@ def read_file(
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")
     if frame["intensity"].null_count() == frame.height:
         return frame
+    if rejects is None:  # a study or a model says so itself
+        _warn_of_flat(file, frame, reporter)
     axis = frame["wavenumber"].filter(frame["intensity"].is_not_null()).list
     fewest = axis.len().to_numpy().min()
     most = axis.len().to_numpy().max()
@@ -189,6 +209,15 @@ def read_file(
         f"{axis.first().to_numpy().min():g} to {axis.last().to_numpy().max():g} cm-1 ({how})"
     )
     return frame
+
+
+def _warn_of_flat(file: File, frame: pl.DataFrame, reporter: Reporter) -> None:
+    intensity = frame["intensity"].list
+    if flat := frame["spectrum_id"].filter(intensity.min() == intensity.max()).to_list():
+        reporter.warn(
+            f"{file.place}: the spectra {quoted(flat)} are all zero or otherwise constant, as when "
+            "a measurement was stopped or saturated. They are kept; `exclude` them in a study."
+        )
 
 
 def _as_table(file: File, found: Found) -> UserTable:

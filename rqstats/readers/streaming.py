@@ -8,10 +8,11 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
+from rqstats.core.options import ReadOptions
 from rqstats.io.files import File
 from rqstats.io.spectra_table import Rejects
 from rqstats.readers import importing
-from rqstats.readers.found import Choices, NotSpectra
+from rqstats.readers.found import NotSpectra
 
 # It gets a table, and why its rows without intensities have none, by their ids.
 Use = Callable[[pl.DataFrame, dict[str, str]], None]
@@ -22,18 +23,17 @@ def stream_spectra(
     paths: importing.Paths,
     use: Use,
     reporter: Reporter,
-    choices: Choices,
-    labels: Any = None,
-    from_name: str | None = None,
+    options: ReadOptions,
     output: Any = None,
 ) -> pl.DataFrame:
     """Give each file's spectra to `use`, and return the ids and labels of all, in that order."""
     given = importing.path_list(paths)
+    choices = importing.choices_of(options)
     silent = copy(reporter)
     silent.quiet = True
     files: list[File] = []
     frames, unread = [], []
-    for file in importing.spectrum_files(given, [labels, output], reporter):
+    for file in importing.spectrum_files(given, [options.labels, options.axis, output], reporter):
         rejects = Rejects(allowed=None, keeps_rows=True)
         try:
             says = reporter if len(files) < _FILES_DESCRIBED else silent
@@ -51,4 +51,4 @@ def stream_spectra(
         frames.append(frame.drop("wavenumber", "intensity"))
     if len(unread) == len(files):
         importing.refuse_files(given, unread)
-    return importing.labelled(files, frames, reporter, labels, from_name)
+    return importing.labelled(files, frames, reporter, options)

@@ -10,12 +10,12 @@ import numpy as np
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
+from rqstats.core.options import ReadOptions
 from rqstats.core.spectrum import SpectrumSet
 from rqstats.engine.keys import Keys
 from rqstats.io.files import file_digest
 from rqstats.io.spectra_table import Rejects, checked_spectra, spectrum_set
 from rqstats.io.table import read_table
-from rqstats.readers.found import Choices
 from rqstats.readers.importing import import_spectra
 from rqstats.study.labels import Labels
 
@@ -61,7 +61,7 @@ class InputFiles:
 
     def _load(self, source: Any, owner: str, rejects: Rejects) -> LabelledSpectra:
         if isinstance(source, Path):
-            frame = import_spectra(source, self.reporter, Choices(), rejects=rejects)
+            frame = import_spectra(source, self.reporter, ReadOptions(), rejects=rejects)
         else:
             frame = checked_spectra(read_table(source, (), "its spectra"), rejects)
         if frame.is_empty():

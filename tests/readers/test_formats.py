@@ -75,6 +75,7 @@ OWN = {
     "in.wdf": (bytes(wdf()), SPECTRA),
     "in.xml": (labspec(), SPECTRA),
     "in.npz": (saved(np.savez, x=AXIS, spectra=SPECTRA), SPECTRA),
+    "in.rda": (saved(rdata.write_rda, {"wavenumber": AXIS, "spectra": SPECTRA}), SPECTRA),
     "in.mat": (saved(savemat, {"all": {"shift": AXIS, "counts": SPECTRA.T}}), SPECTRA),
 }
 REAL = ("bruker_ft_raman.0", "thermo_tio2.SPA", "princeton_silicon.spe", "andor_fe2o3.sif")

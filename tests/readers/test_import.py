@@ -157,7 +157,9 @@ def test_ids_and_label_columns():
     )
 
 
-@pytest.mark.parametrize(("folder", "size"), [("exports", 16), ("exports/more", 28)])
+@pytest.mark.parametrize(
+    ("folder", "size"), [("exports", 16), ("exports/more", 28), ("exports/reported", 8)]
+)
 def test_every_shared_export(shared, command, folder, size):
     rows = pl.read_csv(shared / folder / "expected.csv").rows(named=True)
     assert len(rows) == size
@@ -167,7 +169,7 @@ def test_every_shared_export(shared, command, folder, size):
             "import", shared / folder / row["file"], "-o", "out.parquet", status=2 * refused
         )
         if refused:
-            assert re.search("--laser-nm|pixels|decimal mark|0x4D", result.stderr)
+            assert re.search("--laser-nm|pixels|decimal mark|0x4D|no axis", result.stderr)
             continue
         table = pl.read_parquet("out.parquet")
         axis, intensity = table["wavenumber"][0], table["intensity"][0]

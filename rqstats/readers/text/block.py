@@ -62,26 +62,28 @@ class Block:
         return [f"text after the data in row {some(self.cells.lines[after])}"] if len(after) else []
 
 
-def find_block(cells: Cells) -> Block:
+def find_block(cells: Cells, fewest: int = 2) -> Block:
+    """`fewest` is how many numbers a row of data holds at least."""
     values = to_numbers(cells.text).to_numpy()
     is_word = np.isnan(values) & ~is_missing(cells.text).to_numpy()
     numbers, words = (
         np.add.reduceat(mask, cells.starts[:-1], dtype=np.int64)
         for mask in (~np.isnan(values), is_word)
     )
-    if not (numbers >= 2).any():
+    if not (numbers >= fewest).any():
         raise InputError(
             "no row holds two numbers, an axis value and an intensity. Export the spectra as text "
-            "with a comma, semicolon or tab between the values, and no spaces inside them."
+            "with a comma, semicolon or tab between the values, and no spaces inside them. If "
+            "the axis is in another file, give that with --axis."
         )
     # The data have the commonest pattern of numbers and words; neighbouring rows of numbers join.
     patterns, pattern, times = np.unique(
         np.column_stack([numbers, words]), axis=0, return_inverse=True, return_counts=True
     )
-    usual = np.argmax(times * patterns[:, 0] * (patterns[:, 0] >= 2))
+    usual = np.argmax(times * patterns[:, 0] * (patterns[:, 0] >= fewest))
     first, last = np.flatnonzero(pattern == usual)[[0, -1]]
     opens_with_number = ~np.isnan(values[cells.starts[:-1]])
-    joins = (numbers >= max(2, patterns[usual, 0] / 2)) | (opens_with_number & (words <= 1))
+    joins = (numbers >= max(fewest, patterns[usual, 0] / 2)) | (opens_with_number & (words <= 1))
     while first > 0 and joins[first - 1]:
         first -= 1
     last = max(last, np.flatnonzero(joins)[-1])

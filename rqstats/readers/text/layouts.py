@@ -7,6 +7,7 @@ from rqstats.core.errors import InputError
 from rqstats.io.cells import Cells
 from rqstats.readers.found import Choices, Found
 from rqstats.readers.text import truematch
+from rqstats.readers.text.bare import NO_AXIS, is_bare, read_bare
 from rqstats.readers.text.block import Block, find_block
 from rqstats.readers.text.columns import read_columns
 from rqstats.readers.text.headings import find_columns
@@ -21,6 +22,8 @@ _LABSPEC = ("#AxisType[2]", "#Acq. time")
 def read_cells(cells: Cells, choices: Choices) -> Found:
     if truematch.is_truematch(cells):
         return truematch.read(cells)
+    if choices.axis is not None:
+        return read_bare(find_block(cells, fewest=1), choices.axis, choices)
     block = find_block(cells)
     across = find_axis_row(block)
     down = find_columns(block)
@@ -28,6 +31,8 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
         raise InputError(
             "no row holds an ascending or descending axis. Leave out --spectra-in rows."
         )
+    if is_bare(block, across, down):
+        raise InputError(NO_AXIS)
     if across is None or choices.spectra_in == "columns":
         return read_columns(block, down, choices)
     at = cells.positions(down.rows, down.axis)
@@ -51,8 +56,11 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
 def _is_series(block: Block, across: AxisRow, rows: Ints, column: Floats) -> bool:
     """Times and positions start from 0, and the bands that all spectra share lie along the axis."""
     values = np.nan_to_num(block.values[block.cells.positions(rows[:, None], across.columns)])
-    along_row, along_column = (np.diff(values.mean(axis=at)).std() for at in (0, 1))
-    return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > 3 * along_column)
+    # Second differences, since a series may bleach or drift as fast as a band rises.
+    along_row, along_column = (np.diff(values.mean(axis=at), 2).std() for at in (0, 1))
+    as_horiba_writes = not across.headings[0] and column[0] == 0
+    lead = 1 if as_horiba_writes else 3
+    return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > lead * along_column)
 
 
 def _could_be_axis(values: Floats) -> bool:
