@@ -1,6 +1,6 @@
 # Short for `python dev.py COMMAND`, which also works where there is no make.
 PYTHON ?= python3
-COMMANDS := demo test lint reproduce bench calibration generated
+COMMANDS := demo test lint lowest reproduce bench calibration generated
 
 .PHONY: $(COMMANDS)
 $(COMMANDS):

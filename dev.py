@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -66,7 +67,11 @@ def install_browser() -> None:
 
 def demo() -> None:
     install("core")
-    call("rqstats", "run", "data_example/study.toml", "-o", "rqstats-results")
+    study, out = "data_example/sugar/study.toml", "rqstats-demo"
+    call("rqstats", "compare", study, "-o", f"{out}/methods")
+    call("rqstats", "fit", study, "-o", f"{out}/model", "--report")
+    call("rqstats", "predict", f"{out}/model", "data_example/sugar/new", "-o", f"{out}/today")
+    call("rqstats", "run", study, "-o", f"{out}/measures")
 
 
 def lint() -> None:
@@ -93,26 +98,45 @@ def test() -> None:
     call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
 
 
+def lowest() -> None:
+    """The tests on the lowest versions that pyproject.toml declares. Those of R are skipped."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = [*project["dependencies"], *project["optional-dependencies"]["dask"]]
+    pins = [line.partition(",")[0].replace(">=", "==") for line in declared]
+    place = ROOT / "build/lowest"
+    venv.create(place, with_pip=True, symlinks=not WINDOWS)
+    python = str(place / SCRIPTS.name / "python")
+    call(python, "-m", "pip", "install", "-q", "-e", ".[dev]", *pins)
+    os.environ["PATH"] = os.pathsep.join([str(place / SCRIPTS.name), os.defpath])
+    os.environ.pop("CI", None)
+    skipped = "--ignore=tests/test_package.py", "--ignore=tests/r_bridge"
+    call(python, "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", *skipped)
+
+
 def reproduce() -> None:
     install("core")
     call("python", "benchmarks/reproduce.py", DATA)
 
 
 def bench() -> None:
-    install("dev", "[dev,dask]")
+    install("bench", "[dev,bench]")
     call("python", "benchmarks/speed.py", DATA)
+    call("python", "benchmarks/peers.py")
+    call("python", "benchmarks/numba_parts.py")
     call("python", "benchmarks/scaling.py")
 
 
 def calibration() -> None:
     install("dev", "[dev,dask]")
     call("python", "benchmarks/intervals.py", DATA)
-    call("python", "benchmarks/calibration.py")
+    for name in ("calibration", "trust", "transfers"):
+        call("python", f"benchmarks/{name}.py")
 
 
 def generated() -> None:
-    """The JSON schemas, R's help pages and the example's observations."""
+    """The JSON schemas, R's help pages, the page of commands and the example's observations."""
     install_r()
+    call("python", "-m", "rqstats.cli.reference", "docs/commands.md")
     call("python", "-m", "rqstats.schemas.frictionless", "schemas/json", "r/inst/schemas")
     call("Rscript", "-e", "roxygen2::roxygenise('r')")
     call("rqstats", "run", "data_example/study.toml", "-o", "build/example", "--no-cache")
@@ -120,7 +144,7 @@ def generated() -> None:
 
 
 if __name__ == "__main__":
-    commands = (demo, test, lint, reproduce, bench, calibration, generated)
+    commands = (demo, test, lint, lowest, reproduce, bench, calibration, generated)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=[one.__name__ for one in commands])
     folders = [SCRIPTS, *(R / name for name in R_SCRIPTS), os.environ["PATH"]]

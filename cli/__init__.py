@@ -20,12 +20,27 @@ _BAD_INPUT = 2
 _MISSING = 3
 _INTERRUPTED = 130
 
+# In the order of use.
+SECTIONS = {
+    "From files to a prediction": ("example", "import", "compare", "fit", "predict", "transfer"),
+    "Which quality measure tracks the task": ("run", "infer"),
+    "Reports and checks": ("report", "validate", "batch", "crosscheck"),
+    "Tables for other programs": ("preprocess", "perturb", "dataset", "schema"),
+}
+
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {printable(str(message))}", file=sys.stderr, flush=True)
 
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name, self.commands[name].get_short_help_str(66)) for name in names]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(1_000_000)  # at the default, collections slow the large imports
         atexit.register(gc.freeze)  # and the last ones would walk all that was imported
@@ -61,7 +76,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="rqstats")
 def main() -> None:
-    """Test which quality measure of Raman spectra tracks your real task.
+    """Judge Raman spectra by their task, and keep models that say when to trust them.
 
     Exit status: 0 fine, 1 a check failed, 2 bad input, 3 something must be installed.
     """

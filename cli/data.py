@@ -17,11 +17,11 @@ from rqstats.core.options import ReadOptions
 @click.command()
 @click.argument("folder", type=PATH)
 def example(folder: Path) -> None:
-    """Copy the bundled study into FOLDER, to run and edit."""
+    """Copy the two bundled studies into FOLDER, to run and edit."""
     from rqstats.datasets.example import copy_example
 
     copy_example(folder)
-    echo(f"Next: rqstats run {folder / 'study.toml'}")
+    echo(f"Next: rqstats fit {folder / 'sugar' / 'study.toml'} -o model")
 
 
 @click.command("import")
@@ -32,7 +32,6 @@ def import_(paths: tuple[Path, ...], output: Path, **keywords: Any) -> None:
     """Turn instrument files, folders and zips into a spectra table."""
     from rqstats.io.output import write_spectra
     from rqstats.io.replacing import check_not_read
-    from rqstats.readers.found import Choices
     from rqstats.readers.importing import import_spectra
 
     _check_parquet(output)
@@ -40,9 +39,7 @@ def import_(paths: tuple[Path, ...], output: Path, **keywords: Any) -> None:
     inputs = [*paths, *filter(None, [given.labels, given.axis])]
     check_not_read(output, inputs)
     report = Reporter(given.quiet, stream="stdout")
-    spectra = import_spectra(
-        paths, report, Choices.among(given), given.labels, given.from_name, output
-    )
+    spectra = import_spectra(paths, report, given, output)
     write_spectra(spectra, output, inputs)
     columns = quoted(spectra.drop("wavenumber", "intensity").columns)
     echo(f"Wrote {count(spectra.height, 'spectrum', 'spectra')} to {output}, with {columns}.")

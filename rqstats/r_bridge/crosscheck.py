@@ -179,7 +179,12 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
 
 def _holm_failures(results: Results) -> Iterator[str]:
     """R has too few flips to confirm the stored adjustment, so statsmodels does."""
-    from statsmodels.stats.multitest import multipletests
+    try:
+        from statsmodels.stats.multitest import multipletests
+    except ImportError as error:
+        raise MissingDependencyError(
+            "--quick needs statsmodels: pip install 'rqstats[r]'"
+        ) from error
 
     tables = (results.contrasts, results.interactions, results.protocol_effects)
     tests = pl.concat(

@@ -25,7 +25,7 @@ from rqstats.words.answers import answers
 FORMAT_VERSION = 3
 KIND = "results"
 MODEL_FILES = ("model.json", "model.npz")
-_PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy", "statsmodels")
+_PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy")
 _MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
 
 
