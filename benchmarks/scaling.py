@@ -21,6 +21,16 @@ spectra = "spectra.parquet"
 target = "isolate"
 role = "role"
 """
+_MOVED = """\
+[[task]]
+name = "stand-in"
+kind = "regression"
+spectra = "spectra.parquet"
+target = ["a", "b", "c", "d"]
+cluster = "sample"
+setup = "instrument"
+home = 0
+"""
 
 
 def infer(clusters: int, folder: Path) -> tuple[Cost, float]:
@@ -59,6 +69,34 @@ def run(size: int, folder: Path) -> tuple[Cost, float]:
     ), table.estimated_size() / 1e6
 
 
+def _two_setups(name: str, size: int, folder: Path) -> tuple[Cost, float]:
+    """Four amounts in ten replicates of each sample, half of them on another instrument."""
+    rng, axis = np.random.default_rng(0), np.linspace(400, 1800, 1000, dtype=np.float32)
+    sample, is_new = np.arange(size) // 10, np.arange(size) % 2
+    amounts = rng.random((size // 10, 4), np.float32)[sample]
+    bands = np.exp(-(((axis - rng.uniform(450, 1750, (4, 5, 1))) / 9) ** 2)).sum(axis=1)
+    intensity = (1 + amounts @ bands + rng.normal(0, 0.05, (size, 1000))) * (1 + is_new[:, None])
+    table = pl.DataFrame(amounts, list("abcd"), orient="row").with_columns(
+        spectrum_id=pl.int_range(size).cast(str),
+        wavenumber=pl.Series(np.tile(axis, (size, 1))).arr.to_list(),
+        intensity=pl.Series(intensity.astype(np.float32)).arr.to_list(),
+        sample=sample,
+        instrument=is_new,
+    )
+    table.write_parquet(folder / "spectra.parquet")
+    (folder / "study.toml").write_text(_MOVED)
+    cost = command(name, folder / "study.toml", "-o", folder / "out", "--no-cache")
+    return cost, table.estimated_size() / 1e6
+
+
+def fit(size: int, folder: Path) -> tuple[Cost, float]:
+    return _two_setups("fit", size, folder)
+
+
+def transfer(size: int, folder: Path) -> tuple[Cost, float]:
+    return _two_setups("transfer", size, folder)
+
+
 def best_set_seconds(candidates: int) -> float:
     """For twenty contests of 240 clusters, from close ones to clear ones."""
     rng = np.random.default_rng(0)
@@ -74,7 +112,12 @@ if __name__ == "__main__":
     print(f"A best set of 400 takes {many:.2f} s, {many / few:.1f} times that of 40.")
     print_header("Work", "Input in memory", "Time", "Peak memory", "Time, memory against a tenth")
     with tempfile.TemporaryDirectory() as scratch:
-        for work, size, unit in ((infer, 500, "clusters"), (run, 6_600, "spectra")):
+        for work, size, unit in (
+            (infer, 500, "clusters"),
+            (run, 6_600, "spectra"),
+            (fit, 4_000, "spectra"),
+            (transfer, 4_000, "spectra"),
+        ):
             before = None
             for scaled in (size, 10 * size):
                 cost, megabytes = work(scaled, Path(scratch))

@@ -16,10 +16,13 @@ _DEALS = 20
 
 
 def thinned(name: str) -> pl.DataFrame:
-    """At most eight spectra of a sample in each setup."""
+    """About eight spectra of a sample in each setup, without sugar's two cosmic rays."""
     place = pl.int_range(pl.len()).over("sample", "instrument")
     size = pl.len().over("sample", "instrument")
-    return with_setups(name).filter(place % (size // 8).clip(1) == 0)
+    has_ray = pl.col("spectrum_id").str.contains(
+        "s005-a05-p03-r05-m01-rep04|s022-b10-p01-r04-m01-rep01"
+    )
+    return with_setups(name).filter(place % (size // 8).clip(1) == 0, ~has_ray)
 
 
 def study(name: str, spectra: pl.DataFrame, home: str, steps: list[str]) -> dict[str, Any]:

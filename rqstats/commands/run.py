@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Row
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, within
 from rqstats.core.names import TUNED, TUNED_UNSEEN
@@ -128,7 +128,10 @@ class _TaskRun:
 
     def all_scores(self) -> RunScores:
         """Under the study's damages, in the task's protocols."""
-        scores = self._scores(self.study.damages, self.task.protocols, self.options.controls)
+        damages = self.study.damages
+        measured = self._values(damages, self.options.controls)
+        predictions = self._predictions(damages, self.task.protocols)
+        scores = RunScores(self.task, damages, self.study.measures, predictions, *measured)
         model = self.study.trainings[self.task.name].model
         health.warn_of_run(scores, self.engine.reporter)
         health.warn_of_solver(model, chain(*scores.predictions.values()), self.engine.reporter)
@@ -140,18 +143,30 @@ class _TaskRun:
         share = self.options.tolerance
         weights = draw_weights(len(task.tested_clusters), self.options.draws, self.options.seed)
         can_search = not at_chance and task.name not in self.study.predictions
-        for protocol in task.protocols:
-            searched = scores
-            for _ in range(_SEARCHES if can_search else 0):
-                if weaker := weaker_damages(searched, protocol, share):
-                    searched = searched.with_weaker(
-                        self._scores(weaker, [protocol], controls=False)
-                    )
-            yield from tolerance_rows(searched, protocol, share, weights, at_chance)
+        searches = {
+            protocol: self._searched(scores, protocol) if can_search else scores
+            for protocol in task.protocols
+        }
+        # In one pass, since the clean spectra's measures and the draws are most of its work.
+        weaker = list(dict.fromkeys(chain(*(found.weaker for found in searches.values()))))
+        measured = self._values(weaker, controls=False) if weaker else None
+        for protocol, found in searches.items():
+            if measured and found.weaker:
+                found = found.with_values(list(map(weaker.index, found.weaker)), *measured)
+            yield from tolerance_rows(found, protocol, share, weights, at_chance)
 
-    def _scores(self, damages: list[Damage], protocols: list[str], controls: bool) -> RunScores:
-        task = self.task
-        measures = self.study.measures
+    def _searched(self, scores: RunScores, protocol: str) -> RunScores:
+        """With the predictions of as many weaker damages as the protocol needs."""
+        for _ in range(_SEARCHES):
+            if weaker := weaker_damages(scores, protocol, self.options.tolerance):
+                scores = scores.with_weaker(weaker, self._predictions(weaker, [protocol]))
+        return scores
+
+    def _values(
+        self, damages: list[Damage], controls: bool
+    ) -> tuple[dict[str, Floats], Floats | None]:
+        """The measures by grid, and the band energies if the run tunes."""
+        task, measures = self.task, self.study.measures
         conditions = [CLEAN, *map(Condition, damages)]
         bands = [Bands(task.grid)] if self.options.tune else []
         native = self.engine.values(task, conditions, [*measures, *bands], grid=None)
@@ -159,8 +174,7 @@ class _TaskRun:
         values = {"native": np.stack(native)}
         if controls:
             values["common"] = np.stack(self.engine.values(task, conditions, measures, task.grid))
-        predictions = self._predictions(damages, protocols)
-        return RunScores(task, damages, measures, predictions, values, energies)
+        return values, energies
 
     def _predictions(self, damages: Sequence[Damage], protocols: list[str]) -> Predictions:
         """`fixed` fits on the clean spectra, and `adapted` on those that it tests."""

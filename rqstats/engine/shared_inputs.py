@@ -42,6 +42,13 @@ class SharedInputs(TaskInputs):
         super().__init__(task)
         routes = list(routes)
         self._rows = rows
+        self._copies: SharedInputs | None = None
+        if len(home := np.intersect1d(rows, task.home_rows)) < len(rows):
+            # Only home spectra are hardened, and a new setup may have many more.
+            self._copies = SharedInputs(
+                task, [each for each in routes if each.condition.copy], home
+            )
+            routes = [route for route in routes if not route.condition.copy]
         # Only what further steps will take needs more than float32.
         going_on = {route.fixed_part for route in routes if route.fixed_part != route}
         self._held = {
@@ -58,6 +65,8 @@ class SharedInputs(TaskInputs):
     def after_fixed_steps(
         self, condition: Condition, steps: tuple[Step, ...], rows: Ints
     ) -> Floats:
+        if condition.copy and self._copies:
+            return self._copies.after_fixed_steps(condition, steps, rows)
         route = Route(condition, steps)
         if route in self._failures:
             raise self._failures[route]

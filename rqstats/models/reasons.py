@@ -7,7 +7,8 @@ from rqstats.models.kept import Answers, KeptModel
 from rqstats.models.trust import INVALID, OUTSIDE, UNFAMILIAR, ExpectedError
 
 _BROAD = 60  # cm-1: wider than any band
-_SPIKE = 8  # times the residual's RMS
+_SHARP = 0.6  # a second difference of this share of its height is no band's
+_SPIKED_POINTS = 4
 
 
 def reason(kept: KeptModel, answers: Answers, row: int) -> str:
@@ -56,17 +57,20 @@ def _shift(answers: Answers, row: int) -> str:
 def _feature(kept: KeptModel, answers: Answers, row: int, octave: int) -> str:
     """What the residual's excess in that octave looks like."""
     grid = kept.model.grid
+    [residual], [scores] = kept.familiar.residuals(answers.x[row : row + 1])
+    peak = np.abs(residual).argmax()
+    half = residual @ residual / 2
+    # A large spike raises every octave, so it is looked for first.
+    is_sharp = np.abs(np.diff(residual, 2)).max() > _SHARP * abs(residual[peak])
+    if is_sharp and np.sort(residual**2)[-_SPIKED_POINTS:].sum() > half:
+        return f"a spike at {grid[peak]:.0f} cm-1"
+    slope = np.r_[1, scores] @ kept.familiar.slopes
+    if answers.readings.shift[row] ** 2 * (slope @ slope) > half:
+        return _shift(answers, row)
     first = max(band_starts(len(grid))[octave], 1)
+    # Noise raises every octave too, and has most of its energy in the last two.
+    if first >= len(grid) / 8 or (is_sharp and answers.readings.energies[row, -2:].sum() > half):
+        return "noise"
     if (grid[-1] - grid[0]) / first > _BROAD or octave < 2:
         return "a baseline or background"
-    [residual], [scores] = kept.familiar.residuals(answers.x[row : row + 1])
-    slope = np.r_[1, scores] @ kept.familiar.slopes
-    if answers.readings.shift[row] ** 2 * (slope @ slope) > residual @ residual / 2:
-        return _shift(answers, row)
-    is_narrow = first >= len(grid) / 8
-    roughness = np.abs(np.diff(residual, 2))
-    if is_narrow and roughness.max() > _SPIKE * np.sqrt(np.mean(roughness**2)):
-        return f"a spike at {grid[1 + roughness.argmax()]:.0f} cm-1"
-    if is_narrow:
-        return "noise"
-    return f"other bands than usual, most of all near {grid[np.abs(residual).argmax()]:.0f} cm-1"
+    return f"other bands than usual, most of all near {grid[peak]:.0f} cm-1"

@@ -50,6 +50,7 @@ def external_validation(
         return table[name].to_numpy().reshape(len(status), -1)[rows][:, places]
 
     facts: Row = {}
+    is_ok = status[rows] == "ok"
     if kept.classes is None:
         observed = np.column_stack([labels.numbers(name) for name in columns])
         scale = np.broadcast_to(described["loss_scale"], len(kept.targets))[places]
@@ -57,6 +58,8 @@ def external_validation(
         predicted = column("predicted")
         holds = ((column("conf_low") <= observed) & (observed <= column("conf_high"))).mean(axis=1)
         facts["covered"] = float(holds.mean())
+        if 0 < is_ok.sum() < len(rows):
+            facts["ok_rmse"] = np.sqrt(((predicted - observed)[is_ok] ** 2).mean(axis=0)).tolist()
         described = described | {"loss_scale": scale.tolist()}
     else:
         names = labels.texts(columns[0]).to_list()
@@ -66,7 +69,6 @@ def external_validation(
         targets = Targets(columns, np.array([classes[name] for name in names]), classes)
         predicted = np.array([classes[name] for name in column("predicted_class").ravel().tolist()])
         holds = predicted == targets.values
-    is_ok = status[rows] == "ok"
     facts["ok_hold"] = float(holds[is_ok].mean()) if is_ok.any() else None
     has_clusters = all(
         has(name) and _is_known(labels.column(name)).all() for name in described["cluster"]

@@ -50,21 +50,30 @@ class RunScores:
     energies: Floats | None  # to tune a measure: (tested spectra, damages, bands)
     searched: int = 0  # the last damages only serve the search for tolerances
 
-    def with_weaker(self, weaker: "RunScores") -> "RunScores":
-        """These scores in the protocol of `weaker`, with its damages at the end."""
-        native = np.concatenate([self.values["native"], weaker.values["native"][..., 1:]], axis=2)
-        energies = [scores.energies for scores in (self, weaker) if scores.energies is not None]
+    @property
+    def weaker(self) -> list[Damage]:
+        return self.damages[len(self.damages) - self.searched :]
+
+    def with_weaker(self, damages: list[Damage], predictions: Predictions) -> "RunScores":
+        """In the protocol of these predictions, with the damages at the end, as yet unmeasured."""
         return replace(
-            weaker,
-            damages=self.damages + weaker.damages,
+            self,
+            damages=self.damages + damages,
             predictions={
-                protocol: self.predictions[protocol] + predictions[1:]
-                for protocol, predictions in weaker.predictions.items()
+                protocol: self.predictions[protocol] + found[1:]
+                for protocol, found in predictions.items()
             },
-            values={"native": native},
-            energies=np.concatenate(energies, axis=1) if energies else None,
-            searched=self.searched + len(weaker.damages),
+            searched=self.searched + len(damages),
         )
+
+    def with_values(
+        self, places: list[int], values: dict[str, Floats], energies: Floats | None
+    ) -> "RunScores":
+        """With the measures of the weaker damages, which are at these places among some others."""
+        native = np.concatenate([self.values["native"], values["native"][..., 1:][..., places]], 2)
+        if self.energies is not None and energies is not None:
+            energies = np.concatenate([self.energies, energies[:, places]], axis=1)
+        return replace(self, values={"native": native}, energies=energies)
 
     @property
     def clean(self) -> Floats:

@@ -9,7 +9,7 @@ from rqstats.core.errors import count, quoted
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
 from rqstats.words.kept import figure_listing
-from rqstats.words.phrases import Answer, Listing, decimals_for, listed
+from rqstats.words.phrases import Answer, Listing, decimals_for, listed, number
 
 LEGEND = (
     "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
@@ -40,6 +40,8 @@ def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:
     spectra = count(task["spectra"], "predicted spectrum", "predicted spectra")
     figures = performance_words.in_units(results.table("performance"))
     yield f"On the {spectra}, of any status, {figures}."
+    if "ok_rmse" in facts:
+        yield f"On the `ok` ones alone, it is {listed(map(number, facts['ok_rmse']))}."
     held = facts["ok_hold"]
     if "covered" in facts:
         level = f"{100 * results.manifest['settings']['level']:g}%"

@@ -138,7 +138,7 @@ def _expectation(move: MoveRows) -> Iterator[str]:
         error, yardstick = move.row(expected)["error"], facts["yardstick_error"]
         other = "a model built there" if facts["yardstick"] == "own" else "the model at home"
         if move.task["kind"] == "regression" and yardstick:
-            times = f"{error / yardstick:.1f} times"
+            times = f"{number(error / yardstick)} times"
             yield f"Something is still lost: that error is {times} that of {other}."
         else:
             lost = f"{abs(move.scale.factor) * (error - yardstick):.1f}{move.scale.gain_unit}"
