@@ -68,13 +68,17 @@ class Judged:
         }
 
 
+def after(damage: Damage, spectra: pl.DataFrame) -> pl.DataFrame:
+    done = list(map(damage, spectrum_set(spectra)))
+    axes, rows = [each.wavenumber for each in done], [each.intensity for each in done]
+    frame = spectra_frame([each.id for each in done], axes, rows)
+    return frame.hstack(spectra.drop(frame.columns))
+
+
 def damaged(spectra: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for kind in KINDS:
         for alpha in ALPHAS:
-            done = list(map(Damage(PERTURBATIONS.get(kind), alpha, 1), spectrum_set(spectra)))
-            axes, rows = [each.wavenumber for each in done], [each.intensity for each in done]
-            frame = spectra_frame([each.id for each in done], axes, rows)
-            yield frame.hstack(spectra.drop(frame.columns))
+            yield after(Damage(PERTURBATIONS.get(kind), alpha, 1), spectra)
 
 
 def shares(*values: Any) -> str:

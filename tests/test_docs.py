@@ -12,9 +12,8 @@ import pytest
 
 import rqstats
 from rqstats.ci.batch import Job
-from rqstats.cli import main
+from rqstats.cli import SECTIONS, main, reference
 from rqstats.core import limits
-from rqstats.core.options import InferOptions, RunOptions, options_of
 from rqstats.study.file import StudyFile, TaskFile
 
 from builders import ROOT, succeed
@@ -40,25 +39,43 @@ def run_page(page, request):
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", ["the accuracy is", "Use smooth", "the tuned measure", "Use w1"]),
+        ("README.md", ["a spike at 863", "Use rescale+update", "the tuned measure", "Use w1"]),
+        ("docs/models.md", ["the model to keep", "against the known values", "conf_low"]),
+        ("docs/trust.md", ["against q_residual"]),
+        ("docs/transfer.md", ["Use rescale+update", "in 5 s, after rescale+update"]),
         ("docs/harm-table.md", ["against mse", "against psnr"]),
-        ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted"]),
+        ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted", "Of 1 spectrum: 1 ok"]),
         ("docs/preprocessing.md", ["Use smooth", "(100, 1351)"]),
         ("docs/tuning.md", ["the tuned measure", "the same: True"]),
         ("docs/results.md", ["better_on_oc"]),
         ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
-        ("docs/ci.md", ["ok      from-spectra", "ok      denoiser"]),
-        ("docs/extending.md", ["against mse", "components="]),
+        ("docs/ci.md", ["ok      from-spectra", "ok      denoiser", "ok      today"]),
+        ("docs/extending.md", ["against mse", "ok      denoiser", "k="]),
     ],
 )
 def test_the_examples_run(page, expected, request):
     printed = run_page(ROOT / page, request)
     assert [words for words in expected if words not in printed] == []
+    if page == "README.md":
+        assert_quotes_are_real(printed)
     if "extending" in page:
         results = rqstats.read_results("out")
         assert results.estimates.filter(status="ok")["measure"].n_unique() == 14
         spikes = results.responses.filter(perturbation="spikes", measure="mse", protocol="fixed")
         assert spikes["estimate"].diff().min() > 0
+
+
+def assert_quotes_are_real(printed):
+    """Line ends may differ, and three dots stand for what is left out."""
+    quotes = re.findall(r"^```text\n(.*?)^```$", PAGES[0].read_text(), re.MULTILINE | re.DOTALL)
+    pieces = [" ".join(piece.split()) for quote in quotes for piece in quote.split("...")]
+    assert len(pieces) > 5
+    assert [piece for piece in pieces if piece not in " ".join(printed.split())] == []
+
+
+def test_the_page_of_commands_is_current():
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference.page()
+    assert sorted(name for names in SECTIONS.values() for name in names) == sorted(main.commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -84,7 +101,7 @@ def test_every_option_key_and_limit_is_in_the_manual():
     as_code = "(?m)`\\[*{0}[]` ]|^{0} = |^\\[+{0}]"
     assert [
         key
-        for key in keys - {*options_of(InferOptions), *options_of(RunOptions)}
+        for key in keys - {flag[2:].replace("-", "_") for flag in flags}
         if not re.search(as_code.format(key), MANUAL)
     ] == []
     assert [size for size in sizes if not re.search(rf"(?<![\d,]){size}(?![\d,]\d)", MANUAL)] == []

@@ -13,7 +13,14 @@ import pytest
 import rqstats
 from rqstats.ci.batch import Job
 from rqstats.cli import main
-from rqstats.core.options import CompareOptions, InferOptions, RunOptions, options_of
+from rqstats.core.options import (
+    CompareOptions,
+    FitOptions,
+    InferOptions,
+    RunOptions,
+    TransferOptions,
+    options_of,
+)
 
 from builders import ROOT, succeed
 
@@ -85,6 +92,10 @@ print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
     assert "Use w1" in succeed(installed, "infer", "ex/observations.parquet", *flags)
     if source == "wheel":  # pip makes the same wheel from the repository
         assert "the tuned measure" in succeed(installed, "run", "ex/study.toml", "--tune", *flags)
+        succeed(installed, "fit", "ex/sugar/study.toml", "-o", "model", "--report", "--jobs=1")
+        assert "a spike at 863" in succeed(
+            installed, "predict", "model", "ex/sugar/new", "-o", "today"
+        )
         assert "Use smooth" in succeed(installed, "compare", "ex/compare.toml", "--report", *flags)
         assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results", "--quick")
 
@@ -95,6 +106,8 @@ print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
         ("infer", InferOptions, "table"),
         ("run", RunOptions, "study"),
         ("compare", CompareOptions, "study"),
+        ("fit", FitOptions, "study"),
+        ("transfer", TransferOptions, "study"),
     ],
 )
 def test_every_option_is_a_keyword_a_flag_and_a_batch_key(name, model, first):
