@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from matplotlib.ticker import PercentFormatter
@@ -14,7 +15,7 @@ from trust import Judged, after
 
 KINDS = ("baseline", "independent_noise", "fluorescence")
 ALPHAS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.04, 0.1, 0.3)
-LINES = {
+LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "covers": ("rqstats's interval holds", {"color": "#332288", "lw": 2}),
     "plain": ("a plain interval holds", {"color": "#D55E00", "lw": 2}),
     "ok": ("the status is ok", {"color": "#117733", "ls": "--"}),

@@ -119,7 +119,7 @@ def _predictions(engine: Engine, comparison: Comparison) -> ByProtocol:
         (candidate, protocol) for protocol in task.protocols for candidate in comparison.candidates
     ]
     trials = [comparison.trial(*pair) for pair in wanted if not comparison.obstacle(*pair)]
-    done = engine.predictions(task, trials, shared=trials[0].training)
+    done = engine.predictions(task, trials, shared=[trials[0].training])
     predicted: ByProtocol = {protocol: [] for protocol in task.protocols}
     for candidate, protocol in wanted:
         obstacle = comparison.obstacle(candidate, protocol)
@@ -169,7 +169,10 @@ def _stress(engine: Engine, by_protocol: list[ComparisonScores], stresses: list[
 
     leaders = [(scores, number) for scores in by_protocol for number in scores.leaders]
     every = [trial for leader in leaders for trial in trials(*leader)]
-    done = engine.predictions(comparison.task, every, shared=every[0].training) if every else {}
+    # PLS models are small enough to send everywhere, so that the leaders share each damage.
+    senders = every if comparison.training.model.fits_together else every[:1]
+    shared = [trial.training.estimators_training for trial in senders]
+    done = engine.predictions(comparison.task, every, shared) if every else {}
     for scores, number in leaders:
         key = {"protocol": scores.protocol, "method": scores.names[number]}
         if not any(len(done[trial].failure) for trial in trials(scores, number)):

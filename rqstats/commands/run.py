@@ -187,7 +187,7 @@ class _TaskRun:
             "adapted": [Trial(replace(clean, condition=tested), tested) for tested in conditions],
         }
         wanted = [trial for protocol in protocols for trial in trials[protocol]]
-        done = self.engine.predictions(self.task, wanted, shared=clean)
+        done = self.engine.predictions(self.task, wanted, shared=[clean])
         return {protocol: [done[trial] for trial in trials[protocol]] for protocol in protocols}
 
 

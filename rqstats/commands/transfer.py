@@ -85,7 +85,7 @@ def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arr
         key: Trial(candidate, CLEAN, is_checked=True, may_fail=candidate != training)
         for key, candidate in move.candidates(study, training).items()
     }
-    done = engine.predictions(move.task, list(trials.values()), shared=training)
+    done = engine.predictions(move.task, list(trials.values()), shared=[training])
     for key, trial in trials.items():
         for reason in done[trial].failure:
             engine.reporter.warn(f"Task {name!r}: {method_name(key)} is unavailable. {reason}")

@@ -1,4 +1,4 @@
-"""Array types, and the decorator for hot loops."""
+"""Array types, a quick median, and the decorator for hot loops."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,6 +12,14 @@ Bools = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]
 Row = dict[str, Any]  # of a table
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def median(values: Floats) -> Floats:
+    """Along the last axis, which it reorders. NumPy's own takes several times as long."""
+    half, odd = divmod(values.shape[-1], 2)
+    values.partition(half)
+    middle = values[..., half]
+    return np.array(middle if odd else (values[..., :half].max(axis=-1) + middle) / 2)
 
 
 def compiled(

@@ -25,7 +25,7 @@ from rqstats.engine.predicting import (
 from rqstats.engine.shared_inputs import Route
 from rqstats.engine.trying import Asked, look_at_standards, read_split
 from rqstats.measures.registry import Measure
-from rqstats.models.training import Training
+from rqstats.models.training import Fit, Training
 from rqstats.perturbations.conditions import Condition
 from rqstats.tasks.task import Task
 
@@ -47,19 +47,20 @@ class Engine:
         self.cache = cache
         self.workers = workers
         self.reporter = reporter
-        self._fits: dict[tuple[Task, Training], Fits] = {}
+        self._fits: dict[tuple[Task, Training], dict[int, Fit]] = {}
 
     def predictions(
-        self, task: Task, trials: Sequence[Trial], shared: Training | None
+        self, task: Task, trials: Sequence[Trial], shared: Sequence[Training]
     ) -> dict[Trial, Predicted]:
         """Each trial's predictions. The models of `shared` serve many, and are fitted once."""
 
         def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
-            is_needed = any(trial.training.estimators_training == shared for trial in missing)
-            return {"fitted": {shared: self.fits(task, shared)} if shared and is_needed else {}}
+            needed = {trial.training.estimators_training for trial in missing}.intersection(shared)
+            fits = self.fits(task, shared) if needed else {}
+            return {"fitted": {training: fits[training] for training in needed}}
 
         packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
-        fits_again = any(trial.training.estimators_training != shared for trial in trials)
+        fits_again = any(trial.training.estimators_training not in shared for trial in trials)
         done = self.compute(
             f"Task {task.name!r}, models",
             [Piece(partial(predict_trials, task), pack) for pack in packs],
@@ -72,7 +73,7 @@ class Engine:
 
     def prediction(self, task: Task, trial: Trial) -> Predicted:
         """Of a single trial. One that may fail is fitted where its failure is caught."""
-        shared = None if trial.may_fail else trial.training.estimators_training
+        shared = [] if trial.may_fail else [trial.training.estimators_training]
         return self.predictions(task, [trial], shared)[trial]
 
     def values(
@@ -121,14 +122,17 @@ class Engine:
         piece = Piece(partial(look_at_standards, task, training), [mapping])
         return self.compute(f"Task {task.name!r}, standards", [piece], lambda _: "standards")[0]
 
-    def fits(self, task: Task, training: Training) -> Fits:
+    def fits(self, task: Task, trainings: Sequence[Training]) -> dict[Training, Fits]:
         """The models of the splits that differ. They are not cached, only held for this run."""
-        if (task, training) not in self._fits:
-            groups = split_groups(task, training.model)
-            calls = [partial(fit_splits, task, training, numbers) for numbers in groups]
-            done = (fits for _, fits in self.fitters(task).run(calls))
-            self._fits[task, training] = {k: fit for fits in done for k, fit in fits.items()}
-        return self._fits[task, training]
+        if unfitted := [
+            each for each in dict.fromkeys(trainings) if (task, each) not in self._fits
+        ]:
+            groups = split_groups(task, unfitted[0].model)
+            calls = [partial(fit_splits, task, unfitted, numbers) for numbers in groups]
+            for _, found in self.fitters(task).run(calls):
+                for training, fits in zip(unfitted, found, strict=True):
+                    self._fits.setdefault((task, training), {}).update(fits)
+        return {training: self._fits[task, training] for training in trainings}
 
     def fitters(self, task: Task) -> Workers:
         """The workers for fitting: only one for a large task, unless the user said otherwise."""

@@ -14,12 +14,12 @@ _INPUTS_A_PIECE = 2**26  # 256 MB
 
 
 def packed(
-    task: Task, trials: Sequence[Trial], shared: Training | None, jobs: int
+    task: Task, trials: Sequence[Trial], shared: Sequence[Training], jobs: int
 ) -> list[list[Trial]]:
     """As large pieces as memory allows, as long as each of the `jobs` has one."""
 
     def fits_again(trial: Trial) -> bool:
-        return trial.training.estimators_training != shared
+        return trial.training.estimators_training not in shared
 
     def anchor(trial: Trial) -> Route:
         """Trials of one training belong together, unless its models are at hand everywhere."""

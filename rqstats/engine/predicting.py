@@ -71,11 +71,12 @@ def training_routes(training: Training) -> Iterator[Route]:
         yield Route(training.treatment.poor, training.treatment.steps)
 
 
-def fit_splits(task: Task, training: Training, numbers: Sequence[int]) -> Fits:
-    """The models of one of the `split_groups`."""
-    inputs = SharedInputs(task, training_routes(training), task.every_row)
-    fits = training.fit(inputs, [task.splits[number] for number in numbers])
-    return dict(zip(numbers, fits, strict=True))
+def fit_splits(task: Task, trainings: Sequence[Training], numbers: Sequence[int]) -> list[Fits]:
+    """Each training's models of one of the `split_groups`."""
+    routes = (route for training in trainings for route in training_routes(training))
+    inputs = SharedInputs(task, routes, task.every_row)
+    splits = [task.splits[number] for number in numbers]
+    return [dict(zip(numbers, each.fit(inputs, splits), strict=True)) for each in trainings]
 
 
 def predict_trials(

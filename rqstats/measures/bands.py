@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, median
 from rqstats.core.spectrum import Spectrum
 from rqstats.measures import kernels
 from rqstats.measures.distances import noise_of
@@ -34,7 +34,7 @@ def find_bands(spectrum: Spectrum) -> Floats:
     axis = spectrum.wavenumber
     s = spectrum.intensity
     least = max(_NOISES * float(noise_of(s)), 1e-9 * np.abs(s).max())  # rounding makes no bands
-    window = max(9, 2 * _REACH_CM / float(kernels.median(np.diff(axis))))
+    window = max(9, 2 * _REACH_CM / float(median(np.diff(axis))))
     _, found = find_peaks(gaussian_filter1d(s, 1), prominence=least, width=0, wlen=window)
     tall = found["prominences"] >= _OF_THE_TALLEST * found["prominences"].max(initial=0)
     middles = (found["left_ips"] + found["right_ips"])[tall] / 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, median
 from rqstats.core.errors import InputError
 from rqstats.core.spectrum import MAD_OF_NORMAL, Spectrum, per_array
 from rqstats.measures import kernels
@@ -141,8 +141,8 @@ def snr(pairs: Pairs) -> Floats:
 def noise_of(intensities: Floats) -> Floats:
     """Along the last axis."""
     steps = intensities[..., 1:] - intensities[..., :-1]
-    steps -= kernels.median(steps)[..., None]
-    return kernels.median(np.abs(steps, out=steps)) / (MAD_OF_NORMAL * math.sqrt(2))
+    steps -= median(steps)[..., None]
+    return median(np.abs(steps, out=steps)) / (MAD_OF_NORMAL * math.sqrt(2))
 
 
 class _Sums(NamedTuple):

@@ -10,14 +10,6 @@ _MATCHING_CM = 2.0
 _NONE, _TAKEN = -1, -2
 
 
-def median(values: Floats) -> Floats:
-    """Along the last axis, which it reorders. NumPy's own takes several times as long."""
-    half, odd = divmod(values.shape[-1], 2)
-    values.partition(half)
-    middle = values[..., half]
-    return np.array(middle if odd else (values[..., :half].max(axis=-1) + middle) / 2)
-
-
 @compiled(reorder_sums=True)
 def pair_sums(s: Floats, t: Floats) -> tuple[float, float, float, float, float, float, float]:
     """For d = t - s: the sums of d^2, abs d and s^2; the angle; the centred sums of s^2, t^2, s t.

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, median
 from rqstats.core.spectrum import Spectrum, per_array
 from rqstats.measures.detector import find_peaks
-from rqstats.measures.kernels import count_matches, median
+from rqstats.measures.kernels import count_matches
 from rqstats.measures.registry import Pairs, paper_measure
 
 _WIDTHS_CM = (1, 2, 4, 8)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rqstats.core import arrays
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, suggest
 from rqstats.core.spectrum import MAD_OF_NORMAL
@@ -33,8 +34,8 @@ def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3)
     array([0., 0., 0., 1., 4., 9., 4., 1.])
     """
     steps = np.diff(x)
-    spread = np.abs(steps - np.median(steps, axis=1, keepdims=True))
-    noise = np.median(spread, axis=1) / MAD_OF_NORMAL
+    spread = np.abs(steps - arrays.median(steps)[:, None])
+    noise = arrays.median(spread) / MAD_OF_NORMAL
     flat = noise <= 1e-7 * np.abs(x).max(axis=1)  # most differences are equal, as with few counts
     noise[flat] = spread[flat].mean(axis=1) * np.sqrt(np.pi / 2)
     return kernels.without_spikes(np.ascontiguousarray(x), noise, float(threshold), width)
