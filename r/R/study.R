@@ -1,6 +1,7 @@
 study_keys <- c(
   "alphas", "strengths", "perturbations", "measures", "controls", "perturbation_seed", "protocols"
 )
+table_keys <- c("task_grid", "strengths", "harden")
 transfer_keys <- c("standards", "remedies")
 
 #' A study from R objects
@@ -144,7 +145,7 @@ write_study <- function(study, folder, verb) {
       name <- paste0(key, "-", files, ".rds")
       saveRDS(x, file.path(folder, name), compress = FALSE)
       toml_text(name)
-    } else if (!is.null(names(x)) && (is.list(x) || key %in% c("task_grid", "strengths", "harden"))) {
+    } else if (!is.null(names(x)) && (is.list(x) || key %in% table_keys)) {
       paste0("{", toString(entries(as.list(x))), "}")
     } else if (is.list(x) || length(x) != 1) {
       paste0("[", toString(vapply(unname(as.list(x)), value, "")), "]")

@@ -40,7 +40,7 @@ def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
             task.replicates or task.clean for task in file.task
         ):
             check_compare(path, CompareOptions(reference=options.reference), reporter)
-        if any(task.setup for task in file.task):
+        if "transfer" in file.model_fields_set:
             check_transfer(path, TransferOptions(), reporter)
         return f"a study of {count(len(study.tasks), 'task')}"
     if suffix in TYPED_SUFFIXES:

@@ -1,6 +1,7 @@
 """The study file's keys. It is data: it never names code to import."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
@@ -14,7 +15,14 @@ Protocol = Annotated[Literal["fixed", "adapted"], Lower]
 Protocols = Annotated[list[Protocol], AsList, Distinct]
 Positives = Annotated[list[Positive], AsList, Distinct]
 Names = Annotated[list[Name], AsList, Distinct]
-Id = Annotated[Name, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+
+
+def _as_label(given: Any) -> Any:
+    """A label that looks like a number or a date is often written without quotation marks."""
+    return str(given).removesuffix(".0") if type(given) in (int, float, date) else given
+
+
+Id = Annotated[Name, BeforeValidator(_as_label)]
 Ids = Annotated[list[Id], AsList]
 Entries = Annotated[list[Any], AsList, Distinct]
 Steps = Annotated[

@@ -200,6 +200,13 @@ def test_other_commands_stay_at_home():
     assert_same_tables(alone, among, ["performance"])
 
 
+def test_home_may_be_written_as_a_number():
+    exposures = pl.concat([HOME.with_columns(instrument=0.5), NEW.with_columns(instrument=5.0)])
+    assert "from 0.5 to 5 " in repr(
+        moved(exposures, home=0.5, top={"transfer": {"remedies": "pds"}})
+    )
+
+
 def test_refusals():
     with pytest.raises(InputError, match=r"no setup 'olde'\. Did you mean 'old'"):
         moved(home="olde")

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 import rqstats
 from rqstats import InputError
 from rqstats.core import names
+from rqstats.core.arrays import median
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.measuring import measure_conditions
@@ -16,7 +17,7 @@ from rqstats.io.spectra_table import spectrum_set
 from rqstats.measures import MEASURES
 from rqstats.measures.bands import find_bands
 from rqstats.measures.detector import find_peaks
-from rqstats.measures.kernels import count_matches, median
+from rqstats.measures.kernels import count_matches
 from rqstats.measures.peaks import widths_in_points
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.perturbations.conditions import CLEAN, Condition

@@ -15,7 +15,7 @@ test_that("a data frame goes through Python to tidy tables and a plot", {
   expect_equal(nrow(tidy(results, "protocol_effects")), 0)
   expect_equal(c(glance(results)$n.clusters, glance(results)$n.better), c(12, 1))
   expect_equal(sort(ggplot2::layer_data(autoplot(results), 2)$x), sort(own$estimate[1:2]))
-  expect_output(print(results), "mse does not track the task.*better: mine")
+  expect_output(print(results), "Use mine. mse does not track the task")
   expect_equal(glance(results)$n.advised, 1)
 
   results$contrasts$p_holm[2] <- 0.5
@@ -48,7 +48,7 @@ test_that("a study that cannot decide is not told to keep its reference", {
   printed <- function(data) {
     toString(utils::capture.output(suppressWarnings(rq_infer(data, draws = 20, quiet = TRUE))))
   }
-  expect_match(printed(harms(1:4)), "No conclusion: the clusters are too few")
+  expect_match(printed(harms(1:4)), "No conclusion: 4 clusters are too few")
   wrong <- printed(transform(harms(), task_harm = -task_harm))
   expect_match(wrong, "task_harm mostly falls.*mse does not track")
   expect_no_match(wrong, "Keep")

@@ -11,8 +11,12 @@ test_that("a matrix, its column names and a hyperSpec object give the same spect
   hyper <- methods::setClass("hyperSpec", slots = slots, where = environment())
   object <- hyper(wavelength = wavenumber, data = data.frame(labels, spc = I(spectra)))
   expect_identical(table_of(object, NULL), plain)
-  object@label <- list(.wavelength = expression(lambda / nm))
-  expect_error(table_of(object, NULL), "in nm", class = "rqstats_error")
+  for (label in list(expression(lambda / nm), expression(lambda / (mu * m)), "E / eV", "pixel")) {
+    object@label <- list(.wavelength = label)
+    expect_error(table_of(object, NULL), "Convert it to Raman shift", class = "rqstats_error")
+  }
+  object@label <- list(.wavelength = expression(Delta * tilde(nu) / cm^-1))
+  expect_identical(table_of(object, NULL), plain)
 })
 
 test_that("labels follow their ids, and shapes must agree", {
