@@ -110,7 +110,7 @@ def lowest() -> None:
     os.environ["PATH"] = os.pathsep.join([str(place / SCRIPTS.name), os.defpath])
     os.environ.pop("CI", None)
     skipped = "--ignore=tests/test_package.py", "--ignore=tests/r_bridge"
-    call(python, "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", *skipped)
+    call(python, "-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal", *skipped)
 
 
 def reproduce() -> None:

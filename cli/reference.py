@@ -18,7 +18,7 @@ def page() -> str:
         for name in names:
             command = main.commands[name]
             context = click.Context(
-                command, info_name=f"rqstats {name}", terminal_width=96, show_default=True
+                command, info_name=f"rqstats {name}", terminal_width=96, **main.context_settings
             )
             parts += [f"### {name}", f"```text\n{command.get_help(context)}\n```"]
     return "\n\n".join(parts) + "\n"

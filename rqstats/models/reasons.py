@@ -61,7 +61,8 @@ def _feature(kept: KeptModel, answers: Answers, row: int, octave: int) -> str:
     peak = np.abs(residual).argmax()
     half = residual @ residual / 2
     # A large spike raises every octave, so it is looked for first.
-    is_sharp = np.abs(np.diff(residual, 2)).max() > _SHARP * abs(residual[peak])
+    about_peak = (answers.x[row] - kept.familiar.mean)[max(peak - 2, 0) : peak + 3]
+    is_sharp = np.abs(np.diff(about_peak, 2)).max() > _SHARP * abs(residual[peak])
     if is_sharp and np.sort(residual**2)[-_SPIKED_POINTS:].sum() > half:
         return f"a spike at {grid[peak]:.0f} cm-1"
     slope = np.r_[1, scores] @ kept.familiar.slopes

@@ -70,6 +70,10 @@ def _with_plugin():
     Path("measure.py").write_text(MEASURE.format(power=1))
 
 
+# Five splits: clean, under ten damages, and under six weaker ones in the search for tolerances.
+FITS = 5 * (1 + 10 + 6)
+
+
 def fits():
     return len(Path("fits.log").read_text())
 
@@ -77,10 +81,10 @@ def fits():
 @pytest.mark.usefixtures("_with_plugin")
 def test_editing_a_measure_computes_it_alone(command):
     command(*RUN, "-o", "first")
-    assert fits() == 55
+    assert fits() == FITS
     Path("measure.py").write_text(MEASURE.format(power=2))
     assert "Computed: mine." in command(*RUN, "-o", "second").stderr
-    assert fits() == 55
+    assert fits() == FITS
     command(*RUN, "-o", "fresh", "--no-cache")
     first, second, fresh = map(rqstats.read_results, ("first", "second", "fresh"))
     assert_same_tables(second, fresh, ALL_TABLES)

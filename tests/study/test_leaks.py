@@ -73,9 +73,9 @@ def test_identical_spectra_stay_together(kind):
     task, warnings = prepared(
         kind, spectra, cluster="label" if kind == "retrieval" else "spectrum_id"
     )
-    pairs = task.roles[:, [*range(12), 13]], task.roles[:, 47:]
-    assert (pairs.split == TEST).any()
-    assert ((pairs.split == pairs.row) | (np.maximum(*pairs) == UNUSED)).all()
+    originals, copies = task.roles[:, [*range(12), 13]], task.roles[:, 47:]
+    assert (originals == TEST).any()
+    assert ((originals == copies) | (np.maximum(originals, copies) == UNUSED)).all()
     assert "copy" not in warnings
 
 
