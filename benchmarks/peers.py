@@ -1,5 +1,6 @@
 """`fit`, `predict` and `transfer` beside ikpls, MAPIE, chemotools and plain scikit-learn."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -124,13 +125,16 @@ def pds() -> None:
 
 
 def cells(folder: Path) -> None:
-    seconds = [
-        command(
-            "run", DATA / "cells_sers" / name, "-o", folder / "cells", "--no-cache", watch=False
-        ).seconds
-        for name in ("study.toml", "paper.toml")
-    ]
-    report("`rqstats run`, cells", seconds[0], "the same with `logistic`", seconds[1])
+    """At two of the eight alphas, since the paper's model takes long."""
+    shutil.copy(DATA / "cells_sers/spectra.parquet", folder)
+    seconds = []
+    for name in ("study.toml", "paper.toml"):
+        (folder / name).write_text(
+            "alphas = [0.1, 0.5]\n" + (DATA / "cells_sers" / name).read_text()
+        )
+        line = "run", folder / name, "-o", folder / "cells", "--no-cache"
+        seconds.append(command(*line, watch=False).seconds)
+    report("`rqstats run`, cells at two alphas", seconds[0], "the same with `logistic`", seconds[1])
 
 
 if __name__ == "__main__":
@@ -139,6 +143,5 @@ if __name__ == "__main__":
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         fit_and_predict(Path(scratch))
         whole_transfer()
-        if "--cells" in sys.argv:  # the paper's model takes long
-            cells(Path(scratch))
+        cells(Path(scratch))
         pds()
