@@ -69,6 +69,8 @@ _OPTIONS: dict[str, Any] = {
 
 
 class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[misc]
+    """One [[job]]: its input, the options of its command, and what is expected."""
+
     name: Name
     observations: Name | None = None
     study: Name | None = None
@@ -118,6 +120,8 @@ class BatchFile(Settings):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What became of one job."""
+
     name: str
     folder: Path | None = None
     seconds: float = 0.0
@@ -134,6 +138,8 @@ class Outcome:
 
 
 class Batch:
+    """The jobs of a batch file, with their paths resolved."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.jobs = parse(BatchFile, read_toml(path), path).job

@@ -60,12 +60,16 @@ def _one_of(*words: str) -> AfterValidator:
 
 @dataclass(frozen=True)
 class Checked:
+    """One expectation, with what was found and what fails it."""
+
     name: str
     found: tuple[str, ...] = ()  # a sentence for each row
     failures: tuple[str, ...] = ()
 
 
 class Expectation(Settings):
+    """The rows that it picks from a table, and the bounds that each must meet."""
+
     verdict: Annotated[list[Annotated[str, Lower, _one_of(*VERDICTS)]], AsList, Distinct] | None = (
         None
     )

@@ -47,6 +47,7 @@ def infer(table: Any, options: InferOptions) -> Results:
 
 
 def read_harms(table: Any, options: InferOptions, reporter: Reporter) -> HarmTable:
+    """Read and check all that `infer` needs, without computing anything."""
     harms = read_observations(table, options, reporter)
     with within(harms.source):
         check_options(harms.observations, options)

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from rqstats.core.console import Reporter
-from rqstats.core.errors import InputError, blame, within
+from rqstats.core.errors import InputError, blame, some, within
 from rqstats.core.options import ReadOptions
 from rqstats.core.spectrum import LARGEST_INTENSITY
 from rqstats.io.spectra_table import Rejects, checked_spectra
@@ -101,7 +101,9 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
         "example_spectra": answers.drawn(task["name"], labels["spectrum_id"]),
     }
     facts = None
-    if external := external_validation(task, loaded._kept, Labels(labels), table, reporter):
+    with within(options.labels or some(path_list(spectra))):
+        external = external_validation(task, loaded._kept, Labels(labels), table, reporter)
+    if external:
         predictions = [({"protocol": "fixed"} | CLEAN.columns, external.predicted)]
         tables["performance"] = performance(external.task, predictions)
         tables["test_predictions"] = partial(prediction_parts, external.task, predictions)

@@ -30,6 +30,7 @@ def submit_all(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]
 
 @contextmanager
 def connect(scheduler: str) -> Iterator[Any]:
+    """A client of the Dask cluster at that address."""
     try:
         from distributed import Client
     except ImportError as error:

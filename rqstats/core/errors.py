@@ -35,10 +35,12 @@ def some(items: Iterable[object], total: int | None = None, separator: str = ", 
 
 
 def quoted(names: Iterable[object]) -> str:
+    """The first few names in quotation marks, and a count of the rest."""
     return some(repr(name) for name in names)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as `1 spectrum` or `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

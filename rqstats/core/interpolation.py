@@ -7,12 +7,14 @@ from rqstats.core.spectrum import Spectrum
 
 
 def interpolated(spectrum: Spectrum, grid: Floats, out: Floats | None = None) -> Floats:
+    """The intensities on the grid. Beyond the axis, they are those of its ends."""
     out = np.empty(len(grid), np.float32) if out is None else out
     _interpolate(grid, spectrum.wavenumber, spectrum.intensity, out)
     return out
 
 
 def on_grid(spectrum: Spectrum, grid: Floats) -> Spectrum:
+    """The spectrum as a task sees it."""
     return Spectrum(spectrum.id, grid, interpolated(spectrum, grid).astype(np.float64))
 
 

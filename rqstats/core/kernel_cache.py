@@ -44,6 +44,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def keep_compiled(kernel: Any) -> Any:
+    """Have numba keep this kernel's machine code between runs."""
     with suppress(RuntimeError):  # there is no folder that numba may write to
         kernel._cache = _Cache(kernel.py_func)
     return kernel

@@ -17,5 +17,6 @@ WORKBOOK_CELLS = 50_000_000
 
 
 def check_limit(size: int, limit: int, what: str) -> None:
+    """Refuse a size beyond its limit."""
     if size > limit:
         raise InputError(f"{size:,} {what} is beyond the limit of {limit:,}. Use fewer.")

@@ -27,6 +27,8 @@ def _option(default: Any, help: str, recorded: bool = True, whole: Any = None) -
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """Those of the inference, which every analysis builds on."""
+
     reference: str = _option("mse", "The measure to compare with.")
     draws: int = _option(2_000, "Bootstrap draws.", whole=(1, limits.DRAWS))
     flips: int = _option(100_000, "Sign flips.", whole=(1, limits.FLIPS))

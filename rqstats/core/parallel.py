@@ -38,6 +38,8 @@ def _begin(run_id: str, *modules: str) -> None:
 
 @dataclass(frozen=True)
 class Workers:
+    """Local processes or threads, or a Dask cluster."""
+
     jobs: int
     client: Any = None  # Dask's
     jobs_given: bool = True
@@ -81,6 +83,7 @@ class Workers:
 
 @contextmanager
 def start_workers(options: Options) -> Iterator[Workers]:
+    """The workers that the options ask for."""
     with threadpool_limits(1):
         if options.scheduler is None:
             yield Workers(options.jobs or cpu_count(), jobs_given=bool(options.jobs))

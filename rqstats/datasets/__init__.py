@@ -13,6 +13,7 @@ from rqstats.io.table import read_table
 
 
 def write_dataset(name: str, sources: Sequence[Path], folder: Path, reporter: Reporter) -> None:
+    """Write one of the paper's data sets and its study, from the sources or a download."""
     dataset = import_module(f"rqstats.datasets.{name}")
     archives = sources or dataset.download(reporter)
     files = [file for source in archives for file in walk(source, reads_all=False)]

@@ -7,6 +7,7 @@ from rqstats.core.errors import blame
 
 
 def fetch(url: str, name: str, sha256: str | None, reporter: Reporter) -> Path:
+    """The path of the archive, which is checked against its digest if one is known."""
     import pooch
 
     pooch.get_logger().setLevel("WARNING")

@@ -35,6 +35,8 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Analysis:
+    """The statistics of every measure, in one task, protocol, grid and scope."""
+
     key: Row
     reference: str
     perturbations: list[str]
@@ -68,6 +70,7 @@ def analyse(
     workers: Workers,
     advance: Callable[[float], None],
 ) -> Analysis:
+    """Compute each measure's statistics, on the given bootstrap weights."""
     kept, perturbations, kind = design.scope(view.scope)
     used = has_pair(design.present[:, kept], kind)
     cells = np.ix_(used, kept)
@@ -141,6 +144,7 @@ def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
 
 
 def share_rows(analysis: Analysis) -> Iterator[Row]:
+    """Rows of the table `ag_shares`."""
     for measure, found in analysis.measures.items():
         for at, perturbation in enumerate(analysis.perturbations):
             share = None if found.shares is None else found.shares[at]
@@ -148,6 +152,7 @@ def share_rows(analysis: Analysis) -> Iterator[Row]:
 
 
 def pair_rows(analysis: Analysis) -> Iterator[Row]:
+    """Rows of the table `oc_pairs`."""
     for measure, found in analysis.measures.items():
         for (a, first), (b, second) in combinations(enumerate(analysis.perturbations), 2):
             row = {"measure": measure, "perturbation_1": first, "perturbation_2": second}

@@ -19,6 +19,7 @@ PAPER_STATISTICS = STATISTICS[:2]
 
 
 def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Iterator[Row]:
+    """Rows of the table `contrasts`, whose tests `families` fills in."""
     task, protocol, grid, scope = analysis.key.values()
     focus = spelling(families.options.focus, design.measures)
     for measure in design.candidates:
@@ -36,6 +37,7 @@ def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Ite
 def interaction_rows(
     design: Design, analyses: dict[tuple[str, View], Analysis], families: Families
 ) -> Iterator[Row]:
+    """Rows of the table `interactions`: each contrast when adapted, less when fixed."""
     for view, measure, statistic in product(design.views, design.candidates, PAPER_STATISTICS):
         before, after = (
             analyses[protocol, view].contrast(measure, statistic) for protocol in PROTOCOLS
@@ -53,6 +55,7 @@ def _row(design: Design, measure: str, statistic: str, value: Statistic | None) 
 
 
 def effect_rows(design: Design, weights: Floats, families: Families) -> Iterator[Row]:
+    """Rows of the table `protocol_effects`, which hold G_p."""
     effect = design.y["fixed"] - design.y["adapted"]
     unit = max(np.nanmax(np.abs(y)) for y in design.y.values()) or 1.0
     _, perturbations, kind = design.scope()

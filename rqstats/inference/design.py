@@ -30,6 +30,8 @@ MAIN = View("native", "all")
 
 @dataclass(frozen=True)
 class Design:
+    """One task's harms as arrays, with a row for each cluster and a column for each condition."""
+
     task: str
     clusters: list[str]
     measures: list[str]

@@ -18,6 +18,7 @@ _FEW_CLUSTERS = 10
 
 
 def warn_of_clusters(task: str, clusters: int, reporter: Reporter) -> None:
+    """Warn if they are too few for reliable intervals."""
     if clusters < _FEW_CLUSTERS:
         reporter.warn(
             f"Task {task!r} has only {clusters} clusters. Intervals from under "
@@ -26,6 +27,7 @@ def warn_of_clusters(task: str, clusters: int, reporter: Reporter) -> None:
 
 
 def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None:
+    """Warn of few clusters, of nothing to compare, and of a harm with the wrong sign."""
     about = f"Task {design.task!r}"
     warn_of_clusters(design.task, len(design.clusters), reporter)
     if not design.candidates:
@@ -81,6 +83,7 @@ def falling_task_harm(design: Design, reporter: Reporter) -> Iterator[Row]:
 
 
 def warn_of_analysis(analysis: Analysis, reporter: Reporter) -> None:
+    """Warn of an unusable reference, and of constant task harm."""
     about = "Task {task!r}, {protocol}, {grid} grid, scope {scope}".format(**analysis.key)
     reference = analysis.measures[analysis.reference]
     if not reference.statistics:

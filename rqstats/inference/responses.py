@@ -16,6 +16,7 @@ def mean_rows(keys: list[Row], weights: Floats, values: Floats) -> list[Row]:
 
 
 def response_rows(design: Design, weights: Floats) -> Iterator[Row]:
+    """Rows of the table `responses`: each condition's mean harms."""
     for protocol, grid in design.x:
         harms = {None: design.y[protocol]} | design.available(protocol, grid)
         for measure in (None, *design.measures):

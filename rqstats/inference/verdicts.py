@@ -21,6 +21,7 @@ _VERDICTS = {
 
 
 def verdict_rows(analysis: Analysis, contrasts: list[Row]) -> Iterator[Row]:
+    """The paper's verdict on each measure, from its contrasts."""
     findings: dict[str, dict[str, int]] = {}
     for row in contrasts:
         finding = 0 if row["p_holm"] >= LEVEL else 1 if row["estimate"] > 0 else -1

@@ -73,11 +73,13 @@ def read_sheets(file: File) -> dict[str, Cells]:
 
 
 def frame_cells(frame: pl.DataFrame, headings: bool = True) -> Cells:
+    """A data frame as text, under its column names if it has `headings`."""
     rows = frame.cast(pl.String).fill_null("").iter_rows()
     return _gather(chain([(0, frame.columns)] * headings, enumerate(rows, 1)))
 
 
 def decode(data: bytes, place: str = "A file") -> str:
+    """Bytes as text. `place` names the file in a warning."""
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]

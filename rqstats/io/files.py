@@ -50,6 +50,7 @@ class File:
 
 
 def is_litter(name: PurePosixPath | Path) -> bool:
+    """Whether a system or a spreadsheet left it there."""
     return bool(_LITTER.search(name.as_posix()))
 
 
@@ -59,6 +60,7 @@ def path_text(path: str) -> str:
 
 
 def on_disk(path: Path, name: str | None = None) -> File:
+    """The file at that path, which must exist."""
     if not path.is_file():
         problem = "this is a folder, not a file" if path.is_dir() else "there is no such file"
         raise InputError(f"{path}: {problem}. Check the path.")
@@ -102,9 +104,11 @@ def unpacked_size(archive: zipfile.ZipFile) -> int:
 
 
 def file_digest(path: Path) -> str:
+    """Its SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def frame_digest(frame: pl.DataFrame) -> str:
+    """The SHA-256 of its cells as text."""
     return hashlib.sha256(frame.write_csv().encode()).hexdigest()

@@ -79,6 +79,7 @@ def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path])
 
 
 def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -> None:
+    """Write a spectra table, replacing only an earlier one of ours."""
     check_not_read(target, inputs)
     check_spectra_replaceable(target, spectra)
     with whole_file(target) as path:

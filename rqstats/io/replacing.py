@@ -15,6 +15,7 @@ _DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def check_not_read(target: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a target that is an input, or that holds one."""
     for path in inputs if target.exists() else ():
         real = path.resolve()
         if any(folder.exists() and folder.samefile(target) for folder in (real, *real.parents)):
@@ -55,6 +56,7 @@ def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> N
 
 
 def edited(folder: Path, known: dict[str, str]) -> list[str]:
+    """The files whose digests are not the known ones."""
     present = (name for name in _files(folder) if name in known)
     return [name for name in present if file_digest(folder / name) != known[name]]
 
@@ -68,6 +70,7 @@ def _files(folder: Path) -> list[str]:
 
 
 def digests(folder: Path) -> dict[str, str]:
+    """Of every file in the folder, by its path there."""
     return {name: file_digest(folder / name) for name in _files(folder)}
 
 
@@ -78,6 +81,7 @@ def spectra_mark(spectra: pl.DataFrame) -> dict[str, str]:
 
 
 def check_spectra_replaceable(target: Path, spectra: pl.DataFrame) -> None:
+    """Refuse to write over a file that we did not write, or whose labels were edited."""
     if not target.exists():
         return
     try:

@@ -83,6 +83,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse(model: type[Model], given: Mapping[str, Any], source: object) -> Model:
+    """The settings as that model, or one error with all their problems."""
     try:
         return model.model_validate(given)
     except ValidationError as error:

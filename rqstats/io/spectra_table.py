@@ -104,6 +104,7 @@ def _fault(axis: Floats, intensity: Floats) -> str | None:
 def spectra_frame(
     ids: Sequence[str], axes: Sequence[Floats], intensities: Sequence[Floats]
 ) -> pl.DataFrame:
+    """A spectra table without labels."""
     return pl.DataFrame(
         {
             "spectrum_id": pl.Series(ids, dtype=pl.String),
@@ -114,6 +115,7 @@ def spectra_frame(
 
 
 def spectrum_set(frame: pl.DataFrame) -> SpectrumSet:
+    """A checked table's spectra as arrays, in its order."""
     axes: dict[bytes, int] = {}
     axis_of = [
         axes.setdefault(axis.to_numpy().astype(np.float64).tobytes(), len(axes))

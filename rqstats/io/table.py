@@ -134,6 +134,7 @@ class UserTable:
 
 
 def as_text(cells: pl.Series) -> pl.Series:
+    """A column's cells as text, null where they are empty."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         raise InputError(f"column {cells.name!r} holds {cells.dtype}. Give plain text or numbers.")
     if cells.dtype.is_float():  # R keeps whole-number ids as doubles
@@ -149,6 +150,7 @@ def read_table(table: Any, expected: Collection[str], label: str = "The table") 
 
 
 def read_file(file: File, expected: Collection[str]) -> UserTable:
+    """The table in a file. `expected` names show where its header is."""
     if file.suffix in TYPED_SUFFIXES:
         return from_frame(file.place, read_typed(file))
     with within(file.place):
@@ -158,6 +160,7 @@ def read_file(file: File, expected: Collection[str]) -> UserTable:
 
 
 def read_typed(file: File) -> Any:
+    """What a Parquet, Arrow or RDS file holds."""
     advice = f"this is not a whole {_ARROW.get(file.suffix, 'RDS')} file. Write or copy it again"
     with within(file.place), blame(advice), warnings.catch_warnings():
         data = io.BytesIO(file.read())
@@ -173,6 +176,7 @@ def read_typed(file: File) -> Any:
 
 
 def from_frame(source: str, frame: Any) -> UserTable:
+    """From a Polars or pandas frame. `source` names it in messages."""
     with within(source):
         if isinstance(frame, pl.LazyFrame):
             frame = frame.collect()
@@ -232,6 +236,7 @@ def _header(cells: Cells, expected: set[str]) -> tuple[int, int]:
 
 
 def check_distinct(names: list[str]) -> None:
+    """Refuse a header that has a name twice."""
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"the header has duplicate columns: {quoted(repeated)}. Keep one of each.")
 
@@ -244,4 +249,5 @@ def _finished(source: str, frame: pl.DataFrame, rows: Ints, is_text: bool = Fals
 
 
 def is_row_names(column: str) -> bool:
+    """Whether this is how R or pandas heads its row names."""
     return bool(_ROW_NAMES.fullmatch(normal(column)))

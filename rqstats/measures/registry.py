@@ -35,6 +35,8 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Measure(Named):
+    """A function of a clean and a perturbed spectrum, and which of its values are better."""
+
     better: Better
     undefined_when: str | None
     of_pairs: Callable[[Pairs], Floats] | None = None

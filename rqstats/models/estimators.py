@@ -15,10 +15,14 @@ _ROUNDING = 1e-13  # BLAS can give two copies of one spectrum different last dig
 
 
 class Front(Protocol):
+    """What all of a model's candidates do first to their inputs."""
+
     def transform(self, x: Floats) -> Any: ...
 
 
 class Head(Protocol):
+    """What one candidate does after the front."""
+
     def predict(self, x: Any) -> Any: ...
 
     def decide(self, x: Any) -> tuple[Any, Floats]:
@@ -36,6 +40,8 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Estimator:
+    """From model inputs to predictions."""
+
     front: Front
     head: Head
 
@@ -56,6 +62,8 @@ def lead(scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Unchanged:
+    """The front of a model that needs none."""
+
     def transform(self, x: Floats) -> Floats:
         return x
 

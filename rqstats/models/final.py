@@ -17,6 +17,7 @@ _CANNOT = "The model cannot be stored, so nothing was computed"
 
 
 def has_users_code(training: Training) -> bool:
+    """Whether the model or a step is not built in."""
     return training.model.kind is None or not all(step.kind.built_in for step in training.steps)
 
 

@@ -16,6 +16,8 @@ from rqstats.models.user_models import fit_unfitted
 
 @dataclass(frozen=True, eq=False)
 class Model(Named):
+    """A built-in model with its settings, or a user's function that gives candidates."""
+
     kind: str | None = None  # of task, for a built-in model
     settings: tuple[float, ...] = ()  # of a built-in model's candidates
     counts_components: bool = False  # or else its settings are values of C

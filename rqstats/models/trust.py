@@ -93,6 +93,8 @@ class Confidence:
 
 
 class Judgement(NamedTuple):
+    """With an entry for each spectrum."""
+
     status: Ints
     value: Floats  # each spectrum's confidence, or its row of expected errors
 

@@ -25,6 +25,8 @@ class UserFront:
 
 @dataclass(frozen=True)
 class UserHead:
+    """The rest of one candidate, fitted."""
+
     estimator: Any
 
     def predict(self, x: Any) -> Any:

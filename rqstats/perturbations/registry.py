@@ -19,6 +19,8 @@ Shape = Callable[[Floats, Generator], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Perturbation(Named):
+    """A kind of damage. Its strength is `factor` times alpha, in `unit`."""
+
     moves_axis: bool
     factor: float
     unit: str

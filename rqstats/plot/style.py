@@ -43,6 +43,8 @@ _SETTINGS: dict[Any, Any] = {
 
 
 def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Draw with our settings, and leave matplotlib's as they were."""
+
     @wraps(draw)
     def in_style(*args: Arguments.args, **keywords: Arguments.kwargs) -> Figure:
         with rc_context(_SETTINGS):
@@ -77,6 +79,7 @@ def name_rows(axes: Axes, names: Sequence[str], width: int = 28) -> None:
 
 
 def legend(figure: Figure, entries: Iterable[tuple[str, dict[str, Any]]]) -> None:
+    """Above the panels, from each name and the look of its line."""
     names, styles = zip(*entries, strict=True)
     handles = [Line2D([], [], **style) for style in styles]
     columns = max(1, int(figure.get_figwidth() / (0.6 + 0.065 * min(28, max(map(len, names))))))
@@ -98,6 +101,7 @@ def series_colours(names: Iterable[Any]) -> dict[Any, str]:
 
 
 def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
+    """The wanted name, or else the only one that is known."""
     names: list[str] = known.unique(maintain_order=True).to_list()
     if wanted is None and len(names) == 1:
         return names[0]
@@ -129,6 +133,7 @@ def measures_of(results: Results, task: str) -> list[str]:
 
 
 def main_rows(table: pl.DataFrame, task: str) -> pl.DataFrame:
+    """The task's rows, without the controls."""
     return table.filter(task=task, grid="native", scope="all")
 
 
@@ -137,6 +142,7 @@ class NothingToDraw(InputError):
 
 
 def require(rows: pl.DataFrame | None, what: str) -> pl.DataFrame:
+    """The rows, which must not be missing or empty."""
     if rows is None or rows.is_empty():
         raise NothingToDraw(f"These results have no {what} to draw.")
     return rows

@@ -14,6 +14,8 @@ from rqstats.readers.found import Choices, Found
 
 
 class Format(NamedTuple):
+    """A file format, and the module under `vendor` that reads it."""
+
     name: str
     module: str
     suffixes: tuple[str, ...]
@@ -65,6 +67,7 @@ def why_unread(suffix: str) -> str | None:
 
 
 def read_format(format: Format, data: bytes, choices: Choices) -> Found:
+    """The spectra in these bytes. Any failure of the reader becomes an input error."""
     if not format.apart:
         return _read(format, data, choices)
     try:

@@ -32,6 +32,8 @@ class NotSpectra(InputError):
 
 @dataclass(frozen=True)
 class Choices:
+    """What the user has settled, where a file does not show it."""
+
     laser_nm: float | None = None
     intensity_column: str | None = None
     spectra_in: str | None = None
@@ -62,6 +64,8 @@ class Choices:
 
 @dataclass(frozen=True)
 class Found:
+    """A file's spectra, on its own axes, and `how` they were read."""
+
     axes: Sequence[Floats]
     intensities: Sequence[Floats]
     unit: str | None  # as `vocabulary.unit_in` names it; None if the file does not say
@@ -95,6 +99,7 @@ class Found:
 
 
 def one_unit(units: Iterable[str | None]) -> str | None:
+    """The unit that all of a file's spectra share."""
     if len(distinct := set(units)) > 1:
         raise InputError("its spectra have different axis units. Export them separately.")
     return next(iter(distinct), None)

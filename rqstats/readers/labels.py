@@ -33,6 +33,7 @@ def typed(cells: pl.Series) -> pl.Series:
 
 
 def name_columns(frame: pl.DataFrame, pattern: str) -> pl.DataFrame:
+    """Add the columns that the pattern captures from the file names."""
     parts = re.split(r"(\{[^{}]+\}|\*)", pattern)
     columns = [part[1:-1] for part in parts[1::2] if part != "*"]
     if not columns or len({*columns, *frame.columns}) < len(columns) + frame.width:
@@ -72,6 +73,7 @@ def _spellings(file: str) -> list[str]:
 
 
 def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.DataFrame:
+    """Add the columns of a table of labels, which must have one row for each spectrum."""
     label_columns = [
         name for name in frame.columns if name not in (*SPECTRUM_COLUMNS, "source_file")
     ]

@@ -15,6 +15,7 @@ _OVERRULE = "If it is a Raman shift in cm-1 after all, give --axis-unit cm-1."
 
 
 def in_raman_shift(found: Found, choices: Choices, warn: Callable[[str], None]) -> Found:
+    """Convert the axes if their unit allows it, and otherwise refuse them."""
     if not found.axes or not all(len(axis) and np.isfinite(axis).all() for axis in found.axes):
         raise InputError("a spectrum in it has no points, or no whole axis. Export it again.")
     unit = choices.axis_unit or found.unit

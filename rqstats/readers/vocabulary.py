@@ -56,6 +56,7 @@ _CENTRE = re.compile(r"(?:cent\w+ )?wavelength \(nm\)\W+(\d+)", re.IGNORECASE)
 
 
 def means(pattern: str, heading: str) -> bool:
+    """Whether the whole heading matches, whatever its letter case and spacing."""
     return bool(re.fullmatch(pattern, " ".join(heading.lstrip("#").split()), re.IGNORECASE))
 
 
@@ -66,6 +67,7 @@ def axis_rank(heading: str) -> int | None:
 
 
 def unit_in(text: str) -> str | None:
+    """The unit that a heading names or implies."""
     return next((unit for unit, word in _UNITS if re.search(word, text, re.IGNORECASE)), None)
 
 

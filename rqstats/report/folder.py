@@ -17,6 +17,7 @@ _NEVER_SHOWN = {"metrics", "outcomes", "perturbed", "stressed_predictions"}  # a
 
 
 def store(results: Results, folder: Path, format: str, report: bool) -> None:
+    """Write new results, with their report if it is wanted."""
     with writing(results, folder, format, fresh=True) as new:
         if report:
             _write_report(results, new)

@@ -18,6 +18,7 @@ _TEMPLATES = {"infer": "measures.html", "run": "measures.html", "compare": "meth
 
 
 def render(results: Results, figures: Path) -> str:
+    """The report's HTML. Its figures are also saved into that folder."""
     environment = Environment(
         loader=PackageLoader("rqstats.report", "."), autoescape=True, undefined=StrictUndefined
     )

@@ -127,6 +127,7 @@ def altered(
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """In today's terms. A damaged or newer one is refused."""
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(

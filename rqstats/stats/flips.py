@@ -14,6 +14,7 @@ _BLOCK_CELLS = 2**17
 
 
 def enumerates(clusters: int, flips: int) -> bool:
+    """Whether all sign patterns are tried, since they are no more than the flips."""
     return bool(2**clusters <= flips)
 
 

@@ -38,6 +38,8 @@ class TaskGrid(Settings):
 
 
 class TaskFile(Settings):
+    """One [[task]]."""
+
     name: Name
     kind: Annotated[Literal["regression", "classification", "retrieval"], Lower]
     spectra: Any
@@ -96,11 +98,15 @@ class DamageFile(Settings):
 
 
 class CompareFile(Settings):
+    """The table [compare]."""
+
     protocols: Protocols = Field(default=["adapted"])
     damage: DamageFile | None = None
 
 
 class TransferFile(Settings):
+    """The table [transfer]."""
+
     standards: Annotated[list[Annotated[int, Field(ge=3, strict=True)]], AsList, Distinct] = Field(
         default=[5, 10, 20]
     )
@@ -108,6 +114,8 @@ class TransferFile(Settings):
 
 
 class MethodFile(Settings):
+    """One [[method]]."""
+
     name: Name
     steps: Steps = Field([])
     spectra: Any = None
@@ -123,6 +131,8 @@ class MethodFile(Settings):
 
 
 class TunedFile(Settings):
+    """A measure that an earlier run has tuned."""
+
     name: Name
     tuned: Any
     task: Name | None = None
@@ -134,6 +144,8 @@ def _measure(entry: Any) -> Any:
 
 
 class StudyFile(Settings):
+    """The whole file."""
+
     task: Annotated[list[TaskFile], Distinct]
     protocols: Protocols = Field(["fixed", "adapted"])
     controls: Annotated[bool, Field(strict=True)] = False

@@ -30,6 +30,8 @@ _ALPHAS = [0.8 / 4**power for power in (4, 3, 2, 1, 0)]
 
 @dataclass(frozen=True)
 class Keeping:
+    """The one task whose model is kept, with its keys and its training."""
+
     study: Study
     keys: TaskFile
     task: Task

@@ -26,6 +26,7 @@ Predictions = dict[str, list[Predicted]]
 def read_predictions(
     source: Any, task: Task, damages: list[Damage], excluded: list[str], reporter: Reporter
 ) -> Predictions:
+    """Those of a model outside rqstats, which must cover every pair and condition."""
     table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
     rows, values = _parse(table, task, damages)
     # Both protocols start from the unperturbed fixed score, which people often give for each.
@@ -128,5 +129,6 @@ def _check_rows(table: UserTable, rows: pl.DataFrame, wanted: pl.DataFrame) -> N
 
 
 def pair_frame(task: Task) -> pl.DataFrame:
+    """The split and the spectrum id of each of the task's pairs."""
     ids = pl.Series(task.spectra.ids).gather(task.pairs.row)
     return pl.DataFrame({"split": task.pairs.split, "spectrum_id": ids})

@@ -26,6 +26,8 @@ _STRESSED = 5
 
 
 class Chooser(NamedTuple):
+    """What picks a candidate in each split, and among which."""
+
     name: str  # `task`, or a measure's
     among: str  # `all` or `restoring`
 

@@ -52,6 +52,7 @@ def performance(task: Task, predictions: Sequence[Labelled]) -> pl.DataFrame:
 
 
 def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl.DataFrame]:
+    """The table `test_predictions`, in parts of bounded size."""
     schema, (classes, numbers) = dtypes("test_predictions"), _classes(task)
 
     def column(name: str, values: Any) -> pl.Series:

@@ -14,6 +14,7 @@ _FEW_SHOT_VALIDATION = 10
 
 
 def from_folds(fold: Ints) -> Ints:
+    """Split k tests on fold k, validates on the next, and trains on the rest."""
     folds = int(fold.max()) + 1
     if folds < 3:
         raise InputError(f"there are only {folds} folds. Train, validation and test need three.")
@@ -22,6 +23,7 @@ def from_folds(fold: Ints) -> Ints:
 
 
 def from_roles(role: Ints) -> Ints:
+    """Five splits with the same roles."""
     return np.tile(role, (SPLITS, 1))
 
 
@@ -46,6 +48,7 @@ def make_folds(group: Ints, classes: Ints) -> Ints:
 
 
 def few_shot(role: Ints, classes: Ints, names: dict[int, str], shots: int) -> Ints:
+    """Each split draws `shots` train spectra and ten validation spectra of each class."""
     pool = role <= VALIDATION
     start = max(shots, _FEW_SHOT_OFFSET)
     stop = start + _FEW_SHOT_VALIDATION
@@ -64,6 +67,7 @@ def few_shot(role: Ints, classes: Ints, names: dict[int, str], shots: int) -> In
 
 
 def retrieval(group: Ints, classes: Ints) -> Ints:
+    """Each split tests one group of each class that has several."""
     roles = np.full((SPLITS, len(group)), TRAIN)
     for split, number, rng in _streams(classes):
         in_class = classes == number

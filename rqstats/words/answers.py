@@ -70,6 +70,7 @@ def legend(results: Tables) -> str:
 
 
 def in_words(results: Tables) -> str:
+    """The answers as plain text."""
     lines = ["rqstats.Results"]
     for answer in answers(results):
         lines += [answer.title, *(f"  {sentence}" for sentence in answer.sentences)]
@@ -96,6 +97,7 @@ def listing_html(listing: Listing) -> str:
 
 
 def in_html(results: Tables) -> str:
+    """The answers and their tables, for a notebook."""
     parts = [*map(answer_html, answers(results)), *map(listing_html, listings(results))]
     # The classes keep a notebook from typesetting a name that holds dollar signs.
     opening = '<div class="tex2jax_ignore mathjax_ignore">'

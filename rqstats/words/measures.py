@@ -26,6 +26,7 @@ def _title(analysis: Evidence) -> str:
 
 
 def measure_answer(results: Tables, analysis: Evidence) -> Answer:
+    """Which measure to use in one analysis, and how sure that is."""
     sentences = list(_sentences(analysis))
     chosen = advised_measure(analysis)
     weak = not analysis.obstacle() and (
@@ -125,6 +126,7 @@ def _named(measures: Iterable[str]) -> str:
 
 
 def measure_listing(analysis: Evidence) -> Listing:
+    """Each measure's advice and statistics in one analysis."""
     rows = []
     ranks = {"better": 0, "mixed": 1, "unresolved": 1, "worse": 2, "not_tracking": 3}
 

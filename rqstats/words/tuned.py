@@ -21,6 +21,7 @@ def sensitivity(weights: pl.DataFrame) -> str:
 
 
 def tuned_answer(results: Tables, analysis: Evidence) -> Answer:
+    """What the tuned measure weighs, and how well it does."""
     task, protocol = analysis.key[:2]
     title, sentences = f"{task}, {protocol}: the tuned measure", []
     if analysis.estimate(TUNED, "oc") is None:

@@ -31,6 +31,7 @@ class HarmTable:
 
 
 def read_observations(source: Any, options: InferOptions, reporter: Reporter) -> HarmTable:
+    """A user's harm table, checked and in the form of `observations`."""
     if options.drop_incomplete and options.keep_incomplete:
         raise InputError("Give --drop-incomplete or --keep-incomplete, not both.")
     columns = {normal(ours): theirs for ours, theirs in (options.columns or {}).items()}

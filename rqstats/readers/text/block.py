@@ -14,6 +14,8 @@ from rqstats.readers.vocabulary import stated_unit
 
 @dataclass(frozen=True)
 class Block:
+    """A table's cells, and which of its rows hold the data."""
+
     cells: Cells
     values: Floats  # of every cell; NaN where it is no number
     is_word: Bools

@@ -18,6 +18,7 @@ from rqstats.readers.vocabulary import axis_rank, means
 
 
 def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
+    """The spectra beside the axis's column."""
     cells, rows = block.cells, table.rows
     if choices.intensity_column is None:
         refuse_split_decimals(block, table)

@@ -17,6 +17,8 @@ from rqstats.readers.vocabulary import axis_rank, means
 
 @dataclass(frozen=True)
 class Columns:
+    """The rows of data, their headings, and the place of the axis's column."""
+
     rows: Ints
     headings: list[str]  # blank where there are none
     units: list[str]  # from a row of their own
@@ -30,6 +32,7 @@ class Columns:
 
 
 def find_columns(block: Block) -> Columns:
+    """How the block reads if its axis lies in a column."""
     cells, rows = block.cells, block.rows
     width = int(np.bincount(cells.widths[rows]).argmax())
     top = int(rows[0])

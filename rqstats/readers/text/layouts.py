@@ -20,6 +20,7 @@ _LABSPEC = ("#AxisType[2]", "#Acq. time")
 
 
 def read_cells(cells: Cells, choices: Choices) -> Found:
+    """The spectra of a table in any layout, or an error that names the ambiguity."""
     if truematch.is_truematch(cells):
         return truematch.read(cells)
     if choices.axis is not None:

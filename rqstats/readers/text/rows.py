@@ -20,6 +20,8 @@ from rqstats.readers.text.shapes import is_monotonic, leading_labels
 
 @dataclass(frozen=True)
 class AxisRow:
+    """A row that holds an axis in some `columns`, and the headings of all columns."""
+
     row: int
     headings: list[str]
     columns: Ints
@@ -28,6 +30,7 @@ class AxisRow:
 
 
 def find_axis_row(block: Block) -> AxisRow | None:
+    """The row at or just above the top of the block that could be an axis."""
     top = int(block.rows[0])
     for row in range(max(top - 2, 0), top + 1):
         below = block.rows[block.rows > row]
@@ -74,6 +77,7 @@ def _bare(headings: list[str]) -> pl.Series:
 
 
 def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
+    """The spectra under the axis's row, with the other columns as labels."""
     cells = block.cells
     headings = header.headings
     line = cells.lines[header.row]

@@ -12,6 +12,7 @@ NARROWEST_CM = 20
 
 
 def is_monotonic(values: Floats) -> bool:
+    """Whether three numbers or more strictly ascend or descend, NaN aside."""
     steps = np.diff(values[~np.isnan(values)])
     return len(steps) >= 2 and bool(steps.min() > 0 or steps.max() < 0)
 
