@@ -1,4 +1,4 @@
-"""Try, test or measure rqstats on any system: python dev.py demo, test, lint and so on.
+"""Try, test or measure rqstats: python dev.py demo, test, lint and so on.
 
 Each command sets up what it needs: Python's packages in .venv, and R in .r.
 """

@@ -93,6 +93,8 @@ def _of_more_samples(results: Tables, task: Row, at_chance: bool) -> Iterator[st
     )
     if is_sure(gain):
         yield f"More samples would {'perhaps ' * at_chance}help: {change}."
+    elif gain["estimate"] > 0 and not at_chance:
+        yield f"More samples may help, though that is not proven: {change}."
     else:
         yield f"More samples are not shown to help: {change}."
 
