@@ -27,7 +27,8 @@ def kennard_stone(means: Floats, count: int) -> Ints:
     nearest = np.full(len(means), np.inf)
     picks = [int(sizes.argmin())]
     while len(picks) < min(count, len(means)):
-        nearest = np.minimum(nearest, sizes + sizes[picks[-1]] - 2 * centred @ centred[picks[-1]])
+        products = centred @ centred[picks[-1]]
+        nearest = np.minimum(nearest, sizes + sizes[picks[-1]] - 2 * products)
         nearest[picks[-1]] = -np.inf
         picks.append(int(nearest.argmax()))
     return np.array(picks)
