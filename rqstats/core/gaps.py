@@ -4,6 +4,7 @@ A gap is a step of over five times the axis's median step, and over 10 cm-1. Wha
 is an array with a row (start, stop) for each of its stretches.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -44,6 +45,13 @@ def covers(coverage: Floats, points: Floats, slack: float = 0) -> Bools:
     starts = coverage[:, :1] - slack
     stops = coverage[:, 1:] + slack
     return np.asarray(((points >= starts) & (points <= stops)).any(axis=0))
+
+
+def covered_by_all(coverages: Iterable[Floats], points: Floats, slack: float = 0) -> Floats:
+    """The points that lie within every one of the coverages, of which many may be alike."""
+    for coverage in {each.tobytes(): each for each in coverages}.values():
+        points = points[covers(coverage, points, slack)]
+    return points
 
 
 def nearly_covers(coverage: Floats, grid: Floats) -> bool:

@@ -78,9 +78,7 @@ def _with_spare_ends(keys: TaskFile, task: Task) -> Floats:
     """A default grid stays clear of the ends, so that a recalibrated instrument still covers it."""
     if keys.task_grid:
         return task.grid
-    grid = task.grid
-    for coverage in {each.tobytes(): each for each in covered(task.spectra, [])}.values():
-        grid = grid[gaps.covers(coverage, grid, slack=-_SPARE_ENDS)]
+    grid = gaps.covered_by_all(covered(task.spectra, []), task.grid, slack=-_SPARE_ENDS)
     if len(grid) < 3:
         raise InputError(f"{_SPARE_ENDS} cm-1 from each end leaves no grid. Give a `task_grid`.")
     return grid

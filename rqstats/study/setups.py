@@ -94,8 +94,7 @@ class Setups:
         """The grid of the largest home setup, as far as all spectra of the move cover it."""
         largest = np.flatnonzero(self.setups.of == np.bincount(self.setups.of[at_home]).argmax())
         grid = grid_of(self.keys, self.task.spectra.take(largest), [], reporter)
-        for coverage in {each.tobytes(): each for each in covered(both.spectra, [])}.values():
-            grid = grid[gaps.covers(coverage, grid)]
+        grid = gaps.covered_by_all(covered(both.spectra, []), grid)
         if len(grid) < _FEWEST_POINTS:
             raise InputError("its spectra and those at home have no range in common.")
         return grid

@@ -40,11 +40,7 @@ def task_grid(
                 f"condition by {_named(spectra, coverages, short)}. Nothing is extrapolated: "
                 "narrow task_grid, or `exclude` those spectra."
             )
-    distinct = {coverage.tobytes(): coverage for coverage in coverages}.values()
-    is_covered = np.ones(len(whole), bool)
-    for coverage in distinct:
-        is_covered &= gaps.covers(coverage, whole)
-    grid = whole[is_covered]
+    grid = gaps.covered_by_all(coverages, whole)
     cautions = list(_check_costs(spectra, coverages, np.linspace(*span, _PROBES)))
     if given is None and len(grid) >= _FEWEST_POINTS:
         sizes = np.diff(gaps.stretch_bounds(grid))
