@@ -2,6 +2,7 @@
 
 import pandera.polars as pa
 
+from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.schemas.fields import STATUSES, Table, keyed_by, number, optional, word
 
 
@@ -58,7 +59,7 @@ class NewPredictions(Table):
     expected_error: float = number(0, nullable=True)
     predicted_class: str = optional()
     confidence: float = number(0, 1, nullable=True)
-    status: str = word(("ok", "outside", "uncertain", "unfamiliar", "invalid"))
+    status: str = word(SPECTRUM_STATUSES)
     reason: str = optional()
 
     class Config:

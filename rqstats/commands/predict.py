@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, blame, some, within
 from rqstats.core.options import ReadOptions
-from rqstats.core.spectrum import LARGEST_INTENSITY
+from rqstats.core.spectrum import LARGEST_INTENSITY, check_axis
 from rqstats.io.spectra_table import Rejects, checked_spectra
 from rqstats.io.table import read_table
 from rqstats.models.kept import KeptModel
@@ -108,7 +108,8 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
         tables["performance"] = performance(external.task, predictions)
         tables["test_predictions"] = partial(prediction_parts, external.task, predictions)
         tables["clusters"] = clusters(external.task)
-        task, facts = external.described, external.facts
+        task = external.described
+        facts = external.facts
     manifest = new_manifest(
         command="predict",
         settings=fitted["settings"] | options.settings(),
@@ -122,6 +123,7 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
 
 
 def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -> None:
+    """Check a user's matrix and its axis, and answer for its rows."""
     with blame("Give the intensities and `wavenumber` as numbers"):
         axis = np.array(wavenumber, np.float64)
         x = np.atleast_2d(np.asarray(matrix))
@@ -131,10 +133,9 @@ def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -
             f"The spectra have the shape {x.shape}, and `wavenumber` {axis.shape}. Give a row for "
             "each spectrum, and a wavenumber for each column."
         )
-    steps = np.diff(axis)
-    if len(axis) < 3 or not np.isfinite(axis).all() or not (steps.min() > 0 or steps.max() < 0):
-        raise InputError("wavenumber must be three numbers or more that ascend or descend.")
-    if steps[0] < 0:
-        axis, x = axis[::-1].copy(), x[:, ::-1]
+    check_axis(axis)
+    if axis[0] > axis[-1]:
+        axis = axis[::-1].copy()
+        x = x[:, ::-1]
     is_whole = (x.max(axis=1) < LARGEST_INTENSITY) & (x.min(axis=1) > -LARGEST_INTENSITY)
     answers.add_matrix(axis, x, is_whole.tolist())

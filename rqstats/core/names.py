@@ -1,8 +1,10 @@
-"""The names of the built-in measures and perturbations, and what the paper calls them."""
+"""The names of built-in measures, perturbations and statuses, and what the paper calls them."""
 
 PEAK_MEASURES = ("peak_precision", "peak_recall", "peak_f1", "artifact_ratio", "missing_ratio")
 DEFAULT_MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr", *PEAK_MEASURES)
-TUNED, TUNED_UNSEEN = "tuned", "tuned_unseen"  # the second is a check, and no measure to use
+TUNED = "tuned"
+TUNED_UNSEEN = "tuned_unseen"  # a check, and no measure to use
+SPECTRUM_STATUSES = ("ok", "outside", "uncertain", "unfamiliar", "invalid")
 AXIS_PERTURBATIONS = ("shift", "warp")
 
 PAPER_PERTURBATIONS = {

@@ -13,6 +13,7 @@ from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError, some
 
 LARGEST_INTENSITY = 1e36  # tasks round to float32
+FEWEST_POINTS = 3  # of a spectrum, a grid or a stretch
 MAD_OF_NORMAL = 0.6744897501960817
 
 Result = TypeVar("Result")
@@ -59,41 +60,45 @@ class SpectrumSet:
     def __iter__(self) -> Iterator[Spectrum]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, at: int) -> Spectrum:
-        intensity = np.array(self.stored(at), np.float64)
-        return Spectrum(self.ids[at], self.axes[self.axis_of[at]], intensity)
+    def __getitem__(self, row: int) -> Spectrum:
+        intensity = np.array(self.stored(row), np.float64)
+        return Spectrum(self.ids[row], self.axes[self.axis_of[row]], intensity)
 
     def by_id(self, spectrum_id: str) -> Spectrum:
+        """The spectrum that has this id."""
         return self[self._rows[spectrum_id]]
 
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {spectrum_id: row for row, spectrum_id in enumerate(self.ids)}
 
-    def stored(self, at: int) -> Floats:
-        return self.values[self.starts[at] : self.starts[at + 1]]
+    def stored(self, row: int) -> Floats:
+        """A row's intensities in their stored type, without a copy."""
+        return self.values[self.starts[row] : self.starts[row + 1]]
 
     def take(self, rows: Ints) -> "SpectrumSet":
+        """Only these rows, in this order."""
         if np.array_equal(rows, np.arange(len(self))):
             return self
         axes, axis_of = np.unique(self.axis_of[rows], return_inverse=True)
         return SpectrumSet(
-            [self.ids[at] for at in rows],
-            [self.axes[at] for at in axes],
+            [self.ids[row] for row in rows],
+            [self.axes[number] for number in axes],
             axis_of,
-            np.concatenate([self.stored(at) for at in rows]),
+            np.concatenate([self.stored(row) for row in rows]),
             np.r_[0, np.cumsum(np.diff(self.starts)[rows])],
         )
 
     def cropped(self, low: float, high: float) -> "SpectrumSet":
+        """Each spectrum's points from `low` to `high` cm-1. Each must keep three."""
         kept = [
             slice(axis.searchsorted(low), axis.searchsorted(high, "right")) for axis in self.axes
         ]
-        parts = [self.stored(at)[kept[axis]] for at, axis in enumerate(self.axis_of)]
-        if short := [at for at, part in enumerate(parts) if len(part) < 3]:
+        parts = [self.stored(row)[kept[axis]] for row, axis in enumerate(self.axis_of)]
+        if short := [row for row, part in enumerate(parts) if len(part) < FEWEST_POINTS]:
             spans = (
-                "{!r} ({:g} to {:g})".format(self.ids[at], *self[at].wavenumber[[0, -1]])
-                for at in short
+                "{!r} ({:g} to {:g})".format(self.ids[row], *self[row].wavenumber[[0, -1]])
+                for row in short
             )
             raise InputError(
                 f"the crop, {low:g} to {high:g} cm-1, leaves under three points of "
@@ -111,6 +116,15 @@ class SpectrumSet:
         )
 
 
+def check_axis(axis: Floats) -> None:
+    """Refuse a user's `wavenumber` that is not a list of numbers that run one way."""
+    if axis.ndim == 1 and len(axis) >= FEWEST_POINTS and np.isfinite(axis).all():
+        steps = np.diff(axis)
+        if steps.min() > 0 or steps.max() < 0:
+            return
+    raise InputError("wavenumber must be three numbers or more that ascend or descend.")
+
+
 def per_array(size: int) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Remember the last results of a function whose first argument is a read-only array.
 
@@ -123,10 +137,10 @@ def per_array(size: int) -> Callable[[Callable[..., Result]], Callable[..., Resu
         @wraps(function)
         def call(array: Floats, *args: Any) -> Result:
             key = id(array), args  # holding the array keeps its id from being used again
-            held[key] = found = held.pop(key, None) or (array, function(array, *args))
+            held[key] = remembered = held.pop(key, None) or (array, function(array, *args))
             if len(held) > size:
                 held.popitem(last=False)
-            return found[1]
+            return remembered[1]
 
         return call
 

@@ -11,13 +11,12 @@ from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.models.inputs import TaskInputs
 from rqstats.models.kept import read_inputs
 from rqstats.models.remedies import MAPPINGS
-from rqstats.models.signs import Familiar, Readings
+from rqstats.models.signs import INPUTS_A_BLOCK, Familiar, Readings
 from rqstats.models.standards import Standards, group_means, kennard_stone, shares_groups
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import Condition
 from rqstats.tasks.task import Task
 
-_INPUTS_A_BLOCK = 2**17  # which stay in the processor's cache
 _MOST_ORDERED = 2_000
 _STANDARDS_SHOWN = 5
 
@@ -37,7 +36,7 @@ def read_split(task: Task, training: Training, number: int, asked: Sequence[Aske
     familiar = Familiar.of(training.familiar_inputs(inputs, fit.model.steps, split), task.grid)
     found = []
     for rows, conditions in asked:
-        size = max(1, _INPUTS_A_BLOCK // (len(task.grid) * len(conditions)))
+        size = max(1, INPUTS_A_BLOCK // (len(task.grid) * len(conditions)))
         blocks = []
         for start in range(0, len(rows), size):
             spectra = (task.spectra[row] for row in rows[start : start + size])

@@ -10,7 +10,7 @@ from rqstats.core import limits
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import quoted, within
 from rqstats.core.limits import check_limit
-from rqstats.core.spectrum import LARGEST_INTENSITY, SpectrumSet
+from rqstats.core.spectrum import FEWEST_POINTS, LARGEST_INTENSITY, SpectrumSet
 from rqstats.io.table import UserTable
 from rqstats.schemas.tables import checked
 
@@ -89,7 +89,7 @@ def checked_spectra(table: UserTable, rejects: Rejects | None = None) -> pl.Data
 def _fault(axis: Floats, intensity: Floats) -> str | None:
     if len(axis) != len(intensity):
         return "an axis and intensities of different lengths. Export them again"
-    if len(axis) < 3:
+    if len(axis) < FEWEST_POINTS:
         return "under three points. Leave them out (in a study, by `exclude`)"
     if not (np.isfinite(axis).all() and np.abs(intensity).max() < LARGEST_INTENSITY):
         return "values that are missing, not finite or beyond 1e36. Correct or `exclude` them"

@@ -10,6 +10,7 @@ from rqstats.measures.tuned import band_starts
 from rqstats.models.estimators import Estimator
 from rqstats.stats.components import leading_components
 
+INPUTS_A_BLOCK = 2**17  # values to read at a time, which stay in the processor's cache
 _COMPONENTS = 10
 _TINY = 1e-300
 

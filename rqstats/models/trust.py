@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from rqstats.core.arrays import Bools, Floats, Ints
+from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.models.signs import Readings
 from rqstats.stats.gamma import gamma_weights
 
-OK, OUTSIDE, UNCERTAIN, UNFAMILIAR, INVALID = range(5)
-STATUSES = np.array(["ok", "outside", "uncertain", "unfamiliar", "invalid"])
+OK, OUTSIDE, UNCERTAIN, UNFAMILIAR, INVALID = range(len(SPECTRUM_STATUSES))
 LEAST_CONFIDENCE = 0.8
 _HIGHEST_QUANTILE = 0.995
 _FEWEST_OF_EACH = 10  # right and wrong rows, for a logistic regression

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, blame
+from rqstats.core.spectrum import check_axis
 from rqstats.preprocessing.settings import check_on, one_combination
 from rqstats.preprocessing.step import FittedStep
 
@@ -29,8 +30,7 @@ def pipeline(steps: Sequence[object] | str, wavenumber: ArrayLike) -> Any:
         with blame("steps is no list in TOML"):
             steps = tomllib.loads(f"steps = {steps}")["steps"] if "[" in steps else [steps]
     axis = np.array(wavenumber, np.float64)
-    if axis.ndim != 1 or len(axis) < 3 or abs(np.sign(np.diff(axis)).sum()) != len(axis) - 1:
-        raise InputError("wavenumber must be three numbers or more that ascend or descend.")
+    check_axis(axis)
     configured = one_combination(steps)
     check_on(configured, np.sort(axis))
     parts: list[tuple[str, Any]] = [
@@ -41,7 +41,9 @@ def pipeline(steps: Sequence[object] | str, wavenumber: ArrayLike) -> Any:
 
 
 class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """It holds the step as the user wrote it, so that it can be cloned and pickled."""
+    """One step as a scikit-learn transformer."""
+
+    # It holds the step as the user wrote it, so that it can be cloned and pickled.
 
     def __init__(self, step: object, wavenumber: Floats) -> None:
         self.step = step
@@ -51,12 +53,14 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "state_") or not one_combination([self.step])[0].learns
 
     def fit(self, x: ArrayLike, y: Any = None) -> Self:
+        """Learn from these spectra, if the step learns."""
         [step] = one_combination([self.step])
         if step.learns:
             self.state_ = step.fit(self._ascending(x), y, np.sort(self.wavenumber))
         return self
 
     def transform(self, x: ArrayLike) -> Floats:
+        """The spectra after the step, with their columns in the given order."""
         check_is_fitted(self)
         [step] = one_combination([self.step])
         fitted = FittedStep(step, self.state_ if step.learns else {})
@@ -64,6 +68,7 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._ascending(fitted(rows, np.sort(self.wavenumber), range(len(rows))))
 
     def _ascending(self, x: ArrayLike) -> Floats:
+        """The checked rows, reversed if the axis descends. Doing so twice restores them."""
         self._check_names(getattr(x, "columns", ()))
         rows = np.asarray(x, np.float64)
         points = len(self.wavenumber)
@@ -77,18 +82,18 @@ class SpectrumStep(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _check_names(self, columns: Iterable[object]) -> None:
         """Refuse a data frame whose column names are another axis."""
         # R puts an X before a number, and people a unit behind it.
-        found = [re.fullmatch(r"\s*X?(-?\d+\.?\d*)\s*(cm.*)?", str(name)) for name in columns]
-        named = np.array([float(match[1]) for match in found if match])
+        matches = [re.fullmatch(r"\s*X?(-?\d+\.?\d*)\s*(cm.*)?", str(name)) for name in columns]
+        named = np.array([float(match[1]) for match in matches if match])
         if len(named) != len(self.wavenumber):
             return
         if named[0] in (0, 1) and (np.diff(named) == 1).all():  # they only count the columns
             return
-        digits = max(len(match[1].partition(".")[2]) for match in found if match)
+        digits = max(len(match[1].partition(".")[2]) for match in matches if match)
         rounding = max(0.501 * 10.0**-digits, np.abs(np.diff(self.wavenumber)).min() / 100)
         is_off = np.abs(named - self.wavenumber) > rounding
         if is_off.any():
-            at = is_off.argmax()
+            column = is_off.argmax()
             raise InputError(
-                f"Column {at + 1} is named {named[at]:g}, where the pipeline's axis has "
-                f"{self.wavenumber[at]:g} cm-1. Put the columns on that axis, in its order."
+                f"Column {column + 1} is named {named[column]:g}, where the pipeline's axis has "
+                f"{self.wavenumber[column]:g} cm-1. Put the columns on that axis, in its order."
             )

@@ -10,7 +10,7 @@ import numpy as np
 from rqstats.core import gaps
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
-from rqstats.core.spectrum import LARGEST_INTENSITY
+from rqstats.core.spectrum import FEWEST_POINTS, LARGEST_INTENSITY
 from rqstats.preprocessing.registry import StepKind
 
 # What a step has learned: plain arrays, or a user's fitted "transformer". Most learn nothing.
@@ -22,12 +22,11 @@ NO_TWINS = (
     "learns from clean twins, since its `fit` takes `clean`, and there are none. Give the task "
     "`replicates` or `clean`, or in a comparison `damage` under [compare]."
 )
-_FEWEST_POINTS = 3
 
 
 @dataclass(frozen=True)
 class Step:
-    """`fit` gives a state, and `apply` uses it."""
+    """A kind of step with its settings. `fit` gives a state, and `apply` uses it."""
 
     kind: StepKind
     settings: tuple[tuple[str, Any], ...] = ()
@@ -38,6 +37,7 @@ class Step:
 
     @property
     def learns(self) -> bool:
+        """Whether it must be fitted on train spectra."""
         return self.kind.use_learned is not None or self.kind.is_transformer
 
     @property
@@ -48,12 +48,14 @@ class Step:
 
     @property
     def restores(self) -> bool:
+        """Whether it aims at the clean spectrum on its own scale."""
         is_derivative = self.kind.built_in and dict(self.settings).get("derivative")
         return self.kind.restores and not is_derivative
 
     @property
     def needs_measured_points(self) -> bool:
-        """Interpolation smears a spike and sharpens a band, so a first `despike` comes before."""
+        """Whether it goes before the grid, if it is among the first steps."""
+        # Interpolation smears a spike and sharpens a band, so a first `despike` comes before.
         return self.kind.built_in and self.name == "despike"
 
     def transformer(self) -> Any:
@@ -97,10 +99,11 @@ class Step:
         return self.kind(x, wavenumber.copy(), **dict(self.settings))
 
     def _on_stretch(self, x: Floats, wavenumber: Floats) -> Any:
-        if self.needs_measured_points and len(wavenumber) < _FEWEST_POINTS:
+        """The step on one stretch between gaps. A failure names the stretch."""
+        if self.needs_measured_points and len(wavenumber) < FEWEST_POINTS:
             return x
         try:
-            if len(wavenumber) < _FEWEST_POINTS:
+            if len(wavenumber) < FEWEST_POINTS:
                 raise InputError("It has under three points.")
             return self.kind(x, wavenumber.copy(), **dict(self.settings))
         except (ValueError, np.linalg.LinAlgError) as error:
@@ -119,17 +122,17 @@ class FittedStep:
 
     def __call__(self, x: Floats, wavenumber: Floats, names: Sequence[object]) -> Floats:
         """The rows after this step. A failure is an error that names the spectrum."""
-        done, failures = self.attempt(x, wavenumber)
+        processed, failures = self.attempt(x, wavenumber)
         for row, reason in failures.items():
             raise InputError(
                 f"The step {self.step.name!r} failed on spectrum {names[row]!r}: {reason}"
             )
-        return done
+        return processed
 
     def attempt(self, x: Floats, wavenumber: Floats) -> tuple[Floats, Failures]:
         """The rows after this step, and the reasons for those that hold nothing usable."""
         try:
-            done = self._applied(x, wavenumber)
+            processed = self._applied(x, wavenumber)
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
@@ -139,7 +142,7 @@ class FittedStep:
                 )
                 return np.full(x.shape, np.nan), {0: str(detail)}
             return self._row_by_row(x, wavenumber)
-        is_faulty = ~(np.abs(done).max(axis=1) < LARGEST_INTENSITY)
+        is_faulty = ~(np.abs(processed).max(axis=1) < LARGEST_INTENSITY)
         reason = self.step.kind.undefined_when or "it gave values that are not finite"
         failures = {
             row: f"{reason if np.ptp(x[row]) else CONSTANT}."
@@ -148,26 +151,28 @@ class FittedStep:
         if not self.step.kind.built_in and len(x) > 1 and not is_faulty[-1]:
             # Otherwise test spectra could leak into train spectra.
             alone = self.attempt(x[-1:], wavenumber)[0][0]
-            if not np.abs(alone - done[-1]).max() <= 1e-4 * np.abs(alone).max():
+            if not np.abs(alone - processed[-1]).max() <= 1e-4 * np.abs(alone).max():
                 raise InputError(
                     f"The step {self.step.name!r} gives another result for a spectrum alone than "
                     "among others. Treat each row by itself and without chance; to learn from "
                     "spectra, use a transformer."
                 )
-        return done, failures
+        return processed, failures
 
     def _applied(self, x: Floats, wavenumber: Floats) -> Floats:
+        """The rows after this step, in float64 and in the same shape."""
         with np.errstate(all="ignore"):
             returned = self.step.apply(self.state, x.astype(np.float64), wavenumber)
-        done: Floats = np.asarray(returned, np.float64)
-        if done.shape != x.shape:
+        processed: Floats = np.asarray(returned, np.float64)
+        if processed.shape != x.shape:
             raise InputError(
-                f"it returned the shape {done.shape} for {x.shape}. A step keeps a row for each "
-                "spectrum and a column for each point."
+                f"it returned the shape {processed.shape} for {x.shape}. A step keeps a row for "
+                "each spectrum and a column for each point."
             )
-        return done
+        return processed
 
     def _row_by_row(self, x: Floats, wavenumber: Floats) -> tuple[Floats, Failures]:
+        """`attempt` for each row alone, to find those that made the step fail."""
         attempts = [self.attempt(row[None], wavenumber) for row in x]
         failures = {row: failed[0] for row, (_, failed) in enumerate(attempts) if failed}
-        return np.vstack([done for done, _ in attempts]), failures
+        return np.vstack([processed for processed, _ in attempts]), failures

@@ -10,6 +10,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, suggest, within
 from rqstats.core.names import PAPER_PERTURBATIONS
 from rqstats.core.options import FitOptions
+from rqstats.core.spectrum import FEWEST_POINTS
 from rqstats.models.remedies import REMEDIES, Remedied, obstacle
 from rqstats.models.standards import possible_standards
 from rqstats.models.training import Training
@@ -79,7 +80,7 @@ def _with_spare_ends(keys: TaskFile, task: Task) -> Floats:
     if keys.task_grid:
         return task.grid
     grid = gaps.covered_by_all(covered(task.spectra, []), task.grid, slack=-_SPARE_ENDS)
-    if len(grid) < 3:
+    if len(grid) < FEWEST_POINTS:
         raise InputError(f"{_SPARE_ENDS} cm-1 from each end leaves no grid. Give a `task_grid`.")
     return grid
 

@@ -10,6 +10,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, suggest, within
 from rqstats.core.names import Remedy
 from rqstats.core.options import TransferOptions
+from rqstats.core.spectrum import FEWEST_POINTS
 from rqstats.models import standards
 from rqstats.models.remedies import REMEDIES, WITH_STANDARDS, Remedied, obstacle
 from rqstats.models.training import Training
@@ -19,8 +20,6 @@ from rqstats.study.file import TaskFile
 from rqstats.study.labels import Labels, Levels
 from rqstats.study.prepare import Study, StudySource, open_study
 from rqstats.tasks.task import TRAIN, VALIDATION, Task
-
-_FEWEST_POINTS = 3
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class Setups:
         largest = np.flatnonzero(self.setups.of == np.bincount(self.setups.of[at_home]).argmax())
         grid = grid_of(self.keys, self.task.spectra.take(largest), [], reporter)
         grid = gaps.covered_by_all(covered(both.spectra, []), grid)
-        if len(grid) < _FEWEST_POINTS:
+        if len(grid) < FEWEST_POINTS:
             raise InputError("its spectra and those at home have no range in common.")
         return grid
 

@@ -6,19 +6,21 @@ import numpy as np
 import polars as pl
 
 from rqstats.core.arrays import Floats, Ints
+from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.core.spectrum import SpectrumSet
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.models.kept import KeptModel
 from rqstats.models.reasons import reason
-from rqstats.models.trust import INVALID, OK, STATUSES, ExpectedError
+from rqstats.models.signs import INPUTS_A_BLOCK
+from rqstats.models.trust import INVALID, OK, ExpectedError
+from rqstats.perturbations.conditions import CLEAN
 from rqstats.schemas.tables import dtypes
 
 MOST_DRAWN = 48
-_INPUTS_A_BLOCK = 2**17
 
 
 class NewAnswers:
-    """Holds only the answers, and the inputs of the first flagged spectra, for the report."""
+    """The answers so far. Of the inputs it holds only the first flagged, for the report."""
 
     def __init__(self, kept: KeptModel) -> None:
         self.kept = kept
@@ -27,7 +29,7 @@ class NewAnswers:
         self._blocks: list[tuple[Ints, Floats, Ints, Floats]] = []
 
     def add_table(self, frame: pl.DataFrame, faults: dict[str, str]) -> None:
-        """A spectra table, whose rows without intensities have these `faults`."""
+        """Answer for a spectra table, whose rows without intensities have these `faults`."""
         first = len(self.reasons)
         self.reasons += map(faults.get, frame["spectrum_id"])
         is_whole = frame["intensity"].is_not_null()
@@ -36,15 +38,17 @@ class NewAnswers:
             self._answer(spectrum_set(whole), first + np.flatnonzero(is_whole))
 
     def add_matrix(self, axis: Floats, x: Floats, is_whole: Sequence[bool]) -> None:
-        """Rows on one ascending axis."""
-        first, rows = len(self.reasons), np.flatnonzero(is_whole)
+        """Answer for rows on one ascending axis."""
+        first = len(self.reasons)
+        rows = np.flatnonzero(is_whole)
         fault = "it has values that are missing, not finite or beyond 1e36"
         self.reasons += [None if whole else fault for whole in is_whole]
         whole = x if len(rows) == len(x) else x[rows]
         self._answer(SpectrumSet.on_one_axis([""] * len(rows), axis, whole), first + rows)
 
     def _answer(self, spectra: SpectrumSet, places: Ints) -> None:
-        size = max(1, _INPUTS_A_BLOCK // len(self.kept.model.grid))
+        """Predict and judge whole spectra, which have these places among all."""
+        size = max(1, INPUTS_A_BLOCK // len(self.kept.model.grid))
         for start in range(0, len(spectra), size):
             block = places[start : start + size]
             answers = self.kept.answers([spectra[start + row] for row in range(len(block))])
@@ -57,7 +61,8 @@ class NewAnswers:
 
     def table(self, ids: Sequence[str] | pl.Series) -> pl.DataFrame:
         """A row for each spectrum and target, in the order of their coming."""
-        kept, size = self.kept, len(self.reasons)
+        kept = self.kept
+        size = len(self.reasons)
         status = np.full(size, INVALID)
         predicted, value = np.full((2, size, len(kept.targets)), np.nan)
         for places, its_predicted, its_status, its_value in self._blocks:
@@ -69,7 +74,7 @@ class NewAnswers:
         columns: dict[str, object] = {
             "spectrum_id": pl.Series(ids, dtype=pl.String).gather(spectrum),
             "target": list(kept.targets) * size,
-            "status": pl.Series(STATUSES).gather(status[spectrum]),
+            "status": pl.Series(SPECTRUM_STATUSES).gather(status[spectrum]),
             "reason": pl.Series(self.reasons, dtype=pl.String).gather(spectrum),
         }
         if isinstance(gauge := kept.trust.gauge, ExpectedError):
@@ -90,7 +95,7 @@ class NewAnswers:
         low, high = self.kept.band
         curves = [("", "familiar_low", low), ("", "familiar_high", high)]
         curves += [(ids[place], "flagged", x) for place, x in self.flagged.items()]
-        key = {"task": task, "perturbation": None, "alpha": 0.0, "wavenumber": self.kept.model.grid}
+        key = CLEAN.columns | {"task": task, "wavenumber": self.kept.model.grid}
         schema = dtypes("example_spectra")
         rows = (
             key | {"spectrum_id": name, "method": what, "intensity": x, "setup": None}

@@ -9,10 +9,9 @@ from rqstats.core import gaps, limits
 from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.errors import InputError, count, some
 from rqstats.core.limits import check_limit
-from rqstats.core.spectrum import SpectrumSet
+from rqstats.core.spectrum import FEWEST_POINTS, SpectrumSet
 
 Even = tuple[float, float, float]  # start, stop and step
-_FEWEST_POINTS = 3
 _PROBES = 2000
 # Under this share of the spectra may cost the others at most that share of their grid.
 _REFUSED = 0.1, 0.2
@@ -42,10 +41,10 @@ def task_grid(
             )
     grid = gaps.covered_by_all(coverages, whole)
     cautions = list(_check_costs(spectra, coverages, np.linspace(*span, _PROBES)))
-    if given is None and len(grid) >= _FEWEST_POINTS:
+    if given is None and len(grid) >= FEWEST_POINTS:
         sizes = np.diff(gaps.stretch_bounds(grid))
-        grid = grid[np.repeat(sizes >= _FEWEST_POINTS, sizes)]
-    if len(grid) < _FEWEST_POINTS:
+        grid = grid[np.repeat(sizes >= FEWEST_POINTS, sizes)]
+    if len(grid) < FEWEST_POINTS:
         raise InputError(
             "the task grid has under three points: in some condition "
             f"{spectra.ids[lows.argmax()]!r} starts at {lows.max():g} cm-1, and "

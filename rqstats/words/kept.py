@@ -8,14 +8,22 @@ from rqstats.core.arrays import Row
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
 from rqstats.words.comparison import Scale, is_sure
-from rqstats.words.phrases import Answer, Listing, cluster_noun, listed, number, percent, ranged
+from rqstats.words.phrases import (
+    TARGETS_NAMED,
+    Answer,
+    Listing,
+    cluster_noun,
+    listed,
+    number,
+    percent,
+    ranged,
+)
 
 LEGEND = (
     "Covered: the share of reference values inside their intervals. Missed: the share that is ok "
     "and yet wrong, or outside its interval. The measure was learned from these same rows."
 )
 BLIND = 0.1  # of a condition's rows are missed, beyond the clean share
-_TARGETS_NAMED = 4
 
 
 def fit_answer(results: Tables) -> Answer:
@@ -62,7 +70,7 @@ def _of_statuses(task: Row, manifest: Row) -> str:
         " That is wider than the RMSE needs, since some damage looks like a change of the sample; "
         "a normalising step such as snv may help."
     )
-    typical = f"A typical {level} interval is {listed(widths[:_TARGETS_NAMED])}."
+    typical = f"A typical {level} interval is {listed(widths[:TARGETS_NAMED])}."
     return f"{share}. {typical}{wide * facts['is_widened']}"
 
 

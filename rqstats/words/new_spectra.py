@@ -6,6 +6,7 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.errors import count, quoted
+from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
 from rqstats.words.kept import figure_listing
@@ -15,7 +16,6 @@ LEGEND = (
     "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
     "is likely. Unfamiliar: unlike anything that the model tolerates. Invalid: no prediction."
 )
-_STATUSES = ("ok", "outside", "uncertain", "unfamiliar", "invalid")
 _MOST_LISTED = 2_000
 _SHOWN = 10
 
@@ -26,7 +26,9 @@ def predict_answers(results: Tables) -> list[Answer]:
     [task] = manifest["study"]["tasks"]
     statuses = _spectra(results)["status"].to_list()
     counts = [
-        f"{statuses.count(name):,} {name}" for name in _STATUSES if name in statuses or name == "ok"
+        f"{statuses.count(name):,} {name}"
+        for name in SPECTRUM_STATUSES
+        if name in statuses or name == "ok"
     ]
     said = f"Of {count(len(statuses), 'spectrum', 'spectra')}: {listed(counts)}."
     answers = [Answer(f"{task['name']}: predictions", [said])]

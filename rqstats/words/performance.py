@@ -7,9 +7,8 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.errors import count
-from rqstats.words.phrases import listed, number, percent, ranged
+from rqstats.words.phrases import TARGETS_NAMED, listed, number, percent, ranged
 
-_TARGETS_NAMED = 4
 _SUSPECTS_PASTED = 10
 
 
@@ -22,8 +21,8 @@ def in_units(rows: pl.DataFrame) -> str:
         + ("" if r2["estimate"] is None else f" (R² {r2['estimate']:z.3f})")
         for rmse, r2 in zip(_figures(rows, "rmse"), _figures(rows, "r2"), strict=True)
     ]
-    if len(said) > _TARGETS_NAMED:
-        said[_TARGETS_NAMED - 1 :] = [f"{len(said) - _TARGETS_NAMED + 1} more in `performance`"]
+    if len(said) > TARGETS_NAMED:
+        said[TARGETS_NAMED - 1 :] = [f"{len(said) - TARGETS_NAMED + 1} more in `performance`"]
     return f"the RMSE is {listed(said)}"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+TARGETS_NAMED = 4  # in one sentence
 _IRREGULAR = {"mouse": "mice", "person": "people", "spectrum": "spectra", "child": "children"}
 
 

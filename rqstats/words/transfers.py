@@ -12,7 +12,7 @@ from rqstats.core.options import LEVEL
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
 from rqstats.words.comparison import Scale
-from rqstats.words.phrases import Answer, Listing, listed, number, p_words, percent
+from rqstats.words.phrases import TARGETS_NAMED, Answer, Listing, listed, number, p_words, percent
 
 LEGEND = (
     "none is the home model as it is, and own one that is built in the new setup. chosen picks a "
@@ -21,7 +21,6 @@ LEGEND = (
     "where own is too poor or small to judge by."
 )
 STANDARDS_FOR_INTERVALS = 10
-_TARGETS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -159,7 +158,7 @@ def _yardsticks(move: MoveRows) -> str:
     regression = move.task["kind"] == "regression"
 
     def shown(values: list[float]) -> str:
-        return listed(map(number if regression else percent, values[:_TARGETS_NAMED]))
+        return listed(map(number if regression else percent, values[:TARGETS_NAMED]))
 
     at_home = shown(list(move.facts["at_home"].values()))
     home = f"At home the {'RMSE' if regression else 'accuracy'} is {at_home}"
