@@ -3,15 +3,10 @@
 import pandera.polars as pa
 
 from rqstats.schemas.answers import OfProtocol, TestPredictions
-from rqstats.schemas.fields import STATUSES, number, optional, word
+from rqstats.schemas.fields import STATUSES, Table, number, optional, word
 
 
-class Rankings(OfProtocol):
-    """Each candidate's error, and its improvement on `none`, which the interval and test are of."""
-
-    method: str
-    steps: str = optional()
-    restores: bool
+class Improvement(Table):
     error: float = number(0, nullable=True)
     error_low: float = number(0, nullable=True)
     error_high: float = number(0, nullable=True)
@@ -22,6 +17,17 @@ class Rankings(OfProtocol):
     p_holm: float = number(0, 1, nullable=True)
     holm_family: str = optional()
     holm_size: int = pa.Field(ge=1, nullable=True)
+
+
+class _Candidate(OfProtocol):
+    method: str
+    steps: str = optional()
+    restores: bool
+
+
+class Rankings(Improvement, _Candidate):
+    """Each candidate's error, and its improvement on `none`, which the interval and test are of."""
+
     in_best_set: bool = optional()
     recommended: bool
     status: str = word(STATUSES)

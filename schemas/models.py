@@ -4,6 +4,7 @@ import pandera.polars as pa
 
 from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.schemas.fields import STATUSES, Table, keyed_by, number, optional, word
+from rqstats.schemas.methods import Improvement
 
 
 class Reliability(Table):
@@ -66,23 +67,16 @@ class NewPredictions(Table):
         metadata = keyed_by("spectrum_id", "target")
 
 
-class Transfers(Table):
-    """Each remedy's error in a new setup, and its improvement on `none`, with interval and test."""
-
+class _Remedy(Table):
     task: str
     setup: str
     remedy: str
     standards: int = pa.Field(ge=0, nullable=True)
-    error: float = number(0, nullable=True)
-    error_low: float = number(0, nullable=True)
-    error_high: float = number(0, nullable=True)
-    improvement: float = number(nullable=True)
-    conf_low: float = number(nullable=True)
-    conf_high: float = number(nullable=True)
-    p_value: float = number(0, 1, nullable=True)
-    p_holm: float = number(0, 1, nullable=True)
-    holm_family: str = optional()
-    holm_size: int = pa.Field(ge=1, nullable=True)
+
+
+class Transfers(Improvement, _Remedy):
+    """Each remedy's error in a new setup, and its improvement on `none`, with interval and test."""
+
     recommended: bool
     status: str = word(STATUSES)
 
