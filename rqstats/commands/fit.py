@@ -11,7 +11,8 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
 from rqstats.core.options import FitOptions, takes
 from rqstats.engine.engine import Engine, start_engine
-from rqstats.engine.predicting import Trial, training_routes
+from rqstats.engine.fitting import training_routes
+from rqstats.engine.predicting import Trial
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.engine.trying import Asked
 from rqstats.inference.diagnostics import warn_of_clusters

@@ -12,16 +12,10 @@ from rqstats.core.console import Reporter
 from rqstats.core.options import StudyOptions
 from rqstats.core.parallel import Workers, start_workers
 from rqstats.engine.cache import Cache
+from rqstats.engine.fitting import Fits, fit_splits, split_groups
 from rqstats.engine.measuring import Bands, measure_conditions, measure_processed
 from rqstats.engine.packing import packed
-from rqstats.engine.predicting import (
-    Fits,
-    Predicted,
-    Trial,
-    fit_splits,
-    predict_trials,
-    split_groups,
-)
+from rqstats.engine.predicting import Predicted, Trial, predict_trials
 from rqstats.engine.shared_inputs import Route
 from rqstats.engine.trying import Asked, look_at_standards, read_split
 from rqstats.measures.registry import Measure

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rqstats.core.arrays import Arrays, Ints
-from rqstats.engine.predicting import training_routes
+from rqstats.engine.fitting import training_routes
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.models.inputs import TaskInputs
 from rqstats.models.kept import read_inputs
