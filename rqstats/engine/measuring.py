@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.core.arrays import Arrays, Floats, Ints
+from rqstats.core.arrays import Arrays, Floats
 from rqstats.core.interpolation import interpolated, on_grid
 from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.engine.shared_inputs import Route, SharedInputs
 from rqstats.measures.registry import Measure, Pairs, values_of
 from rqstats.measures.tuned import band_energies
 from rqstats.models.inputs import Examples
-from rqstats.perturbations.conditions import Condition
+from rqstats.perturbations.conditions import Condition, Multiples
 from rqstats.tasks.task import Task
 
 
@@ -33,47 +33,28 @@ def measure_conditions(
     measures = [measure for measure in wanted if isinstance(measure, Measure)]
     bands = wanted[-1] if isinstance(wanted[-1], Bands) else None
     labels = list(map(str, conditions))
-    multiples = _Multiples.among(conditions)
+    multiples = Multiples.among(conditions)
     values = np.empty((len(spectra), len(conditions), len(measures)))
     energies = []
     with np.errstate(all="ignore"):
         for row, spectrum in enumerate(spectra):
             seen = [condition(spectrum) for condition in conditions]
             if bands:
-                energies.append(multiples.energies(seen, bands.grid))
+                energies.append(_energies(seen, multiples, bands.grid))
             if grid is not None:
                 seen = [on_grid(damaged, grid) for damaged in seen]
             values[row] = values_of(measures, Pairs(seen[0], seen), labels)
     values[np.isinf(values)] = np.nan
-    found = [*np.moveaxis(values, 2, 0), *([np.array(energies)] if bands else [])]
-    return [{"values": array} for array in found]
+    by_item = [*np.moveaxis(values, 2, 0), *([np.array(energies)] if bands else [])]
+    return [{"values": array} for array in by_item]
 
 
-class _Multiples(NamedTuple):
-    """Damage that adds a shape is a multiple of its strongest, so one DCT serves all its alphas."""
-
-    sources: Ints  # the conditions that are transformed
-    source_of: Ints  # each condition's place among those
-    factors: Floats
-
-    @classmethod
-    def among(cls, conditions: Sequence[Condition]) -> "_Multiples":
-        damages = [condition.damage for condition in conditions]
-        last = {damage.perturbation: (at, damage) for at, damage in enumerate(damages) if damage}
-        source = np.arange(len(damages))
-        factors = np.ones(len(damages))
-        for at, damage in enumerate(damages):
-            if damage and damage.perturbation.shape and not damage.perturbation.parts:
-                source[at], strongest = last[damage.perturbation]
-                factors[at] = damage.alpha / strongest.alpha
-        sources, source_of = np.unique(source, return_inverse=True)
-        return cls(sources, source_of, factors)
-
-    def energies(self, seen: Sequence[Spectrum], grid: Floats) -> Floats:
-        """Of each spectrum but the first, against the first."""
-        x = np.array([interpolated(seen[at], grid) for at in self.sources])
-        found = band_energies(x[0], x[1:])[self.source_of[1:] - 1]
-        return np.asarray(found * self.factors[1:, None] ** 2)
+def _energies(seen: Sequence[Spectrum], multiples: Multiples, grid: Floats) -> Floats:
+    """The band energies of each spectrum but the first, against the first."""
+    # One DCT serves all multiples of a damage.
+    x = np.array([interpolated(seen[source], grid) for source in multiples.sources])
+    energies = band_energies(x[0], x[1:])[multiples.source_of[1:] - 1]
+    return np.asarray(energies * multiples.factors[1:, None] ** 2)
 
 
 def measure_processed(

@@ -1,8 +1,12 @@
 """Conditions: the ways to get other spectra from a task's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from rqstats.core.arrays import Row
+import numpy as np
+
+from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.perturbations.damage import Damage
 from rqstats.perturbations.hardening import DamagedCopy
@@ -40,3 +44,29 @@ class Condition:
 
 
 CLEAN = Condition()
+
+
+class Multiples(NamedTuple):
+    """Damage that adds a shape changes a spectrum by a multiple of what its last alpha does."""
+
+    sources: Ints  # the conditions that the others are multiples of
+    source_of: Ints  # each condition's place among those
+    factors: Floats
+
+    @classmethod
+    def among(cls, conditions: Sequence[Condition]) -> "Multiples":
+        """Any other condition is its own source, with a factor of 1."""
+        damages = {
+            place: condition.damage
+            for place, condition in enumerate(conditions)
+            if condition.damage
+        }
+        last = {damage.perturbation: place for place, damage in damages.items()}
+        source = np.arange(len(conditions))
+        factors = np.ones(len(conditions))
+        for place, damage in damages.items():
+            if damage.perturbation.shape and not damage.perturbation.parts:
+                source[place] = last[damage.perturbation]
+                factors[place] = damage.alpha / damages[last[damage.perturbation]].alpha
+        sources, source_of = np.unique(source, return_inverse=True)
+        return cls(sources, source_of, factors)
