@@ -168,16 +168,16 @@ def _stress(engine: Engine, by_protocol: list[ComparisonScores], stresses: list[
         return [Trial(training, stress, may_fail=True) for stress in stresses]
 
     leaders = [(scores, number) for scores in by_protocol for number in scores.leaders]
-    every = [trial for leader in leaders for trial in trials(*leader)]
+    every_trial = [trial for leader in leaders for trial in trials(*leader)]
     # PLS models are small enough to send everywhere, so that the leaders share each damage.
-    senders = every if comparison.training.model.fits_together else every[:1]
-    shared = [trial.training.estimators_training for trial in senders]
-    done = engine.predictions(comparison.task, every, shared) if every else {}
+    senders = every_trial if comparison.training.model.fits_together else every_trial[:1]
+    shared = [trial.training for trial in senders]
+    by_trial = engine.predictions(comparison.task, every_trial, shared) if every_trial else {}
     for scores, number in leaders:
         key = {"protocol": scores.protocol, "method": scores.names[number]}
-        if not any(len(done[trial].failure) for trial in trials(scores, number)):
+        if not any(len(by_trial[trial].failure) for trial in trials(scores, number)):
             scores.stressed[number] = [
-                (key | trial.condition.columns, done[trial].test)
+                (key | trial.condition.columns, by_trial[trial].test)
                 for trial in trials(scores, number)
             ]
 

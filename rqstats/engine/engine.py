@@ -12,14 +12,14 @@ from rqstats.core.console import Reporter
 from rqstats.core.options import StudyOptions
 from rqstats.core.parallel import Workers, start_workers
 from rqstats.engine.cache import Cache
-from rqstats.engine.fitting import Fits, fit_splits, split_groups
+from rqstats.engine.fitting import Fits, fit_on_workers, starting_point
 from rqstats.engine.measuring import Bands, measure_conditions, measure_processed
 from rqstats.engine.packing import packed
 from rqstats.engine.predicting import Predicted, Trial, predict_trials
 from rqstats.engine.shared_inputs import Route
 from rqstats.engine.trying import Asked, look_at_standards, read_split
 from rqstats.measures.registry import Measure
-from rqstats.models.training import Fit, Training
+from rqstats.models.training import Training
 from rqstats.perturbations.conditions import Condition
 from rqstats.tasks.task import Task
 
@@ -41,7 +41,7 @@ class Engine:
         self.cache = cache
         self.workers = workers
         self.reporter = reporter
-        self._fits: dict[tuple[Task, Training], dict[int, Fit]] = {}
+        self._fits: dict[tuple[Task, Training], Fits] = {}
 
     def predictions(
         self, task: Task, trials: Sequence[Trial], shared: Sequence[Training]
@@ -49,12 +49,14 @@ class Engine:
         """Each trial's predictions. The models of `shared` serve many, and are fitted once."""
 
         def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
-            needed = {trial.training.estimators_training for trial in missing}.intersection(shared)
+            """The shared models that these trials need, as an argument for their piece."""
+            starts = (starting_point(trial.training, shared) for trial in missing)
+            needed = set(filter(None, starts))
             fits = self.fits(task, shared) if needed else {}
             return {"fitted": {training: fits[training] for training in needed}}
 
         packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
-        fits_again = any(trial.training.estimators_training not in shared for trial in trials)
+        fits_again = not all(starting_point(trial.training, shared) for trial in trials)
         done = self.compute(
             f"Task {task.name!r}, models",
             [Piece(partial(predict_trials, task), pack) for pack in packs],
@@ -118,14 +120,10 @@ class Engine:
 
     def fits(self, task: Task, trainings: Sequence[Training]) -> dict[Training, Fits]:
         """The models of the splits that differ. They are not cached, only held for this run."""
-        if unfitted := [
-            each for each in dict.fromkeys(trainings) if (task, each) not in self._fits
-        ]:
-            groups = split_groups(task, unfitted[0].model)
-            calls = [partial(fit_splits, task, unfitted, numbers) for numbers in groups]
-            for _, found in self.fitters(task).run(calls):
-                for training, fits in zip(unfitted, found, strict=True):
-                    self._fits.setdefault((task, training), {}).update(fits)
+        distinct = dict.fromkeys(trainings)
+        if unfitted := [training for training in distinct if (task, training) not in self._fits]:
+            for training, fits in fit_on_workers(task, unfitted, self.fitters(task)).items():
+                self._fits[task, training] = fits
         return {training: self._fits[task, training] for training in trainings}
 
     def fitters(self, task: Task) -> Workers:

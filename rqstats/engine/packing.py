@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from rqstats.engine.fitting import starting_point
 from rqstats.engine.predicting import Trial
 from rqstats.engine.shared_inputs import Route
 from rqstats.models.training import Training
@@ -19,7 +20,8 @@ def packed(
     """As large pieces as memory allows, as long as each of the `jobs` has one."""
 
     def fits_again(trial: Trial) -> bool:
-        return trial.training.estimators_training not in shared
+        """Whether the trial's piece must fit its models itself."""
+        return starting_point(trial.training, shared) is None
 
     def anchor(trial: Trial) -> Route:
         """Trials of one training belong together, unless its models are at hand everywhere."""

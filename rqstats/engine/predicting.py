@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from rqstats.core.arrays import Arrays, Bools, Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.engine.fitting import Fits, first_alike, split_groups, training_routes
+from rqstats.engine.fitting import (
+    Fits,
+    first_alike,
+    fits_of,
+    split_groups,
+    starting_point,
+    training_routes,
+)
 from rqstats.engine.shared_inputs import Route, SharedInputs
 from rqstats.models.checks import blaming, checked_predictions
 from rqstats.models.inputs import TaskInputs
@@ -27,6 +34,7 @@ class Trial(NamedTuple):
 
     @property
     def route(self) -> Route:
+        """The way of its test spectra to the estimator."""
         return Route(self.condition, self.training.all_steps)
 
 
@@ -42,6 +50,7 @@ class Predicted(NamedTuple):
 
     @classmethod
     def failed(cls, reason: str) -> "Predicted":
+        """The outcome of a trial that gave no predictions."""
         nothing: Any = np.empty(0)
         return cls(nothing, nothing, nothing, nothing, failure=np.array([reason]))
 
@@ -50,20 +59,20 @@ def predict_trials(
     task: Task, trials: Sequence[Trial], fitted: Mapping[Training, Fits]
 ) -> list[Arrays]:
     """Each trial's `Predicted`. `fitted` has models that many pieces share."""
-    unfitted = [trial for trial in trials if trial.training.estimators_training not in fitted]
+    unfitted = [trial for trial in trials if not starting_point(trial.training, fitted)]
     routes = [route for trial in unfitted for route in training_routes(trial.training)]
     needs_every_row = routes or any(trial.is_checked for trial in trials)
     rows = task.every_row if needs_every_row else task.tested
     inputs = SharedInputs(task, [*routes, *(trial.route for trial in trials)], rows)
-    done: dict[Trial, Predicted] = {}
+    by_trial: dict[Trial, Predicted] = {}
     for training in dict.fromkeys(trial.training for trial in trials):
         its_trials = [trial for trial in trials if trial.training == training]
-        done |= _try_training(inputs, its_trials, fitted.get(training.estimators_training))
-    return [done[trial]._asdict() for trial in trials]
+        by_trial |= _try_training(inputs, its_trials, fitted)
+    return [by_trial[trial]._asdict() for trial in trials]
 
 
 def _try_training(
-    inputs: TaskInputs, trials: Sequence[Trial], shared: Fits | None
+    inputs: TaskInputs, trials: Sequence[Trial], fitted: Mapping[Training, Fits]
 ) -> dict[Trial, Predicted]:
     """The trials of one training, a group of splits at a time, so that few models are held."""
     task = inputs.task
@@ -71,15 +80,12 @@ def _try_training(
     parts: dict[Trial, dict[int, Predicted]] = {trial: {} for trial in trials}
     failed: dict[Trial, Predicted] = {}
     for numbers in split_groups(task, training.model):
-        splits = [task.splits[number] for number in numbers]
-        fits: list[Fit] = []
+        fits: Fits = {}
         for trial in (trial for trial in trials if trial not in failed):
             try:
-                if shared and not fits:
-                    fits = training.treated([shared[number] for number in numbers], inputs, splits)
-                fits = fits or training.fit(inputs, splits)
-                for number, fit in zip(numbers, fits, strict=True):
-                    parts[trial][number] = _predict_split(inputs, trial, number, fit)
+                fits = fits or fits_of(inputs, training, numbers, fitted)
+                for number in numbers:
+                    parts[trial][number] = _predict_split(inputs, trial, number, fits[number])
             except InputError as error:
                 if not trial.may_fail:
                     raise
@@ -93,6 +99,7 @@ def _try_training(
 
 
 def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> Predicted:
+    """What one split's model predicts for its test spectra, and perhaps its checks."""
     task = inputs.task
     split = inputs.task.splits[number]
 

@@ -205,24 +205,41 @@ def test_candidates_that_begin_alike_share_that_work():
     assert LEARNED.count(60) == 1 + 3  # once for the models, and once for each one's measures
 
 
-def test_the_stressed_error_against_a_plain_loop():
-    keys = {"fold": "fold", "target": "a", "settings": [3], "loss_scale": 1}
-    results = compare([SNV], **keys)
+@pytest.mark.parametrize("protocol", ["adapted", "fixed"])
+def test_the_stressed_error_against_a_plain_loop(protocol):
+    # A second root differs from the first, so this shows a step that is applied twice.
+    methods = [SNV, PCA2, {"name": "root", "steps": ["sqrt"]}]
+    keys = {"fold": "fold", "target": "a", "settings": [2], "loss_scale": 1, "clean": CLEAN}
+    results = compare(methods, {"protocols": [protocol]}, **keys)
     top = {"strengths": {"baseline": 10, "gain": 10, "tilt": 10, "shift": 2}}
     top |= {"perturbations": list(top["strengths"]), "measures": ["mse"]}
     damaged = rqstats.run(builders.study(spectra=NOISY, top=top), keep_perturbed=True, **QUICK)
     spectra = damaged.perturbed["wavenumber", "intensity"].rows()
     stressed = np.array([np.interp(AXIS, *spectrum) for spectrum in spectra])
     x, y, fold = matrix(NOISY), NOISY["a"].to_numpy(), np.arange(60) % 5
-    for name, step in (("none", np.array), ("snv", lambda rows: zscore(rows, axis=1))):
+
+    def step(name, rows, train):
+        if name == "pca":
+            pca = PCA(2, svd_solver="full").fit(x[train])
+            return pca.inverse_transform(pca.transform(rows))
+        return {"none": rows, "snv": zscore(rows, axis=1), "root": np.sqrt(rows.clip(0))}[name]
+
+    for name in ("none", "snv", "pca", "root"):
         squares = []
         for k in range(5):
             train = (fold != k) & (fold != (k + 1) % 5)
-            model = PLSRegression(3, scale=False).fit(step(x[train]), y[train])
-            misses = model.predict(step(stressed)) - np.repeat(y, 4)
+            if protocol == "adapted":
+                inputs = step(name, x[train], train)
+            else:
+                inputs = step("none" if name == "pca" else name, matrix(CLEAN)[train], train)
+            model = PLSRegression(2, scale=False).fit(inputs, y[train])
+            misses = model.predict(step(name, stressed, train)) - np.repeat(y, 4)
             squares += list(misses[np.repeat(fold, 4) == k] ** 2)
         found = pick(results.rankings, method=name)["stressed_error"]
-        assert found == pytest.approx(np.sqrt(np.mean(squares)), 1e-5)
+        assert found == pytest.approx(np.sqrt(np.mean(squares)), 1e-5), name
+
+
+def test_a_step_of_the_users_may_have_been_pretrained():
     assert warned(compare([{"name": "mine", "steps": lambda x, axis: x}]), "'mine' was trained on")
 
 
