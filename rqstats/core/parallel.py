@@ -22,13 +22,15 @@ Result = TypeVar("Result")
 
 
 def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any]:
+    """Run a piece, and return its result with its number."""
     # One BLAS thread a worker avoids oversubscription, and makes rounding independent of --jobs.
     with threadpool_limits(1):
         return number, piece(*args)
 
 
 def _begin(run_id: str, *modules: str) -> None:
-    """With its own id, a run gets fresh processes: those of the last one hold that one's code."""
+    """Start a worker, and import the modules that its pieces need."""
+    # With its own id, a run gets fresh processes: those of the last one hold that one's code.
     gc.disable()  # collections would add a third to the large imports
     for name in modules:
         import_module(name)
@@ -43,6 +45,7 @@ class Workers:
     jobs: int
     client: Any = None  # Dask's
     jobs_given: bool = True
+    modules: tuple[str, ...] = ()  # which each process imports as it starts
     run_id: str = field(default_factory=secrets.token_hex)
 
     def run(
@@ -57,7 +60,8 @@ class Workers:
                 self.client, [partial(_numbered, *piece) for piece in enumerate(pieces)]
             )
             return
-        begin = self.run_id, *{piece.func.__module__ for piece in pieces}
+        # joblib keeps its processes only while these stay the same, so they hold for a whole run.
+        begin = self.run_id, *self.modules
         fresh = {"inner_max_num_threads": 1, "initializer": _begin, "initargs": begin}
         config = {"backend": "threading"} if threads else {"backend": "loky", **fresh}
         jobs = self.jobs if len(pieces) > 1 else 1
@@ -82,11 +86,12 @@ class Workers:
 
 
 @contextmanager
-def start_workers(options: Options) -> Iterator[Workers]:
-    """The workers that the options ask for."""
+def start_workers(options: Options, modules: tuple[str, ...] = ()) -> Iterator[Workers]:
+    """The workers that the options ask for. `modules` are those of the pieces to come."""
     with threadpool_limits(1):
         if options.scheduler is None:
-            yield Workers(options.jobs or cpu_count(), jobs_given=bool(options.jobs))
+            jobs = options.jobs or cpu_count()
+            yield Workers(jobs, jobs_given=bool(options.jobs), modules=modules)
         else:
             with connect(options.scheduler) as client:
                 yield Workers(max(1, sum(client.nthreads().values())), client)

@@ -57,7 +57,7 @@ class Engine:
 
         packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
         fits_again = not all(starting_point(trial.training, shared) for trial in trials)
-        done = self.compute(
+        by_trial = self.compute(
             f"Task {task.name!r}, models",
             [Piece(partial(predict_trials, task), pack) for pack in packs],
             name_of=lambda _: f"task {task.name}",
@@ -65,10 +65,10 @@ class Engine:
             workers=self.fitters(task) if fits_again else self.workers,
         )
         order = (trial for pack in packs for trial in pack)
-        return {trial: Predicted(**arrays) for trial, arrays in zip(order, done, strict=True)}
+        return {trial: Predicted(**arrays) for trial, arrays in zip(order, by_trial, strict=True)}
 
     def prediction(self, task: Task, trial: Trial) -> Predicted:
-        """Of a single trial. One that may fail is fitted where its failure is caught."""
+        """The predictions of a single trial. One that may fail is fitted where that is caught."""
         shared = [] if trial.may_fail else [trial.training.estimators_training]
         return self.predictions(task, [trial], shared)[trial]
 
@@ -85,9 +85,11 @@ class Engine:
             Piece(partial(measure_conditions, task.spectra.take(rows), conditions, grid), measures)
             for rows in chunks
         ]
-        done = self.compute(f"Task {task.name!r}, measures", pieces, lambda measure: measure.name)
+        by_item = self.compute(
+            f"Task {task.name!r}, measures", pieces, lambda measure: measure.name
+        )
         return [
-            np.vstack([arrays["values"] for arrays in done[place :: len(measures)]])
+            np.vstack([arrays["values"] for arrays in by_item[place :: len(measures)]])
             for place in range(len(measures))
         ]
 
@@ -95,12 +97,15 @@ class Engine:
         self, task: Task, twins: Condition, routes: Sequence[Route], measures: Sequence[Measure]
     ) -> Floats:
         """On the task grid, of shape (measures, the task's pairs and then its checks, routes)."""
-        pieces = [
-            Piece(partial(measure_processed, task, twins, route), measures) for route in routes
-        ]
-        done = self.compute(f"Task {task.name!r}, measures", pieces, lambda measure: measure.name)
-        values = np.reshape([arrays["values"] for arrays in done], (len(routes), len(measures), -1))
-        return values.transpose(1, 2, 0)
+        # Those that learn take longest, since they differ between splits, so they start first.
+        ordered = sorted(routes, key=lambda route: route == route.fixed_part)
+        calls = (partial(measure_processed, task, twins, route) for route in ordered)
+        pieces = [Piece(call, measures) for call in calls]
+        label = f"Task {task.name!r}, measures"
+        by_item = self.compute(label, pieces, lambda measure: measure.name)
+        values = np.array([arrays["values"] for arrays in by_item])
+        by_route = dict(zip(ordered, values.reshape(len(routes), len(measures), -1), strict=True))
+        return np.stack([by_route[route] for route in routes], axis=2)
 
     def readings(
         self, task: Task, training: Training, asked: Sequence[Sequence[Asked]]
@@ -150,7 +155,9 @@ class Engine:
         An item's key is made from all that is sent with it, so no input can be forgotten.
         `head_start` adds arguments that follow from the others, and only save time.
         """
-        keys, calls, waiting = [], [], []
+        keys = []
+        calls = []
+        waiting = []
         for call, items in pieces:
             item_keys = self.cache.keys(call, items)
             keys += item_keys
@@ -163,17 +170,18 @@ class Engine:
                 calls.append(partial(call, wanted, **head_start(wanted)))
                 waiting.append(missing)
         with self.reporter.progress(label, sum(map(len, waiting))) as advance:
-            for number, done in (workers or self.workers).run(calls):
-                for (key, item), arrays in zip(waiting[number].items(), done, strict=True):
+            for number, by_item in (workers or self.workers).run(calls):
+                for (key, item), arrays in zip(waiting[number].items(), by_item, strict=True):
                     self.cache.save(key, name_of(item), arrays)
-                advance(len(done))
+                advance(len(by_item))
         return [self.cache.held[key] for key in keys]
 
 
 @contextmanager
 def start_engine(options: StudyOptions, reporter: Reporter) -> Iterator[Engine]:
     """An engine with its workers and cache, which says at the end what it reused."""
-    with start_workers(options) as workers:
+    modules = predict_trials.__module__, measure_conditions.__module__
+    with start_workers(options, modules) as workers:
         cache = Cache(options.cache, reporter)
         try:
             yield Engine(cache, workers, reporter)

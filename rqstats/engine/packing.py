@@ -17,14 +17,15 @@ _INPUTS_A_PIECE = 2**26  # 256 MB
 def packed(
     task: Task, trials: Sequence[Trial], shared: Sequence[Training], jobs: int
 ) -> list[list[Trial]]:
-    """As large pieces as memory allows, as long as each of the `jobs` has one."""
+    """Deal the trials into pieces as large as memory allows, with one at least for each job."""
 
     def fits_again(trial: Trial) -> bool:
         """Whether the trial's piece must fit its models itself."""
         return starting_point(trial.training, shared) is None
 
     def anchor(trial: Trial) -> Route:
-        """Trials of one training belong together, unless its models are at hand everywhere."""
+        """What the trials that must stay together have in common."""
+        # Trials of one training belong together, unless its models are at hand everywhere.
         training = trial.training
         condition = training.treatment.poor if training.treatment else training.condition
         return Route(
@@ -38,11 +39,19 @@ def packed(
     room = _INPUTS_A_PIECE // (rows * len(task.grid) * routes_a_unit)
     size = max(1, min(_ROUTES_A_PIECE, room, len(units) // jobs))
     packs = (pack for routes in _grouped(units, _draws).values() for pack in _packs(routes, size))
-    return [[trial for route in pack for trial in units[route]] for pack in packs]
+    # The slowest start first, so that no worker is left alone with one at the end.
+    slowest_first = sorted(packs, key=_slow_steps, reverse=True)
+    return [[trial for route in pack for trial in units[route]] for pack in slowest_first]
+
+
+def _slow_steps(routes: list[Route]) -> int:
+    """How many of the routes' steps take long."""
+    return sum(step.kind.is_slow for route in routes for step in route.steps)
 
 
 def _draws(route: Route) -> object:
-    """Alphas share random draws. Damage without any goes apart, so that workers finish together."""
+    """What the routes that are best packed together have in common."""
+    # Alphas share random draws. Damage without any goes apart, so that workers finish together.
     damage = route.condition.damage
     if damage is None:
         return None
@@ -51,6 +60,7 @@ def _draws(route: Route) -> object:
 
 
 def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:
+    """The items by their keys, in order."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -58,7 +68,10 @@ def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[
 
 
 def _packs(routes: list[Route], size: int, depth: int = 0) -> Iterator[list[Route]]:
-    """Packs of up to `size`, which part the routes where their beginnings do."""
+    """Packs of up to `size`, which part the routes where their beginnings do.
+
+    A branch with a slow step goes alone, so that such branches can be worked on at once.
+    """
 
     def turn(route: Route) -> object:
         return (route.condition, *route.steps)[depth : depth + 1]
@@ -67,6 +80,8 @@ def _packs(routes: list[Route], size: int, depth: int = 0) -> Iterator[list[Rout
     for branch in _grouped(routes, turn).values():
         if len(branch) > size:
             yield from _packs(branch, size, depth + 1)
+        elif _slow_steps(branch):
+            yield branch
         elif len(pack) + len(branch) > size:
             yield pack
             pack = branch

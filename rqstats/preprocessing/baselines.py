@@ -29,11 +29,13 @@ def polynomials(wavenumber: Floats, order: int) -> Floats:
 
 
 def _less(x: Floats, baselines: Floats) -> Floats:
-    """A constant spectrum leaves exactly 0, so that no later step magnifies its rounding."""
+    """Each spectrum less its baseline."""
+    # A constant spectrum leaves exactly 0, so that no later step magnifies its rounding.
     return np.where(is_constant(x)[:, None], 0, x - baselines)
 
 
 def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> Floats:
+    """Each spectrum less the baseline that pybaselines itself gives."""
     from pybaselines import Baseline
 
     if settings.get("diff_order") == 3 and (settings["lam"] or 0) > _LARGEST_THIRD_ORDER_LAM:
@@ -46,7 +48,7 @@ def _by_library(method: str, x: Floats, wavenumber: Floats, **settings: Any) -> 
     return _less(x, baselines)
 
 
-@built_in(by_stretch=True)
+@built_in(by_stretch=True, is_slow=True)
 def arpls(
     x: Floats,
     wavenumber: Floats,
@@ -66,7 +68,7 @@ def arpls(
     return _less(x, whittaker.arpls(x, lam, max_iter, tol))
 
 
-@built_in(by_stretch=True)
+@built_in(by_stretch=True, is_slow=True)
 def asls(
     x: Floats,
     wavenumber: Floats,
@@ -87,7 +89,7 @@ def asls(
     return _less(x, whittaker.asls(x, lam, p, max_iter, tol))
 
 
-@built_in(by_stretch=True)
+@built_in(by_stretch=True, is_slow=True)
 def airpls(
     x: Floats,
     wavenumber: Floats,
@@ -135,10 +137,11 @@ def snip(
 
 
 def _snip_is_faulty() -> bool:
+    """Whether the installed pybaselines gets snip's higher orders wrong."""
     return tuple(map(int, re.findall(r"\d+", version("pybaselines"))[:3])) <= (1, 2, 1)
 
 
-@built_in(by_stretch=True)
+@built_in(by_stretch=True, is_slow=True)
 def modpoly(
     x: Floats,
     wavenumber: Floats,
@@ -161,7 +164,7 @@ def modpoly(
     return _less(x, kernels.modpoly(np.ascontiguousarray(x), basis, float(tol), max_iter))
 
 
-@built_in(by_stretch=True)
+@built_in(by_stretch=True, is_slow=True)
 def imodpoly(
     x: Floats,
     wavenumber: Floats,
@@ -206,10 +209,10 @@ def rubberband(
     # Qhull refuses points that look flat: it needs a like unit on both axes, and some curvature.
     along = np.interp(wavenumber, wavenumber[[0, -1]], [0, 1])
     sizes = np.where(is_constant(x), 1, np.ptp(x, axis=1))[:, None]
-    done = np.empty(x.shape)
+    corrected = np.empty(x.shape)
     for row, scaled in enumerate(x / sizes):
         try:
-            done[row] = subtract(scaled[None], along)
+            corrected[row] = subtract(scaled[None], along)
         except QhullError:
-            done[row] = subtract(scaled[None] + 1e-7 * along**2, along)
-    return np.asarray(done * sizes)
+            corrected[row] = subtract(scaled[None] + 1e-7 * along**2, along)
+    return np.asarray(corrected * sizes)

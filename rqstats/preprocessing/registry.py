@@ -21,15 +21,19 @@ class StepKind(Named):
     use_learned: Callable[..., Floats] | None = None
     undefined_when: str = ""
     by_stretch: bool = False  # it treats each stretch between the axis's gaps by itself
+    is_slow: bool = False  # it iterates for each spectrum, and outlasts a model's fit
 
     @property
     def is_transformer(self) -> bool:
+        """Whether it is a user's scikit-learn object."""
         return hasattr(self.function, "fit")
 
 
 class _Steps(Registry[StepKind]):
+    """Also takes functions and transformers that were never registered."""
+
     def get(self, wanted: object) -> StepKind:
-        """A function or a transformer needs no registering."""
+        """The step of that name, or a new kind for a function or a transformer."""
         if isinstance(wanted, StepKind) or not (callable(wanted) or hasattr(wanted, "fit")):
             return super().get(wanted)
         name = getattr(wanted, "__name__", type(wanted).__name__)
@@ -54,6 +58,7 @@ def register_step(
 
 
 def _instance(step: Any) -> Any:
+    """A user's step, checked. A class stands for its instance with default settings."""
     if not (hasattr(step, "transform") if hasattr(step, "fit") else callable(step)):
         raise InputError(f"{step!r} is no step. Give a function, or a scikit-learn transformer.")
     return step() if isinstance(step, type) else step

@@ -1,0 +1,56 @@
+import os
+from dataclasses import replace
+from functools import partial
+
+from rqstats.core.console import Reporter
+from rqstats.core.options import RunOptions
+from rqstats.engine.engine import start_engine
+from rqstats.engine.packing import packed
+from rqstats.engine.predicting import Trial
+from rqstats.perturbations.conditions import CLEAN
+from rqstats.preprocessing.settings import one_combination
+from rqstats.study.prepare import prepare
+
+import builders
+
+
+def task_and_training(kind, **keys):
+    study = prepare(builders.study(kind, **keys), Reporter(quiet=True))
+    [task] = study.tasks
+    return task, study.trainings[task.name]
+
+
+def test_slow_steps_get_pieces_of_their_own_which_start_first():
+    task, training = task_and_training("regression")
+    chains = [["snv"], ["sqrt"], ["arpls"], ["arpls", "snv"], ["savgol"], ["modpoly"]]
+    trials = [Trial(replace(training, steps=one_combination(chain)), CLEAN) for chain in chains]
+    pieces = packed(task, trials, shared=[], jobs=2)
+    assert [[chains[trials.index(trial)] for trial in piece] for piece in pieces] == [
+        [["arpls"], ["arpls", "snv"]],
+        [["modpoly"]],
+        [["snv"], ["sqrt"], ["savgol"]],
+    ]
+
+
+def test_models_from_other_processes_can_use_the_shared_inputs():
+    task, training = task_and_training("classification", preprocess=["snv", "msc"])
+    with start_engine(RunOptions(jobs=2), Reporter(quiet=True)) as engine:
+        fits = engine.fits(task, [training])[training]
+    assert len(fits) == 5
+    for fit in fits.values():
+        assert tuple(fitted.step for fitted in fit.model.steps) == training.steps
+        assert fit.model.steps[1].state.keys() == {"mean", "basis"}
+
+
+def test_one_run_keeps_its_processes_whatever_the_pieces():
+    def elsewhere():
+        return os.getpid()
+
+    with start_engine(RunOptions(jobs=2), Reporter(quiet=True)) as engine:
+        ids = {
+            process
+            for function in (os.getpid, elsewhere, os.getpid)
+            for _, process in engine.workers.run([partial(function)] * 4)
+        }
+    assert os.getpid() not in ids
+    assert len(ids) <= 2
