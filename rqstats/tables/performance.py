@@ -14,7 +14,7 @@ from rqstats.stats.performance import class_figures, regression_figures
 from rqstats.study.predictions import pair_frame
 from rqstats.tasks.task import Task
 
-_ROWS_A_PART = 2**19
+_ROWS_A_PART = 2**18
 
 # What a set of test predictions is of (its protocol, condition and method), and those predictions.
 Labelled = tuple[Row, Floats | Ints]
