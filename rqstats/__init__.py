@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rqstats.results.results import Results, read_results
     from rqstats.results.tuned import tuned_measure
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 # In a clone, cli, schemas, r and data_example lie beside this folder; installed, they lie in it.
 if not Path(__file__).with_name("schemas").is_dir():

@@ -19,8 +19,8 @@ from rqstats.words.tuned import tuned_answer
 
 def answers(results: Tables) -> list[Answer]:
     """What the results say, the most wanted first."""
-    if results.is_outdated:
-        return [Answer("Results of an earlier format", [f"No advice: {OUTDATED}"])]
+    if results.is_outdated or _has_wrong_drift(results):
+        return [Answer("Results of an earlier rqstats", [f"No advice: {OUTDATED}"])]
     if results.command == "compare":
         return list(map(method_words.method_answer, comparisons(results)))
     if results.command == "fit":
@@ -32,22 +32,33 @@ def answers(results: Tables) -> list[Answer]:
     return _of_measures(results)
 
 
+def _has_wrong_drift(results: Tables) -> bool:
+    """Whether 0.2.0 compared a regression in `fixed`, and so applied some methods twice."""
+    if results.command != "compare" or results.manifest["versions"].get("rqstats") != "0.2.0":
+        return False
+    return any(
+        comparison.task["kind"] == "regression" and comparison.facts["protocol"] == "fixed"
+        for comparison in comparisons(results)
+    )
+
+
 def _of_measures(results: Tables) -> list[Answer]:
+    """The answers of `run` and `infer`: on the model, its tolerances and the measures."""
     main = [analysis for analysis in evidence(results).values() if not analysis.is_control]
-    found = []
+    said = []
     for task in results.manifest.get("study", {}).get("tasks", ()):
-        found.append(model_answer(results, task))
+        said.append(model_answer(results, task))
         working = (
             analysis
             for analysis in main
             if analysis.key[0] == task["name"] and not analysis.at_chance
         )
-        found += [tolerance_answer(results, analysis) for analysis in working]
+        said += [tolerance_answer(results, analysis) for analysis in working]
     for analysis in main:
-        found.append(measure_answer(results, analysis))
+        said.append(measure_answer(results, analysis))
         if {(TUNED, "oc"), (TUNED_UNSEEN, "oc")} <= analysis.estimates.keys():
-            found.append(tuned_answer(results, analysis))
-    return found
+            said.append(tuned_answer(results, analysis))
+    return said
 
 
 def listings(results: Tables) -> list[Listing]:
@@ -80,6 +91,7 @@ def in_words(results: Tables) -> str:
 
 
 def answer_html(answer: Answer) -> str:
+    """An answer as HTML, with users' text escaped."""
     items = "".join(f"<li>{escape(sentence)}</li>" for sentence in answer.sentences)
     code = f"<pre>{escape(answer.to_paste)}</pre>" if answer.to_paste else ""
     details = f"<p>{escape(' '.join(answer.details))}</p>" if answer.details else ""
@@ -87,6 +99,8 @@ def answer_html(answer: Answer) -> str:
 
 
 def listing_html(listing: Listing) -> str:
+    """A listing as an HTML table, with users' text escaped."""
+
     def row(cells: Iterable[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

@@ -8,6 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import rqstats
+from rqstats.io.manifest import write_manifest
 
 from builders import (
     BETTER,
@@ -200,6 +201,30 @@ def test_lintr_finds_nothing_and_the_help_is_current(r_environment):
         assert path.read_text() == (ROOT / "r" / path.relative_to("source")).read_text(), (
             "run `python dev.py generated`"
         )
+
+
+@pytest.mark.parametrize(
+    ("version", "kind", "protocol", "is_withheld"),
+    [
+        ("0.2.0", "regression", "fixed", True),
+        ("0.2.0", "regression", "adapted", False),
+        ("0.2.0", "classification", "fixed", False),
+        ("0.2.1", "regression", "fixed", False),
+    ],
+)
+def test_both_languages_withhold_advice_from_a_wrong_drift(
+    r_environment, version, kind, protocol, is_withheld
+):
+    top = {"method": [{"name": "snv", "steps": ["snv"]}], "compare": {"protocols": [protocol]}}
+    twins = labelled_spectra(noise=0)
+    rqstats.compare(study(kind, labelled_spectra(), top, clean=twins), **QUICK).write("old")
+    manifest = rqstats.read_results("old").manifest
+    manifest["versions"]["rqstats"] = version
+    write_manifest(Path("old"), manifest)
+    in_r = succeed("Rscript", "-e", 'print(rqstats::read_rqstats("old"))', **r_environment)
+    for words in (in_r, repr(rqstats.read_results("old"))):
+        assert ("No advice: an earlier rqstats" in words) == is_withheld
+        assert ("Choosing afresh" in words) != is_withheld
 
 
 def test_r_reads_what_polars_reads(r_environment):
