@@ -103,9 +103,10 @@ def _check_tunable(study: Study, measures: list[str]) -> None:
         raise InputError(f"--tune makes a measure called {min(taken)!r}. Give yours another name.")
     for task in study.tasks:
         if len(task.tested_clusters) < FOLDS:
+            noun = study.files.reporter.cluster_noun(task.name)
             raise InputError(
-                f"--tune deals clusters into {FOLDS} folds, and task {task.name!r} tests only "
-                f"{len(task.tested_clusters)}. Add clusters, or leave out --tune."
+                f"--tune deals {noun} into {FOLDS} folds, and task {task.name!r} tests only "
+                f"{len(task.tested_clusters)}. Add {noun}, or leave out --tune."
             )
 
 

@@ -78,7 +78,7 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
 def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arrays]:
     """The model at home, each remedy in the new setup, and a model that is built there."""
     name = f"{move.task.name}, {move.setup}"
-    warn_of_clusters(name, len(move.task.tested_clusters), engine.reporter)
+    warn_of_clusters(move.task.name, len(move.task.tested_clusters), engine.reporter, move.setup)
     home, training = move.part(study, new=False)
     at_home = engine.prediction(home, Trial(training, CLEAN)).test
     trials = {

@@ -16,7 +16,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 def printable(text: str, keep: str = "\n") -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
 
 
 class Reporter:
@@ -27,12 +27,19 @@ class Reporter:
         self.warns = warns
         self.stream = stream
         self.warnings: list[str] = []
+        self.cluster_nouns: dict[str, str] = {}  # the user's word for each task's, such as "wells"
+
+    def cluster_noun(self, task: str) -> str:
+        """What to call the task's clusters."""
+        return self.cluster_nouns.get(task, "clusters")
 
     def say(self, message: str) -> None:
+        """Print a note, unless it is to be quiet."""
         if not self.quiet:
             print(printable(message), file=getattr(sys, self.stream), flush=True)
 
     def warn(self, message: str) -> None:
+        """Raise a warning and keep it, once for each message."""
         if message not in self.warnings:
             self.warnings.append(message)
             if self.warns:
@@ -55,17 +62,17 @@ class Reporter:
             yield lambda amount: bar.advance(task, amount)
 
     def _progress_lines(self, label: str, total: float) -> Callable[[float], None]:
-        """A log file gets a line now and then, in place of a bar."""
+        """A function that prints the progress now and then, for a log file."""
         start = last = time.monotonic()
-        done = 0.0
+        finished = 0.0
 
         def advance(amount: float) -> None:
-            nonlocal done, last
-            done += amount
+            nonlocal finished, last
+            finished += amount
             now = time.monotonic()
-            if now - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
+            if now - last >= _SECONDS_BETWEEN_LINES and 0 < finished < total:
                 last = now
-                left = timedelta(seconds=round((now - start) * (total / done - 1)))
-                self.say(f"{label}: {done / total:.0%}, about {left} left")
+                left = timedelta(seconds=round((now - start) * (total / finished - 1)))
+                self.say(f"{label}: {finished / total:.0%}, about {left} left")
 
         return advance

@@ -17,12 +17,14 @@ from rqstats.words.advice import FALLING_HARM
 _FEW_CLUSTERS = 10
 
 
-def warn_of_clusters(task: str, clusters: int, reporter: Reporter) -> None:
+def warn_of_clusters(task: str, clusters: int, reporter: Reporter, setup: str = "") -> None:
     """Warn if they are too few for reliable intervals."""
     if clusters < _FEW_CLUSTERS:
+        noun = reporter.cluster_noun(task)
+        where = f" in {setup!r}" if setup else ""
         reporter.warn(
-            f"Task {task!r} has only {clusters} clusters. Intervals from under "
-            f"{_FEW_CLUSTERS} clusters are unreliable."
+            f"Task {task!r} has only {clusters} {noun}{where}. Intervals from under "
+            f"{_FEW_CLUSTERS} {noun} are unreliable."
         )
 
 
@@ -52,10 +54,13 @@ def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None
 def _trends(design: Design, harm: Floats) -> Floats:
     """The harm's rise with alpha, for each cluster and perturbation; 0 where it is rounding."""
     _, perturbations, kind = design.scope()
-    alphas, trends = np.array([alpha for _, alpha in design.conditions]), []
-    for at in range(len(perturbations)):
-        its_harms = harm[:, kind == at]
-        alpha = np.where(np.isnan(its_harms), np.nan, alphas[kind == at] / alphas[kind == at].max())
+    alphas = np.array([alpha for _, alpha in design.conditions])
+    trends = []
+    for number in range(len(perturbations)):
+        its_harms = harm[:, kind == number]
+        alpha = np.where(
+            np.isnan(its_harms), np.nan, alphas[kind == number] / alphas[kind == number].max()
+        )
         if alpha.shape[1] == 1:
             alpha = np.insert(alpha, 0, 0, axis=1)
             its_harms = np.insert(its_harms, 0, 0, axis=1)
@@ -65,6 +70,7 @@ def _trends(design: Design, harm: Floats) -> Floats:
 
 
 def _always_falls(design: Design, x: Floats) -> bool:
+    """Whether the harm falls with alpha under every perturbation that changes it."""
     trends = _trends(design, x).sum(axis=0)
     return bool(trends.min() < 0 and trends.max() <= 0)
 
@@ -76,8 +82,8 @@ def falling_task_harm(design: Design, reporter: Reporter) -> Iterator[Row]:
         trends = np.column_stack([trends.sum(axis=1), trends])
         mean = trends.mean(axis=0)
         error = trends.std(axis=0, ddof=1) / np.sqrt(len(trends))
-        overall, *each = np.sign(mean) * (np.abs(mean) > 2 * error)
-        if overall < 0 and sum(each) <= 0:
+        overall, *by_perturbation = np.sign(mean) * (np.abs(mean) > 2 * error)
+        if overall < 0 and sum(by_perturbation) <= 0:
             reporter.warn(f"Task {design.task!r}, {protocol}: {FALLING_HARM}")
             yield {"task": design.task, "protocol": protocol}
 

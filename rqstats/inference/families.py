@@ -23,15 +23,16 @@ class Families:
     options: Options
     _members: dict[Family, list[Row]] = field(default_factory=lambda: defaultdict(list))
     _waiting: list[tuple[Row, Floats]] = field(default_factory=list)
-    _most_clusters: dict[Family, int] = field(default_factory=lambda: defaultdict(int))
+    _largest_task: dict[Family, tuple[int, str]] = field(default_factory=dict)  # clusters, name
 
     def add(self, family: Family, row: Row, contributions: Floats | None) -> Row:
-        """The row gets its test's columns when `flip` and `adjust` have run."""
+        """Put a row into its family. It gets its test when `flip` and `adjust` have run."""
         self._members[family].append(row)
         row["p_value"] = 1.0
         if contributions is not None:
             self._waiting.append((row, contributions))
-            self._most_clusters[family] = max(self._most_clusters[family], len(contributions))
+            task = len(contributions), row["task"]
+            self._largest_task[family] = max(task, self._largest_task.get(family, task))
         return row
 
     def flip(self, workers: Workers) -> None:
@@ -47,6 +48,7 @@ class Families:
             self._waiting.clear()
 
     def adjust(self, reporter: Reporter) -> None:
+        """Give every row its Holm-adjusted p, and its family's name and size."""
         for family, rows in self._members.items():
             adjusted = holm(np.array([row["p_value"] for row in rows]))
             for row, p in zip(rows, adjusted, strict=True):
@@ -54,16 +56,16 @@ class Families:
         self._warn_of_hopeless(reporter)
 
     def _warn_of_hopeless(self, reporter: Reporter) -> None:
+        """Warn of the families in which no test could pass, whatever the data."""
         short: dict[str, list[str]] = defaultdict(list)
-        for family, clusters in self._most_clusters.items():
+        for family, (clusters, task) in self._largest_task.items():
             size = len(self._members[family])
             flips = self.options.flips
             name = f"{':'.join(family)} ({size} tests"
             match shortage(size, clusters, flips):
                 case "clusters", needed:
-                    short["clusters"].append(
-                        f"{name}, {clusters} clusters where {needed} are needed)"
-                    )
+                    noun = reporter.cluster_noun(task)
+                    short[noun].append(f"{name}, {clusters} {noun} where {needed} are needed)")
                 case "flips", needed:
                     short["flips"].append(f"{name}; use --flips {needed} or more)")
         for what, names in short.items():

@@ -8,7 +8,7 @@ import polars as pl
 from rqstats.results.results import Results
 from rqstats.stats.flips import enumerates
 from rqstats.words.comparison import comparisons
-from rqstats.words.phrases import listed
+from rqstats.words.phrases import cluster_noun, listed
 from rqstats.words.transfers import moves
 
 CITATION = (
@@ -29,7 +29,7 @@ _MODELS = {
 
 
 def methods_paragraph(results: Results) -> str:
-    """In the past tense, ready to paste."""
+    """The paragraph, in the past tense and ready to paste."""
     writers = {
         "compare": _of_comparison,
         "fit": _of_fit,
@@ -40,7 +40,9 @@ def methods_paragraph(results: Results) -> str:
 
 
 def _of_fit(results: Results) -> Iterator[str]:
-    manifest, settings = results.manifest, results.manifest["settings"]
+    """The sentences for `fit`."""
+    manifest = results.manifest
+    settings = results.manifest["settings"]
     [task] = manifest["study"]["tasks"]
     yield f"The task {task['name']} was validated with rqstats {manifest['versions']['rqstats']}."
     yield from _of_task(task)
@@ -62,6 +64,7 @@ def _of_fit(results: Results) -> Iterator[str]:
 
 
 def _of_predict(results: Results) -> Iterator[str]:
+    """The sentence for `predict`."""
     manifest = results.manifest
     [task] = manifest["study"]["tasks"]
     yield (
@@ -72,14 +75,17 @@ def _of_predict(results: Results) -> Iterator[str]:
 
 
 def _of_transfer(results: Results) -> Iterator[str]:
+    """The sentences for `transfer`."""
     manifest = results.manifest
     yield f"Calibration transfer was tested with rqstats {manifest['versions']['rqstats']}."
     for move in moves(results):
-        task, facts = move.task, move.facts
+        task = move.task
+        facts = move.facts
         model = _MODELS.get(task["model"], task["model"])
+        noun = cluster_noun(manifest, task["name"])
         yield (
             f"For {listed(task['target'])}, {model} with the steps {task['preprocess']} was fitted "
-            f"on {listed(facts['homes'])} and tested on {facts['clusters']:,} clusters in "
+            f"on {listed(facts['homes'])} and tested on {facts['clusters']:,} {noun} in "
             f"{facts['setup']}, from {facts['range'][0]:.6g} to {facts['range'][1]:.6g} cm⁻¹."
         )
     yield (
@@ -91,6 +97,7 @@ def _of_transfer(results: Results) -> Iterator[str]:
 
 
 def _sentences(results: Results) -> Iterator[str]:
+    """The sentences for `run` and `infer`."""
     manifest = results.manifest
     settings = manifest["settings"]
     yield (
@@ -106,9 +113,10 @@ def _sentences(results: Results) -> Iterator[str]:
         }
         low, high = rows.select(low=pl.min("alpha"), high=pl.max("alpha")).row(0)
         clusters = rows["cluster"].n_unique()
+        noun = cluster_noun(manifest, task)
         enumerated += [task] if enumerates(clusters, settings["flips"]) else []
         yield (
-            f"The task {task} had {clusters:,} clusters, {rows['measure'].n_unique()} "
+            f"The task {task} had {clusters:,} {noun}, {rows['measure'].n_unique()} "
             f"measures and {rows.n_unique(['perturbation', 'alpha'])} conditions "
             f"({names['perturbation']}; alpha {low:g} to {high:g}; protocol {names['protocol']})."
         )
@@ -149,6 +157,7 @@ def _sentences(results: Results) -> Iterator[str]:
 
 
 def _intervals(results: Results) -> str:
+    """How the intervals of performance were made, which depends on the format."""
     if results.is_outdated:
         return "Intervals of performance were percentiles of cluster bootstrap draws."
     return (
@@ -158,6 +167,7 @@ def _intervals(results: Results) -> str:
 
 
 def _of_task(task: dict[str, Any]) -> Iterator[str]:
+    """The sentences on one task's spectra, model and splits."""
     grid = task["grid"]
     crop = "cropped to {:g} to {:g} cm⁻¹ and ".format(*task["crop"]) if "crop" in task else ""
     yield (
@@ -183,6 +193,7 @@ def _of_task(task: dict[str, Any]) -> Iterator[str]:
 
 
 def _of_strengths(results: Results, task: str) -> Iterator[str]:
+    """The sentence on each perturbation's range, in its own unit."""
     if results.performance is not None:
         rows = results.performance.filter(task=task).drop_nulls("perturbation")
         ends = rows.group_by("perturbation", "unit", maintain_order=True).agg(
@@ -193,6 +204,7 @@ def _of_strengths(results: Results, task: str) -> Iterator[str]:
 
 
 def _of_comparison(results: Results) -> Iterator[str]:
+    """The sentences for `compare`."""
     manifest = results.manifest
     settings = manifest["settings"]
     yield (
@@ -206,7 +218,7 @@ def _of_comparison(results: Results) -> Iterator[str]:
             if comparison.task["name"] == task["name"]
         )
         yield (
-            f"The task {task['name']} had {comparison.clusters:,} clusters and "
+            f"The task {task['name']} had {comparison.clusters:,} {comparison.cluster_noun} and "
             f"{comparison.rankings.height} "
             f"candidates, doing nothing included (protocol {listed(task['protocols'])})."
         )

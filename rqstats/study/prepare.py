@@ -33,6 +33,7 @@ from rqstats.study.labels import Labels
 from rqstats.study.predictions import Predictions, read_predictions
 from rqstats.study.twins import task_twins, twins_for
 from rqstats.tasks.task import Task
+from rqstats.words.phrases import plural_of
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
 Made = TypeVar("Made")
@@ -53,7 +54,8 @@ class Study:
 
     def each_task(self, make: Callable[[TaskFile], Made]) -> list[Made]:
         """Call `make` for each [[task]]. One error has the problems of all of them."""
-        made, problems = [], []
+        made = []
+        problems = []
         for task in self.file.task:
             try:
                 made.append(make(task))
@@ -87,8 +89,11 @@ class Study:
         return labels
 
     def add(self, task: Task, training: Training) -> None:
+        """Record a finished task and its training."""
         self.tasks.append(task)
         self.trainings[task.name] = training
+        given = self.named_task(task.name)
+        self.files.reporter.cluster_nouns[task.name] = plural_of(given.cluster or given.target)
 
     def without_grid(self, given: TaskFile, protocols: Sequence[str]) -> tuple[Task, Labels]:
         """The task with its splits, and the labels of its spectra."""
@@ -126,6 +131,7 @@ class Study:
                         measure.function.check_covered(coverage, by)
 
     def check_draws(self, draws: int) -> None:
+        """Refuse more draws than the largest task's clusters leave room for."""
         most = max(len(task.tested_clusters) for task in self.tasks)
         check_limit(most * draws, limits.DRAWN_CLUSTERS, "draws times clusters")
 
@@ -143,6 +149,7 @@ class Study:
         }
 
     def _task_settings(self, task: Task) -> Row:
+        """One task as it was run, with its defaults filled in."""
         given = self.named_task(task.name)
         training = self.trainings[task.name]
         scale = task.targets.loss_scale
@@ -180,6 +187,7 @@ def open_study(given: StudySource, reporter: Reporter) -> Study:
 
 
 def _tuned(entry: TunedFile, files: InputFiles) -> Measure:
+    """The measure that an earlier run has tuned."""
     with within(f"measure {entry.name!r}"):
         if entry.name in MEASURES.reserved:
             raise InputError("that is a built-in measure. Give yours another name.")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +44,11 @@ def cluster_noun(manifest: Mapping[str, Any], task: str) -> str:
     for described in manifest.get("study", {}).get("tasks", ()):
         if described["name"] == task:
             columns = described["cluster"]
+    return plural_of(columns)
+
+
+def plural_of(columns: Sequence[str]) -> str:
+    """What the levels of these columns are called: `mice` for `mouse_id`."""
     if len(columns) > 1:
         return f"combinations of {listed(columns)}"
     noun = re.sub(r"(?i)[ _.-]+(id|no|number)$", "", columns[0])
@@ -55,6 +60,7 @@ def cluster_noun(manifest: Mapping[str, Any], task: str) -> str:
 
 
 def p_words(p: float) -> str:
+    """A p-value to three decimals, or `<0.001`."""
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
@@ -74,6 +80,7 @@ def decimals_for(size: float) -> int:
 
 
 def percent(share: float) -> str:
+    """A share in per cent, to one decimal."""
     return f"{share:z.1%}"
 
 

@@ -7,7 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from builders import AXIS, FLAGS, ROOT, labelled_spectra
+import rqstats
+from rqstats.report.methods import methods_paragraph
+
+from builders import AXIS, FLAGS, QUICK, ROOT, labelled_spectra, study
 
 ROW = pl.int_range(pl.len())
 
@@ -83,3 +86,25 @@ def test_the_answer(command, make, verb):
     if os.environ.get("RQSTATS_SNAPSHOTS") == "write":
         snapshot.write_text(printed, encoding="utf-8")
     assert printed == snapshot.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("verb", ["run", "compare", "fit"])
+def test_warnings_and_the_methods_call_clusters_by_their_column(verb):
+    spectra = labelled_spectra().with_columns(mouse_id=ROW // 10)
+    top = {"method": [{"name": name, "steps": [name]} for name in ("snv", "sqrt")]}
+    given = study(spectra=spectra, top=top, cluster="mouse_id")
+    results = getattr(rqstats, verb)(given, flips=2000, jobs=1, quiet=True)
+    said = results.manifest["warnings"]
+    assert "Task 'demo' has only 6 mice. Intervals from under 10 mice are unreliable." in said
+    assert [warning for warning in said if "cluster" in warning] == []
+    if verb != "fit":
+        assert any(warning.startswith("Too few mice for any test") for warning in said)
+        assert "had 6 mice" in methods_paragraph(results)
+
+
+def test_a_harm_tables_warnings_use_the_name_that_it_has_for_clusters():
+    table = rqstats.run(
+        study(spectra=labelled_spectra().with_columns(site=ROW % 6), cluster="site"), **QUICK
+    ).observations.rename({"cluster": "donor"})
+    said = rqstats.infer(table, columns={"cluster": "donor"}, **QUICK).manifest["warnings"]
+    assert "Task 'demo' has only 6 donors. Intervals from under 10 donors are unreliable." in said

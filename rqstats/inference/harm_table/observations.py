@@ -16,6 +16,7 @@ from rqstats.io.labels import case_problem, tidied
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.schemas.tables import dtypes
+from rqstats.words.phrases import plural_of
 
 COLUMNS = tuple(dtypes("observations"))
 _REQUIRED = ("cluster", "perturbation", "alpha", "measure", "metric_harm", "task_harm")
@@ -45,6 +46,8 @@ def read_observations(source: Any, options: InferOptions, reporter: Reporter) ->
     )
     rows = _without_references(table, rows, reporter)
     rows, left_out = check_design(table, rows, options, reporter)
+    noun = plural_of([columns.get("cluster", "cluster")])
+    reporter.cluster_nouns |= dict.fromkeys(rows["task"].unique(), noun)
     for task, clusters in left_out.dropped_clusters.items():
         reporter.warn(
             f"Task {task!r}: dropped {count(len(clusters), 'incomplete cluster')}: "
