@@ -42,6 +42,7 @@ def measure_answer(results: Tables, analysis: Evidence) -> Answer:
 
 
 def _runners_up(analysis: Evidence, chosen: str | None) -> Iterator[str]:
+    """The other measures that beat the reference, wholly or in one way."""
     for advice, words in (
         ("better", f"Also better than {analysis.reference}"),
         ("mixed", f"Better than {analysis.reference} in one way and worse in another"),
@@ -51,12 +52,13 @@ def _runners_up(analysis: Evidence, chosen: str | None) -> Iterator[str]:
 
 
 def _advised(analysis: Evidence, *words: str) -> list[str]:
-    """The most promising first."""
+    """The measures with one of these words of advice, the most promising first."""
     measures = (measure for measure in analysis.candidates if analysis.advice(measure) in words)
     return sorted(measures, key=lambda measure: _promise(analysis, measure))
 
 
 def advised_measure(analysis: Evidence) -> str | None:
+    """The measure to use; None if none is shown to track the task."""
     if analysis.obstacle():
         return None
     kept = [analysis.reference] * analysis.tracks(analysis.reference)
@@ -65,6 +67,7 @@ def advised_measure(analysis: Evidence) -> str | None:
 
 
 def _sentences(analysis: Evidence) -> Iterator[str]:
+    """The advice, how well that measure does, and what to do next."""
     if obstacle := analysis.obstacle():
         yield f"No conclusion: {obstacle}"
         return
@@ -103,20 +106,29 @@ def _sentences(analysis: Evidence) -> Iterator[str]:
 
 
 def _promise(analysis: Evidence, measure: str) -> tuple[int, float, bool]:
-    best_in = sum(bool(analysis.estimates[measure, s]["in_best_set"]) for s in ("oc", "r2_holdout"))
+    """A key that sorts the most promising measure first."""
+    best_in = sum(
+        bool(analysis.estimates[measure, statistic]["in_best_set"])
+        for statistic in ("oc", "r2_holdout")
+    )
     return -best_in, -round(analysis.estimate(measure, "r2_holdout"), 9), measure.endswith("_ratio")
 
 
 def _how_sure(analysis: Evidence, measure: str) -> str:
-    p = {s: analysis.contrasts[measure, s]["p_holm"] for s in analysis.findings(measure)}
-    tests = listed(f"{_LONG[s]} (p {p_words(value)})" for s, value in p.items())
-    borderline = " That is borderline: another sample could change it." * (min(p.values()) > 0.01)
+    """The tests in which the measure is better, with their p-values."""
+    statistics = list(analysis.findings(measure))
+    p_values = [analysis.contrasts[measure, statistic]["p_holm"] for statistic in statistics]
+    shown = list(map(p_words, p_values))
+    p = shown[0] if len(set(shown)) == 1 else listed(shown)
+    tests = listed(_LONG[statistic] for statistic in statistics)
+    borderline = " That is borderline: another sample could change it." * (min(p_values) > 0.01)
     units = f"{analysis.clusters:,} {analysis.cluster_noun}"
-    return f"In {units} it is better on {tests}, allowing for all tests.{borderline}"
+    return f"In {units} it is better on {tests} (adjusted p {p}).{borderline}"
 
 
 def _named(measures: Iterable[str]) -> str:
-    """The peak measures rest on the same peaks, so they are one finding."""
+    """The measures as a list in words."""
+    # The peak measures rest on the same peaks, so they are one finding.
     measures = sorted(measures)
     peaks = [measure for measure in measures if measure in PEAK_MEASURES]
     if len(peaks) > 1:
@@ -136,14 +148,16 @@ def measure_listing(analysis: Evidence) -> Listing:
 
     for measure in (analysis.reference, *sorted(analysis.candidates, key=rank)):
         judged = measure != analysis.reference
-        found = analysis.findings(measure) if judged else {}
+        findings = analysis.findings(measure) if judged else {}
         rows.append(
             [
                 measure,
                 spaced(analysis.advice(measure)) if judged else "reference",
                 *(_estimate(analysis.estimates[measure, statistic]) for statistic in _SHORT),
                 _contrast(analysis.contrasts[measure, "oc"]) if judged else "",
-                " ".join("+-"[sign < 0] + _SHORT[statistic] for statistic, sign in found.items()),
+                " ".join(
+                    "+-"[sign < 0] + _SHORT[statistic] for statistic, sign in findings.items()
+                ),
             ]
         )
     headings = ["Measure", "Advice", *_SHORT.values(), "OC contrast [95%]", "Tests"]
@@ -168,12 +182,14 @@ def paper_listing(results: Tables, analysis: Evidence) -> Listing:
 
 
 def _estimate(row: Row) -> str:
+    """An estimate for a table, with * if it is in the best set."""
     if row["estimate"] is None:
         return "-"
     return f"{row['estimate']:z.3f}" + ("*" if row["in_best_set"] else "")
 
 
 def _contrast(row: Row) -> str:
+    """A contrast and its interval, for a table."""
     if row["estimate"] is None:
         return "-"
     low = row["conf_low"]
