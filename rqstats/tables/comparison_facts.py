@@ -4,17 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from rqstats.core.arrays import Row
+from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.options import LEVEL, Options
 from rqstats.inference.rankings import tested_gain, unitless
 from rqstats.stats.errors import first_lowest
 from rqstats.stats.flips import flip_p_values, holm
 from rqstats.tables.chance import standing
 from rqstats.tables.comparison_tables import BY_TASK, ComparisonScores
+from rqstats.tables.suspects import regression_suspects
+from rqstats.tasks.task import Task
 
 
 def comparison_facts(scores: ComparisonScores, options: Options) -> Row:
-    """Of one task and protocol."""
+    """The facts of one task and protocol."""
     names = scores.names
     if scores.recommended is None:
         predicted = scores.predicted[first_lowest(scores.scores.mean(axis=0))].test
@@ -27,18 +29,23 @@ def comparison_facts(scores: ComparisonScores, options: Options) -> Row:
     return scores.key | {
         **_of_choice(scores, options),
         **standing(scores.task, predicted),
+        "suspects": _suspects(scores.task, predicted),
         "most_robust": _most_robust(scores, options),
         "unavailable": {
-            name: str(found.failure[0])
-            for name, found in zip(names, scores.predicted, strict=True)
-            if len(found.failure)
+            name: str(outcome.failure[0])
+            for name, outcome in zip(names, scores.predicted, strict=True)
+            if len(outcome.failure)
         },
         "picks": {
             chooser.name: [names[number] for number in scores.picks(chooser)]
             for chooser in reversed(scores.merits)  # so that `task` is the one among all
         },
         "measure_means": {
-            measure: {names[at]: mean[at] for at in scores.restoring if not np.isnan(mean[at])}
+            measure: {
+                names[column]: mean[column]
+                for column in scores.restoring
+                if not np.isnan(mean[column])
+            }
             for measure, mean in means.items()
         },
     }
@@ -57,6 +64,16 @@ def _of_choice(scores: ComparisonScores, options: Options) -> Row:
         "at_ends": candidate.at_ends,
         "may_be_pretrained": candidate.may_be_pretrained,
     }
+
+
+def _suspects(task: Task, predicted: Floats | Ints) -> Row | None:
+    """A regression's suspects, if they carry most of its squared error and so sway the ranking."""
+    if task.kind != "regression":
+        return None
+    rows = list(regression_suspects(task, np.asarray(predicted, np.float64)))
+    share = float(sum(row["share"] for row in rows))
+    ids = list(dict.fromkeys(row["spectrum_id"] for row in rows))
+    return {"spectra": len(ids), "worst": ids[0], "share": share} if share > 1 / 2 else None
 
 
 def _most_robust(scores: ComparisonScores, options: Options) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rqstats.core.arrays import Row
-from rqstats.core.errors import some
+from rqstats.core.errors import count, some
 from rqstats.stats.flips import shortage
 from rqstats.words import performance as performance_words
 from rqstats.words.comparison import ComparisonRows, is_sure
@@ -36,7 +36,7 @@ def method_answer(comparison: ComparisonRows) -> Answer:
     if chosen is None:
         return Answer(title, [*_unchosen(comparison), *failed])
     name = chosen["method"]
-    sentences = [_advice(comparison, name), *_expectation(comparison)]
+    sentences = [_advice(comparison, name), *_expectation(comparison), *_suspects(comparison)]
     is_offered = name != "none" and facts["gain"]["estimate"] > 0
     if is_offered:
         sentences += _cautions(comparison)
@@ -51,19 +51,23 @@ def method_answer(comparison: ComparisonRows) -> Answer:
 
 
 def _hopeless(comparison: ComparisonRows) -> Iterator[str]:
+    """What to say if no method makes the task work."""
     rows = comparison.performance.filter(chooser="task")
     if rows.is_empty():
         rows = comparison.performance.filter(method=comparison.rankings["method"][0])
     said = performance_words.in_units(rows)
     yield f"No conclusion: no method is shown to make the task work. As chosen, {said}."
     yield from performance_words.against_guessing(rows, comparison.facts)
-    if performance_words.is_merely_imprecise(rows):
+    if suspects := list(_suspects(comparison)):
+        yield from suspects
+    elif performance_words.is_merely_imprecise(rows):
         yield f"Next: see `rqstats run` for suspects, or add {comparison.cluster_noun}."
     else:
         yield f"Next: check the labels, add {comparison.cluster_noun}, or use another model."
 
 
 def _unchosen(comparison: ComparisonRows) -> Iterator[str]:
+    """What to say if there was nothing to choose by."""
     yield (
         "Nothing is recommended, since a split has no spectra to choose by. That needs "
         "validation spectra, or in a library a class with two groups beside the tested one."
@@ -74,6 +78,7 @@ def _unchosen(comparison: ComparisonRows) -> Iterator[str]:
 
 
 def _advice(comparison: ComparisonRows, name: str) -> str:
+    """The first sentence: to use the method, or how far that is only a guess."""
     gain = comparison.facts["gain"]
     if name == "none":
         return "Best guess: no preprocessing. No method did better on the validation spectra."
@@ -89,6 +94,7 @@ def _advice(comparison: ComparisonRows, name: str) -> str:
 
 
 def _expectation(comparison: ComparisonRows) -> Iterator[str]:
+    """The error to expect, from choosing afresh in each split."""
     scale = comparison.scale
     gain = comparison.facts["gain"]
     chooser = comparison.choices.filter(chooser="task", among="all").row(0, named=True)
@@ -108,7 +114,19 @@ def _expectation(comparison: ComparisonRows) -> Iterator[str]:
     yield from performance_words.against_guessing(rows, comparison.facts)
 
 
+def _suspects(comparison: ComparisonRows) -> Iterator[str]:
+    """The few spectra that most of the error comes from, if there are such."""
+    if suspects := comparison.facts.get("suspects"):
+        spectra = count(suspects["spectra"], "spectrum", "spectra")
+        yield (
+            f"Suspects: {suspects['share']:.0%} of the squared error is from {spectra}, the worst "
+            f"being {suspects['worst']!r}. Check for cosmic rays and mistyped reference values; "
+            "`rqstats fit` lists them."
+        )
+
+
 def _cautions(comparison: ComparisonRows) -> Iterator[str]:
+    """What may be wrong with the winner."""
     if at_ends := comparison.facts["at_ends"]:
         yield f"The winner has {listed(at_ends)}, at the end of what you listed. Try beyond it."
     if comparison.facts["may_be_pretrained"]:
@@ -116,6 +134,7 @@ def _cautions(comparison: ComparisonRows) -> Iterator[str]:
 
 
 def _robustness(comparison: ComparisonRows) -> Iterator[str]:
+    """Which leading method does best under drift."""
     scale = comparison.scale
     stressed = dict(
         comparison.rankings.drop_nulls("stressed_error")["method", "stressed_error"].rows()
@@ -128,6 +147,7 @@ def _robustness(comparison: ComparisonRows) -> Iterator[str]:
 
 
 def _measures_choice(comparison: ComparisonRows, name: str) -> Iterator[str]:
+    """What the reference measure would have chosen, and what that would have cost."""
     measure = comparison.reference
     picks = Counter(comparison.facts["picks"].get(measure, ()))
     if not picks:
@@ -136,13 +156,20 @@ def _measures_choice(comparison: ComparisonRows, name: str) -> Iterator[str]:
     if set(picks) == {name}:
         yield f"{measure} would have chosen it too."
         return
+    if row["regret"] >= 0:
+        outcome = f"lost {comparison.scale.gain(row, 'regret')}"
+    else:
+        ends = [None if row[end] is None else -row[end] for end in ("conf_high", "conf_low")]
+        turned = {"gain": -row["regret"], "conf_low": ends[0], "conf_high": ends[1]}
+        outcome = f"gained {comparison.scale.gain(turned, 'gain')}"
     yield (
         f"Of the methods that keep the scale, {measure} would mostly have chosen "
-        f"{picks.most_common(1)[0][0]}, and lost {comparison.scale.gain(row, 'regret')} by it."
+        f"{picks.most_common(1)[0][0]}, and {outcome} by it."
     )
 
 
 def _details(comparison: ComparisonRows, name: str) -> Iterator[str]:
+    """The further findings that only the report has room for."""
     if comparison.winners:
         yield f"By their own tests, these beat none: {some(comparison.winners)}."
     tests = max(1, comparison.rankings.height - 1)

@@ -42,7 +42,8 @@ def against_guessing(rows: pl.DataFrame, standing: Row) -> Iterator[str]:
     elif standing["at_chance"]:
         yield f"That cannot be told from chance, which is {guessing}. Do not use this model."
     elif "guess" in standing:
-        [accuracy], [balanced] = _figures(rows, "accuracy"), _figures(rows, "balanced_accuracy")
+        [accuracy] = _figures(rows, "accuracy")
+        [balanced] = _figures(rows, "balanced_accuracy")
         if standing["guess_accuracy"] >= (accuracy["conf_low"] or 0):
             yield (
                 f"The classes are unequal, so accuracy cannot tell it from {guessing}. Its "
@@ -92,20 +93,22 @@ def of_suspects(suspects: pl.DataFrame, tested: int, excluded: list[str]) -> tup
     ids = suspects["spectrum_id"].unique(maintain_order=True).to_list()
     if not ids:
         return [], ""
-    finding = "predicted wrongly yet confidently. Check for mistaken labels"
+    verb = "is" if len(ids) == 1 else "are"
+    finding = f"{verb} predicted wrongly yet confidently. Check for mistaken labels"
     if not suspects["share"].has_nulls():
         finding = (
-            f"far off, with {suspects['share'].sum():.0%} of the squared error. Check for cosmic "
-            "rays and mistyped reference values"
+            f"{verb} far off, with {suspects['share'].sum():.0%} of the squared error, so the RMSE "
+            "is less sure than shown. Check for cosmic rays and mistyped values"
         )
     which = f"the worst {_SUSPECTS_PASTED}" if len(ids) > _SUSPECTS_PASTED else "what is faulty"
     sentence = (
-        f"Suspects: {len(ids):,} of {tested:,} spectra {'is' if len(ids) == 1 else 'are'} "
-        f"{finding}. To leave out {which}, paste into the [[task]]:"
+        f"Suspects: {len(ids):,} of {tested:,} spectra {finding}. "
+        f"The [[task]] can leave out {which}:"
     )
     names = [*excluded, *ids[:_SUSPECTS_PASTED]]
     return [sentence], f"exclude = {json.dumps(names, ensure_ascii=False)}"
 
 
 def _figures(rows: pl.DataFrame, statistic: str) -> list[Row]:
+    """The rows of that statistic."""
     return rows.filter(statistic=statistic).to_dicts()

@@ -1,3 +1,4 @@
+import re
 import tomllib
 from pathlib import Path
 
@@ -354,3 +355,16 @@ def test_the_commands(command):
     expected = rqstats.pipeline(["msc", "sqrt"], AXIS).fit(x[train]).transform(x)
     np.testing.assert_allclose(matrix(written), expected, rtol=1e-6)
     assert written["label"].equals(labelled_spectra()["label"])
+
+
+@pytest.mark.parametrize(
+    ("regret", "said"),
+    [(0.2, r"lost 0.20* \(0.10* to 0.50*\)"), (-0.2, r"gained 0.20* \(-0.10* to 0.30*\)")],
+)
+def test_a_negative_regret_is_called_a_gain(regret, said):
+    results = compare(clean=CLEAN, target="a", loss_scale=1)
+    results.manifest["comparisons"][0]["picks"]["mse"] = ["another"]
+    results.choices = results.choices.with_columns(
+        regret=regret, conf_low=regret - 0.1, conf_high=regret + 0.3
+    )
+    assert re.search(f"chosen another, and {said} by it", repr(results))

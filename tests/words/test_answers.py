@@ -1,4 +1,4 @@
-"""What the terminal shows for four kinds of study. RQSTATS_SNAPSHOTS=write renews the files."""
+"""What the terminal shows for five kinds of study. RQSTATS_SNAPSHOTS=write renews the files."""
 
 import os
 from pathlib import Path
@@ -54,8 +54,15 @@ def hopeless():
     return spectra.with_columns(role=role, glucose="b", well=ROW), "regression", "glucose", "well"
 
 
+def faulty():
+    """One reference value has lost its decimal point."""
+    glucose = pl.when(ROW == 7).then(10 * pl.col("b")).otherwise("b")
+    spectra = labelled_spectra(300).with_columns(well=ROW, glucose=glucose)
+    return spectra, "regression", "glucose", "well"
+
+
 @pytest.mark.parametrize("verb", ["run", "compare"])
-@pytest.mark.parametrize("make", [good, borderline, imbalanced, hopeless])
+@pytest.mark.parametrize("make", [good, borderline, imbalanced, hopeless, faulty])
 def test_the_answer(command, make, verb):
     spectra, kind, target, cluster = make()
     spectra.write_parquet("spectra.parquet")
