@@ -44,7 +44,7 @@ def classified(
     observed = cluster % classes
     predicted = (observed + (rng.random(len(cluster)) > rates[cluster])) % classes
     figures = class_figures(observed, predicted, classes, cluster, each_class=False)
-    return {each.statistic: each[2:] for each in figures if each.statistic != "cluster_accuracy"}
+    return {row.statistic: row[2:] for row in figures if row.statistic != "cluster_accuracy"}
 
 
 def calibrated(
@@ -62,18 +62,21 @@ def _of_regression(
     observed: Floats, miss: Floats, rival: Floats | None, cluster: np.ndarray
 ) -> dict[str, tuple[float, ...]]:
     figures = regression_figures(observed[:, None], (observed + miss)[:, None], cluster)
-    found: dict[str, tuple[float, ...]] = {one.statistic: one[2:] for one in figures}
+    by_statistic: dict[str, tuple[float, ...]] = {row.statistic: row[2:] for row in figures}
     if rival is not None:
-        scores = (np.bincount(cluster, one**2) / np.bincount(cluster) for one in (miss, rival))
-        found["gain"] = error_excess(next(scores), next(scores), regression=True)
-    return found
+        scores = (
+            np.bincount(cluster, misses**2) / np.bincount(cluster) for misses in (miss, rival)
+        )
+        by_statistic["gain"] = error_excess(next(scores), next(scores), regression=True)
+    return by_statistic
 
 
 def wells(table: list[Floats], clusters: int, rng: Generator) -> dict[str, tuple[float, ...]]:
     """Real wells, drawn with replacement. Each has a column of observed values, and predicted."""
-    chosen = [table[at] for at in rng.integers(len(table), size=clusters)]
+    numbers = rng.integers(len(table), size=clusters)
+    chosen = table if clusters == POPULATION else [table[number] for number in numbers]
     drawn = np.concatenate(chosen)
-    cluster = np.repeat(np.arange(clusters), list(map(len, chosen)))
+    cluster = np.repeat(np.arange(len(chosen)), list(map(len, chosen)))
     return _of_regression(drawn[:, 0], drawn[:, 1] - drawn[:, 0], None, cluster)
 
 
@@ -108,26 +111,31 @@ def rows(data: Path) -> Iterator[tuple[str, Sampler]]:
         yield name, partial(calibrated, heavy, unequal)
     if (data / "data/sugar").is_dir():
         for target, table in _sugar(data):
-            yield f"sugar wells, {target}", partial(wells, table)
+            yield target, partial(wells, table)
     yield "of an RMSE", partial(tolerated, True)
     yield "of an accuracy", partial(tolerated, False)
 
 
 def _sugar(data: Path) -> Iterator[tuple[str, list[Floats]]]:
-    """Each target's wells, without the suspects that the run names, and then with them."""
+    """Each target's wells, in three populations that hold ever more of the large errors."""
     task = {"name": "sugar", "kind": "regression", "spectra": data / "data/sugar/spectra.parquet"}
     task |= {"target": ["sucrose", "fructose", "maltose", "glucose"], "cluster": "well"}
     study = {"task": [task | {"fold": "fold"}], "alphas": [0.05], "measures": ["mse", "mae"]}
     results = rqstats.run(study | {"protocols": ["fixed"]}, quiet=True)
     predictions = results.table("test_predictions").filter(alpha=0)
     predictions = predictions.join(results.table("clusters"), "spectrum_id").sort("cluster")
-    usual = predictions.join(results.table("suspects"), "spectrum_id", how="anti")
-    for name, part in (("without", usual), ("with", predictions)):
-        for (target,), own in sorted(part.partition_by("target", as_dict=True).items()):
-            by_well = own.sort("cluster").partition_by("cluster")
+    suspects = results.table("suspects")
+    populations = {
+        "the wells without a suspect": predictions.join(suspects, "cluster", how="anti"),
+        "all wells, less the suspects": predictions.join(suspects, "spectrum_id", how="anti"),
+        "all wells, whole": predictions,
+    }
+    for name, population in populations.items():
+        for (target,), rows in sorted(population.partition_by("target", as_dict=True).items()):
+            by_well = rows.sort("cluster").partition_by("cluster")
             yield (
-                f"{target}, {name} suspects",
-                [one["observed", "predicted"].to_numpy() for one in by_well],
+                f"{target} in {name} ({len(by_well)})",
+                [well["observed", "predicted"].to_numpy() for well in by_well],
             )
 
 
@@ -135,15 +143,15 @@ def print_coverage(name: str, sample: Sampler, samples: int) -> None:
     """For each number of clusters: the per cent covered, and the median width."""
     rng = np.random.default_rng(0)
     truth = sample(POPULATION, rng)
-    found = [[sample(clusters, rng) for _ in range(samples)] for clusters in CLUSTERS]
+    by_size = [[sample(clusters, rng) for _ in range(samples)] for clusters in CLUSTERS]
     for statistic, (true, *_) in truth.items():
         cells = []
-        for drawn in found:
-            _, low, high = np.array([one[statistic] for one in drawn]).T
+        for drawn in by_size:
+            _, low, high = np.array([figures[statistic] for figures in drawn]).T
             low, high = low[~np.isnan(low)], high[~np.isnan(low)]  # a constant target has no R2
             width = np.median(high - low) / (true if statistic in ("rmse", "tolerance") else 1)
             cells.append(f"{100 * np.mean((low <= true) & (true <= high)):.1f} ({width:.2g})")
-        print_row(name, statistic, *cells)
+        print_row(name, statistic, f"{true:.3g}", *cells)
 
 
 def says_use(regression: bool, candidates: int, clusters: int, rng: Generator) -> bool:
@@ -166,7 +174,7 @@ def says_use(regression: bool, candidates: int, clusters: int, rng: Generator) -
 if __name__ == "__main__":
     samples = int(sys.argv[2]) if sys.argv[2:] else 2_000
     print(f"Per cent of {samples:,} covered (median width; relative for rmse and tolerance)")
-    print_header("Sample", "Figure", *(f"{clusters} clusters" for clusters in CLUSTERS))
+    print_header("Sample", "Figure", "Truth", *(f"{clusters} clusters" for clusters in CLUSTERS))
     for name, sampler in rows(Path(sys.argv[1])):
         print_coverage(name, sampler, samples)
     print('Per cent of null comparisons that say "Use"')
