@@ -19,7 +19,7 @@ from builders import FLAGS, assert_same_tables, labelled_spectra, write_study
 
 # The first worker to get here after the file `kill` appears takes the file, and dies.
 PLUGIN = """
-import os, signal
+import os
 import rqstats
 from sklearn.linear_model import Ridge
 
@@ -28,7 +28,7 @@ def die_once(marker):
         os.remove(os.path.join({folder!r}, marker))
     except FileNotFoundError:
         return
-    os.kill(os.getpid(), signal.SIGKILL)
+    os._exit(1)
 
 @rqstats.register_measure("mine", better="lower")
 def mine(clean, perturbed):
