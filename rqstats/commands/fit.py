@@ -12,7 +12,7 @@ from rqstats.core.errors import InputError
 from rqstats.core.options import FitOptions, takes
 from rqstats.engine.engine import Engine, start_engine
 from rqstats.engine.fitting import training_routes
-from rqstats.engine.predicting import Trial
+from rqstats.engine.predicting import Predicted, Trial
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.engine.trying import Asked
 from rqstats.inference.diagnostics import warn_of_clusters
@@ -50,27 +50,21 @@ def fit(study: StudySource, options: FitOptions) -> Results:
     """
     reporter = Reporter(options.quiet)
     keeping = check_fit(study, options, reporter)
-    task, training = keeping.task, keeping.training
-    warn_of_clusters(task.name, len(task.tested_clusters), reporter)
+    task = keeping.task
     with start_engine(options, reporter) as engine:
-        check_storable(TaskInputs(task), training)
-        predicted = engine.prediction(task, Trial(training, CLEAN))
-        facts = standing(task, predicted.test)
-        health.say_standing(task, predicted.test, facts["at_chance"], reporter)
-        health.warn_of_solver(training.model, [predicted], reporter)
+        # How good is it, with its setting chosen afresh in each split?
+        predicted, facts = _validate(engine, task, keeping.training)
 
-        setting, model = training.model.settled(predicted.setting.tolist(), task.grid)
-        final = replace(training, model=model)
-        # Nothing is left to choose. Standards are few, so in a new setup all others train.
-        spare = TRAIN if options.to else UNUSED
-        settled = replace(task, roles=np.where(task.roles == VALIDATION, spare, task.roles))
+        # With that setting settled, how does it fail under damage, and what shows it?
+        setting, model = keeping.training.model.settled(predicted.setting.tolist(), task.grid)
+        final = replace(keeping.training, model=model)
+        settled = _without_validation(task, is_moved=bool(options.to))
         damaged, clean = _trial(engine, keeping.study, settled, final, options.seed)
-        misses = predicted.test - task.targets.values[task.pairs.row]
-        rmse = np.sqrt(np.mean(misses**2, axis=0))
-        trust = damaged.trust(options.level, rmse, task.targets.values, facts["at_chance"])
+        trust = damaged.trust(options.level, predicted.test, facts["at_chance"])
+
+        # Fit it on all spectra, and see whether more would help.
         inputs = SharedInputs(task, training_routes(final), task.every_row)
         kept = final_model(inputs, final, trust, keeping.keys.crop)
-
         refitted = predicted.test.copy()
         refitted[clean.pair] = clean.readings.predicted
         curve, gain = _learning_curve(engine, settled, final, setting, refitted, options)
@@ -98,9 +92,7 @@ def fit(study: StudySource, options: FitOptions) -> Results:
             "setting": setting,
             "gain_from_half": gain,
             "repeatability": model_facts.repeatability(task, predicted.test),
-            "splits": [
-                np.bincount(roles, minlength=UNUSED)[:UNUSED].tolist() for roles in task.roles
-            ],
+            "splits": model_facts.split_sizes(task),
             **model_facts.of_clean_spectra(clean, kept),
         },
         warnings=reporter.warnings,
@@ -109,48 +101,68 @@ def fit(study: StudySource, options: FitOptions) -> Results:
     return Results(tables, manifest, keeping.study.files.paths, files)
 
 
+def _validate(engine: Engine, task: Task, training: Training) -> tuple[Predicted, Row]:
+    """The clean test predictions, and whether they beat guessing."""
+    reporter = engine.reporter
+    warn_of_clusters(task.name, len(task.tested_clusters), reporter)
+    check_storable(TaskInputs(task), training)
+    predicted = engine.prediction(task, Trial(training, CLEAN))
+    facts = standing(task, predicted.test)
+    health.say_standing(task, predicted.test, facts["at_chance"], reporter)
+    health.warn_of_solver(training.model, [predicted], reporter)
+    return predicted, facts
+
+
+def _without_validation(task: Task, is_moved: bool) -> Task:
+    """The task for a model that has nothing left to choose."""
+    spare = TRAIN if is_moved else UNUSED  # standards are too few to leave any unused
+    return replace(task, roles=np.where(task.roles == VALIDATION, spare, task.roles))
+
+
 def _trial(
     engine: Engine, study: Study, task: Task, final: Training, seed: int
 ) -> tuple[TrialRows, TrialRows]:
-    """Some pairs in every condition, and all pairs clean."""
+    """The answers and signs of some pairs in every condition, and of all pairs clean."""
     conditions = [CLEAN, *map(Condition, study.damages)]
-    some = trial_pairs(task, seed)
+    sampled = trial_pairs(task, seed)
     asked = [
         [
-            Asked(task.pairs.row[some[task.pairs.split[some] == number]], conditions),
+            Asked(task.pairs.row[sampled[task.pairs.split[sampled] == number]], conditions),
             Asked(task.pairs.rows_of(number), [CLEAN]),
         ]
         for number in range(len(task.splits))
     ]
-    found = engine.readings(task, final, asked)
-    damaged = TrialRows.of(task, conditions, some, found[0::2])
+    readings = engine.readings(task, final, asked)
+    damaged = TrialRows.of(task, conditions, sampled, readings[0::2])
     if not (damaged.condition == 0).any():
         raise InputError(f"Task {task.name!r}: all tested spectra are constant. Check the spectra.")
-    return damaged, TrialRows.of(task, [CLEAN], np.arange(len(task.pairs.row)), found[1::2])
+    return damaged, TrialRows.of(task, [CLEAN], np.arange(len(task.pairs.row)), readings[1::2])
 
 
 def _learning_curve(
     engine: Engine, task: Task, final: Training, setting: str, full: Floats, options: FitOptions
 ) -> tuple[list[Row], Row | None]:
-    """Its rows, and what all groups gain on half of them."""
+    """The rows of `learning_curve`, and what all groups gain on half of them."""
     last = curve_row(task, full)
-    rows, gain = {}, None
+    rows = {}
+    gain = None
     for share in SHARES:
         fewer = with_fewer_groups(task, share, options.seed)
         if min(len(split.train) for split in fewer.splits) < 2:
             continue
-        found = engine.prediction(fewer, Trial(final, CLEAN, may_fail=True))
-        if set(found.setting) != {setting}:  # it failed, or has fewer components
+        predicted = engine.prediction(fewer, Trial(final, CLEAN, may_fail=True))
+        if set(predicted.setting) != {setting}:  # it failed, or has fewer components
             continue
-        if (row := curve_row(fewer, found.test))["groups"] < last["groups"]:
+        if (row := curve_row(fewer, predicted.test))["groups"] < last["groups"]:
             rows[row["groups"]] = row
             if share == SHARES[-1]:
-                scores = task.cluster_scores(found.test), task.cluster_scores(full)
+                scores = task.cluster_scores(predicted.test), task.cluster_scores(full)
                 gain = tested_gain(*scores, task.kind == "regression", options)
     return [*rows.values(), last], gain
 
 
 def _suspects(clean: TrialRows, predicted: Floats, kept: KeptModel) -> pl.DataFrame:
+    """The table `suspects`: large errors, or wrong classes that the model is sure of."""
     task = clean.task
     if task.kind == "regression":
         return from_rows("suspects", regression_suspects(task, predicted))

@@ -14,7 +14,7 @@ from rqstats.models.trust import OK, ExpectedError
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.errors import cluster_means
 from rqstats.tables.trial import TrialRows
-from rqstats.tasks.task import Task
+from rqstats.tasks.task import UNUSED, Task
 
 
 def coefficients(task: str, kept: KeptModel) -> pl.DataFrame:
@@ -45,6 +45,11 @@ def of_clean_spectra(clean: TrialRows, kept: KeptModel) -> Row:
         facts["is_widened"] = bool((typical > 2 * rmse).any())
         return facts | {"half_widths": (gauge.factors * typical).tolist()}
     return facts | {"ok_right": float(1 - clean.scores[is_ok].mean()) if is_ok.any() else None}
+
+
+def split_sizes(task: Task) -> list[list[int]]:
+    """For each split, its numbers of train, validation and test spectra."""
+    return [np.bincount(roles, minlength=UNUSED)[:UNUSED].tolist() for roles in task.roles]
 
 
 def repeatability(task: Task, predicted: Floats) -> list[float] | None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -63,14 +62,17 @@ class TrialRows:
 
     @cached_property
     def observed(self) -> Floats | Ints:
+        """Each row's targets."""
         return self.task.targets.values[self.task.pairs.row[self.pair]]
 
     @cached_property
     def scores(self) -> Floats:
+        """Each row's score: whether it is wrong, or its scaled squared error."""
         return self.task.targets.scores(self.task.pairs.row[self.pair], self.readings.predicted)
 
     @property
     def cluster(self) -> Ints:
+        """Each row's number among the tested clusters."""
         return self.task.pair_clusters[self.pair]
 
     @property
@@ -84,26 +86,32 @@ class TrialRows:
             np.bincount(self.condition, values, size), np.bincount(self.condition, None, size)
         )
 
-    def trust(self, level: float, clean_rmse: Floats, fitted_on: Any, at_chance: bool) -> Trust:
-        """`clean_rmse` has an entry for each target, and `fitted_on` the final model's targets."""
+    def trust(self, level: float, validated: Floats, at_chance: bool) -> Trust:
+        """Learn from these rows when to trust an answer. `validated` are the test predictions."""
         errors = error(self.by_condition(self.scores), self.regression)
         gauge: ExpectedError | Confidence
         if self.regression:
             is_tolerated = errors <= 2 * errors[0]
-            misses = np.abs(self.readings.predicted - self.observed)
-            weights = ExpectedError.fitted_weights(self.readings, misses)
-            expected = np.sqrt(ExpectedError.signs(self.readings) @ weights)
-            ratios = misses / np.where(expected > 0, expected, np.inf)
-            clusters = len(self.task.tested_clusters)
-            factors = interval_factors(ratios, self.condition == 0, level, clusters)
-            span = fitted_on.min(axis=0), fitted_on.max(axis=0)
-            largest = largest_certain(expected[self.condition == 0], clean_rmse)
-            gauge = ExpectedError(weights, factors, largest, *span)
+            gauge = self._expected_error(level, validated)
         else:
             is_tolerated = 1 - errors >= 0.9 * (1 - errors[0])
             gauge = Confidence.fitted(self.readings, self.scores == 0, self.cluster)
         limits = familiar_limits(self.readings.take(is_tolerated[self.condition]))
         return Trust(gauge, limits, at_chance)
+
+    def _expected_error(self, level: float, validated: Floats) -> ExpectedError:
+        """A regression's gauge, with intervals of that level."""
+        task = self.task
+        is_clean = self.condition == 0
+        misses = np.abs(self.readings.predicted - self.observed)
+        weights = ExpectedError.fitted_weights(self.readings, misses)
+        expected = np.sqrt(ExpectedError.signs(self.readings) @ weights)
+        ratios = misses / np.where(expected > 0, expected, np.inf)
+        factors = interval_factors(ratios, is_clean, level, len(task.tested_clusters))
+        targets = np.asarray(task.targets.values, np.float64)
+        clean_rmse = np.sqrt(np.mean((validated - targets[task.pairs.row]) ** 2, axis=0))
+        largest = largest_certain(expected[is_clean], clean_rmse)
+        return ExpectedError(weights, factors, largest, targets.min(axis=0), targets.max(axis=0))
 
     def reliability(self, trust: Trust) -> Iterator[Row]:
         """Rows of the table `reliability`. With several targets, a share is their mean."""
@@ -117,8 +125,8 @@ class TrialRows:
         shares["ok"] = self.by_condition(status == OK)
         shares["missed"] = self.by_condition((status == OK) * wrong)
         for number, condition in enumerate(self.conditions):
-            found = {name: values[number] for name, values in shares.items()}
-            yield {"task": self.task.name, **condition.columns, **found}
+            figures = {name: values[number] for name, values in shares.items()}
+            yield {"task": self.task.name, **condition.columns, **figures}
 
     def observations(self) -> pl.DataFrame:
         """The paper's harms, for the measures that need no twin."""
@@ -132,7 +140,7 @@ class TrialRows:
         # A condition in which a step failed on a whole cluster would leave holes.
         whole = np.flatnonzero(~np.isnan(task_harm[clusters]).any(axis=0))
         cells = np.ix_(clusters, whole)
-        damages = [damage for each in self.conditions if (damage := each.damage)]
+        damages = [damage for condition in self.conditions if (damage := condition.damage)]
         rows = observation_rows(
             {"task": self.task.name, "protocol": "fixed", "grid": "native"},
             [self.task.tested_clusters[number] for number in clusters],
@@ -151,22 +159,23 @@ class TrialRows:
         shape = len(self.task.tested_clusters), len(self.conditions)
         cell = np.ravel_multi_index((self.cluster[known], self.condition[known]), shape)
         sums, sizes = (
-            np.bincount(cell, each, shape[0] * shape[1]) for each in (rises[known], None)
+            np.bincount(cell, weights, shape[0] * shape[1]) for weights in (rises[known], None)
         )
         return ratio(sums, sizes).reshape(shape)[:, 1:]
 
     def _held_out_gauge(self) -> Floats:
         """The predicted score of each row, from a fit that has not seen its cluster's fold."""
-        found = np.full(len(self.pair), np.nan)
+        expected = np.full(len(self.pair), np.nan)
         fold = self.cluster % FOLDS
         for number in np.unique(fold) if np.ptp(fold) else ():
-            inside, others = self.readings.take(fold == number), fold != number
+            inside = self.readings.take(fold == number)
+            others = fold != number
             readings = self.readings.take(others)
             if self.regression:
                 misses = (readings.predicted - self.observed[others]) / self.task.targets.loss_scale
                 weights = ExpectedError.fitted_weights(readings, misses)
-                found[fold == number] = ExpectedError.signs(inside) @ weights.mean(axis=1)
+                expected[fold == number] = ExpectedError.signs(inside) @ weights.mean(axis=1)
             else:
                 gauge = Confidence.fitted(readings, self.scores[others] == 0, self.cluster[others])
-                found[fold == number] = 1 - gauge(inside)
-        return found
+                expected[fold == number] = 1 - gauge(inside)
+        return expected
