@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted
 from rqstats.core.options import CompareOptions, takes
@@ -16,7 +16,7 @@ from rqstats.engine.predicting import Predicted, Trial
 from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.inference.families import Families
 from rqstats.inference.harms import finished_observations
-from rqstats.inference.tables import result_tables
+from rqstats.inference.tables import Inference, result_tables
 from rqstats.measures.registry import Measure
 from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.drift import drift
@@ -48,33 +48,20 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
     prepared, comparisons = check_compare(study, options, reporter)
     with start_engine(options, reporter) as engine:
         by_task = [_scores(engine, prepared, comparison) for comparison in comparisons]
-        done = list(chain(*by_task))
-        families = Families(options)
-        rankings = []
-        for scores in done:
-            rankings += scores.rankings(families)
-            families.flip(engine.workers)
-        families.adjust(reporter)
-        facts = [comparison_facts(scores, options) for scores in done]
-        working = {fact["task"] for fact in facts if not fact["at_chance"]}
-        hopeless = {task.name for task in prepared.tasks} - working
-        parts = list(chain(*map(method_observations, by_task)))
-        observations = (
-            finished_observations(pl.concat(parts)) if parts else from_rows("observations", [])
-        )
-        inference = result_tables(
-            observations, options, engine.workers, reporter, hopeless, of_methods=True
-        )
+        every_scores = list(chain(*by_task))
+        rankings = _rankings(engine, every_scores, options)
+        facts = [comparison_facts(scores, options) for scores in every_scores]
+        inference = _inference(engine, by_task, facts, options)
     tables: dict[str, pl.DataFrame | Parts] = {
         **inference.tables,
         "rankings": from_rows("rankings", rankings),
-        "choices": from_rows("choices", chain(*(scores.choices() for scores in done))),
-        "method_scores": pl.concat(scores.method_scores() for scores in done),
+        "choices": from_rows("choices", chain(*(scores.choices() for scores in every_scores))),
+        "method_scores": pl.concat(scores.method_scores() for scores in every_scores),
         "performance": pl.concat(
-            performance(scores.task, scores.labelled(choosers=True)) for scores in done
+            performance(scores.task, scores.labelled(choosers=True)) for scores in every_scores
         ),
-        "test_predictions": partial(_test_predictions, done),
-        "stressed_predictions": partial(_stressed_predictions, done),
+        "test_predictions": partial(_test_predictions, every_scores),
+        "stressed_predictions": partial(_stressed_predictions, every_scores),
         "clusters": pl.concat(map(clusters, prepared.tasks)),
         "example_spectra": pl.concat(map(before_and_after, by_task)),
     }
@@ -105,8 +92,8 @@ def _scores(engine: Engine, study: Study, comparison: Comparison) -> list[Compar
         )
     values = _values(engine, comparison, predicted, study.measures)
     by_protocol = [
-        ComparisonScores(comparison, protocol, found, values)
-        for protocol, found in predicted.items()
+        ComparisonScores(comparison, protocol, by_candidate, values)
+        for protocol, by_candidate in predicted.items()
     ]
     if not comparison.inputs.damage:
         _stress(engine, by_protocol, list(map(Condition, drift(study.file.perturbation_seed))))
@@ -114,23 +101,26 @@ def _scores(engine: Engine, study: Study, comparison: Comparison) -> list[Compar
 
 
 def _predictions(engine: Engine, comparison: Comparison) -> ByProtocol:
+    """Each candidate's predictions in each protocol. A failed one has its reason instead."""
     task = comparison.task
     wanted = [
         (candidate, protocol) for protocol in task.protocols for candidate in comparison.candidates
     ]
     trials = [comparison.trial(*pair) for pair in wanted if not comparison.obstacle(*pair)]
-    done = engine.predictions(task, trials, shared=[trials[0].training])
+    by_trial = engine.predictions(task, trials, shared=[trials[0].training])
     predicted: ByProtocol = {protocol: [] for protocol in task.protocols}
     for candidate, protocol in wanted:
         obstacle = comparison.obstacle(candidate, protocol)
-        found = (
-            Predicted.failed(obstacle) if obstacle else done[comparison.trial(candidate, protocol)]
+        outcome = (
+            Predicted.failed(obstacle)
+            if obstacle
+            else by_trial[comparison.trial(candidate, protocol)]
         )
-        for reason in found.failure:
+        for reason in outcome.failure:
             if candidate.name == "none":  # everything is compared with it
                 raise InputError(str(reason))
             engine.reporter.warn(f"Task {task.name!r}: {candidate.name!r} is unavailable. {reason}")
-        predicted[protocol].append(found)
+        predicted[protocol].append(outcome)
     return predicted
 
 
@@ -146,16 +136,16 @@ def _values(
         number
         for number, candidate in enumerate(candidates)
         if candidate.restores
-        and not all(len(found[number].failure) for found in predicted.values())
+        and not all(len(outcomes[number].failure) for outcomes in predicted.values())
     ]
     routes = [comparison.route(candidates[number]) for number in usable]
-    found = engine.values_against(task, comparison.twins, routes, measures)
+    by_measure = engine.values_against(task, comparison.twins, routes, measures)
     rows = np.r_[task.pairs.row, task.checks.row]
     health.warn_of_undefined(
-        task, "task", rows, dict(zip(measures, found, strict=True)), engine.reporter
+        task, "task", rows, dict(zip(measures, by_measure, strict=True)), engine.reporter
     )
     values = np.full((len(measures), len(rows), len(candidates)), np.nan)
-    values[:, :, usable] = found
+    values[:, :, usable] = by_measure
     return dict(zip(measures, values, strict=True))
 
 
@@ -182,12 +172,42 @@ def _stress(engine: Engine, by_protocol: list[ComparisonScores], stresses: list[
             ]
 
 
-def _test_predictions(done: list[ComparisonScores]) -> Iterator[pl.DataFrame]:
-    for scores in done:
+def _rankings(
+    engine: Engine, every_scores: list[ComparisonScores], options: CompareOptions
+) -> list[Row]:
+    """The rows of `rankings`, each candidate tested against `none`."""
+    families = Families(options)
+    rows = []
+    for scores in every_scores:
+        rows += scores.rankings(families)
+        families.flip(engine.workers)
+    families.adjust(engine.reporter)
+    return rows
+
+
+def _inference(
+    engine: Engine, by_task: list[list[ComparisonScores]], facts: list[Row], options: CompareOptions
+) -> Inference:
+    """The paper's question, with methods in place of damage: which measure tracks the task?"""
+    working = {fact["task"] for fact in facts if not fact["at_chance"]}
+    hopeless = {fact["task"] for fact in facts} - working
+    parts = list(chain(*map(method_observations, by_task)))
+    observations = (
+        finished_observations(pl.concat(parts)) if parts else from_rows("observations", [])
+    )
+    return result_tables(
+        observations, options, engine.workers, engine.reporter, hopeless, of_methods=True
+    )
+
+
+def _test_predictions(every_scores: list[ComparisonScores]) -> Iterator[pl.DataFrame]:
+    """The table `test_predictions`, in parts."""
+    for scores in every_scores:
         yield from prediction_parts(scores.task, scores.labelled())
 
 
-def _stressed_predictions(done: list[ComparisonScores]) -> Iterator[pl.DataFrame]:
+def _stressed_predictions(every_scores: list[ComparisonScores]) -> Iterator[pl.DataFrame]:
+    """The table `stressed_predictions`, in parts. It may be empty."""
     yield from_rows("stressed_predictions", [])
-    for scores in done:
+    for scores in every_scores:
         yield from prediction_parts(scores.task, list(chain(*scores.stressed.values())))

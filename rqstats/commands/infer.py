@@ -28,9 +28,11 @@ def infer(table: Any, options: InferOptions) -> Results:
     reporter = Reporter(options.quiet)
     harms = read_harms(table, options, reporter)
     if isinstance(table, str | PathLike):
-        paths, inputs = [Path(table)], {Path(table).name: file_digest(Path(table))}
+        paths = [Path(table)]
+        inputs = {Path(table).name: file_digest(Path(table))}
     else:
-        paths, inputs = [], {"observations": frame_digest(harms.observations)}
+        paths = []
+        inputs = {"observations": frame_digest(harms.observations)}
     with start_workers(options) as workers:
         inference = result_tables(
             harms.observations, options, workers, reporter, is_users_table=True

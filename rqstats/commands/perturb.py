@@ -75,11 +75,13 @@ def _tables(study: Study, format: str) -> Iterator[tuple[str, pl.DataFrame]]:
 
 
 def _splits(task: Task) -> pl.DataFrame:
+    """The task's rows of the table `splits`."""
     table = crossed(task=[task.name], split=range(len(task.roles)), spectrum_id=task.spectra.ids)
     return table.with_columns(role=pl.Series(ROLES).gather(task.roles.ravel()))
 
 
 def _targets(task: Task) -> pl.DataFrame:
+    """Each spectrum's targets, with classes by their names."""
     targets = task.targets
     values = targets.values.T.tolist()
     if targets.classes:
@@ -91,6 +93,7 @@ def _targets(task: Task) -> pl.DataFrame:
 
 
 def _wide(task: Task, condition: Condition, rows: Ints) -> pl.DataFrame:
+    """These spectra in that condition, with a column for each point of the task grid."""
     inputs = TaskInputs(task)
     # As doubles: a float32 written as text comes back as another double.
     x = inputs.of(condition, (), rows).astype(np.float64)

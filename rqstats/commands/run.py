@@ -59,15 +59,15 @@ def run(study: StudySource, options: RunOptions) -> Results:
         # First, so that a task that does not work is seen early.
         standings = {task_run.task.name: task_run.standing() for task_run in runs}
         at_chance = [name for name, facts in standings.items() if facts["at_chance"]]
-        done = [task_run.all_scores() for task_run in runs]
+        by_task = [task_run.all_scores() for task_run in runs]
         tolerances = [
             row
-            for task_run, scores in zip(runs, done, strict=True)
+            for task_run, scores in zip(runs, by_task, strict=True)
             for row in task_run.tolerances(scores, scores.task.name in at_chance)
         ]
-        observations = finished_observations(pl.concat(_each(RunScores.observations, done)))
+        observations = finished_observations(pl.concat(_each(RunScores.observations, by_task)))
         inference = result_tables(observations, options, engine.workers, reporter, at_chance)
-    tables = inference.tables | _tables(prepared, done, options, reporter)
+    tables = inference.tables | _tables(prepared, by_task, options, reporter)
     tables["tolerances"] = from_rows("tolerances", tolerances)
     manifest = new_manifest(
         command="run",
@@ -99,6 +99,7 @@ def check_run(given: StudySource, options: RunOptions, reporter: Reporter) -> St
 
 
 def _check_tunable(study: Study, measures: list[str]) -> None:
+    """Refuse --tune if its names are taken, or a task has too few clusters."""
     if taken := {TUNED, TUNED_UNSEEN}.intersection(measures):
         raise InputError(f"--tune makes a measure called {min(taken)!r}. Give yours another name.")
     for task in study.tasks:
@@ -139,7 +140,8 @@ class _TaskRun:
         return scores
 
     def tolerances(self, scores: RunScores, at_chance: bool) -> Iterator[Row]:
-        """A line from no damage to the first alpha can be wrong fourfold, so weaker are tried."""
+        """The task's rows of the table `tolerances`."""
+        # A line from no damage to the first alpha can be wrong fourfold, so weaker are tried.
         task = self.task
         share = self.options.tolerance
         weights = draw_weights(len(task.tested_clusters), self.options.draws, self.options.seed)
@@ -149,12 +151,12 @@ class _TaskRun:
             for protocol in task.protocols
         }
         # In one pass, since the clean spectra's measures and the draws are most of its work.
-        weaker = list(dict.fromkeys(chain(*(found.weaker for found in searches.values()))))
+        weaker = list(dict.fromkeys(chain(*(searched.weaker for searched in searches.values()))))
         measured = self._values(weaker, controls=False) if weaker else None
-        for protocol, found in searches.items():
-            if measured and found.weaker:
-                found = found.with_values(list(map(weaker.index, found.weaker)), *measured)
-            yield from tolerance_rows(found, protocol, share, weights, at_chance)
+        for protocol, searched in searches.items():
+            if measured and searched.weaker:
+                searched = searched.with_values(list(map(weaker.index, searched.weaker)), *measured)
+            yield from tolerance_rows(searched, protocol, share, weights, at_chance)
 
     def _searched(self, scores: RunScores, protocol: str) -> RunScores:
         """With the predictions of as many weaker damages as the protocol needs."""
@@ -167,7 +169,8 @@ class _TaskRun:
         self, damages: list[Damage], controls: bool
     ) -> tuple[dict[str, Floats], Floats | None]:
         """The measures by grid, and the band energies if the run tunes."""
-        task, measures = self.task, self.study.measures
+        task = self.task
+        measures = self.study.measures
         conditions = [CLEAN, *map(Condition, damages)]
         bands = [Bands(task.grid)] if self.options.tune else []
         native = self.engine.values(task, conditions, [*measures, *bands], grid=None)
@@ -188,27 +191,28 @@ class _TaskRun:
             "adapted": [Trial(replace(clean, condition=tested), tested) for tested in conditions],
         }
         wanted = [trial for protocol in protocols for trial in trials[protocol]]
-        done = self.engine.predictions(self.task, wanted, shared=[clean])
-        return {protocol: [done[trial] for trial in trials[protocol]] for protocol in protocols}
+        by_trial = self.engine.predictions(self.task, wanted, shared=[clean])
+        return {protocol: [by_trial[trial] for trial in trials[protocol]] for protocol in protocols}
 
 
 def _tables(
-    study: Study, done: list[RunScores], options: RunOptions, reporter: Reporter
+    study: Study, by_task: list[RunScores], options: RunOptions, reporter: Reporter
 ) -> dict[str, pl.DataFrame | Parts]:
-    regressions = (scores for scores in done if scores.task.kind == "regression")
+    """The tables that are made from the scores alone. Large ones are made when needed."""
+    regressions = (scores for scores in by_task if scores.task.kind == "regression")
     suspects = (regression_suspects(scores.task, scores.clean) for scores in regressions)
     tables: dict[str, pl.DataFrame | Parts] = {
-        "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in done),
+        "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in by_task),
         "suspects": from_rows("suspects", chain(*suspects)),
         "clusters": pl.concat(map(clusters, study.tasks)),
-        "fits": pl.concat(_each(RunScores.fits, done)),
+        "fits": pl.concat(_each(RunScores.fits, by_task)),
         "example_spectra": example_spectra.under_damage(study),
-        "test_predictions": partial(_each, RunScores.test_predictions, done),
-        "metrics": partial(_each, RunScores.metrics, done),
-        "outcomes": partial(_each, RunScores.outcomes, done),
+        "test_predictions": partial(_each, RunScores.test_predictions, by_task),
+        "metrics": partial(_each, RunScores.metrics, by_task),
+        "outcomes": partial(_each, RunScores.outcomes, by_task),
     }
     if options.tune:
-        weights = (weight_rows(scores, reporter) for scores in done)
+        weights = (weight_rows(scores, reporter) for scores in by_task)
         tables["tuned_weights"] = from_rows("tuned_weights", chain(*weights))
     if options.keep_perturbed:
         tables["perturbed"] = partial(example_spectra.perturbed, study)
@@ -216,6 +220,7 @@ def _tables(
 
 
 def _each(
-    table: Callable[[RunScores], Iterator[pl.DataFrame]], done: list[RunScores]
+    table: Callable[[RunScores], Iterator[pl.DataFrame]], by_task: list[RunScores]
 ) -> Iterator[pl.DataFrame]:
-    return (part for scores in done for part in table(scores))
+    """One table's parts, task after task."""
+    return (part for scores in by_task for part in table(scores))

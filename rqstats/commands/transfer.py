@@ -40,7 +40,9 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
     reporter = Reporter(options.quiet)
     moves = check_transfer(study, options, reporter)
     families = Families(options)
-    done, rows, facts = [], [], []
+    by_move = []
+    rows = []
+    facts = []
     standards: list[Row] = []
     examples: list[pl.DataFrame] = []
     with start_engine(options, reporter) as engine:
@@ -48,7 +50,7 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
             scores, looked = _try_move(engine, moves.study, move)
             rows += list(scores.rows(families))
             families.flip(engine.workers)
-            done.append(scores)
+            by_move.append(scores)
             standards += _standard_rows(scores, looked)
             examples += _example_spectra(scores, looked)
             facts.append(scores.facts() | {"mapping": _mapping(scores)})
@@ -57,9 +59,9 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
         **no_inference(),
         "transfers": from_rows("transfers", rows),
         "standards": from_rows("standards", standards),
-        "performance": pl.concat(performance(each.task, each.labelled()) for each in done),
-        "test_predictions": partial(_test_predictions, done),
-        "clusters": pl.concat(clusters(each.task, each.move.setup) for each in done),
+        "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in by_move),
+        "test_predictions": partial(_test_predictions, by_move),
+        "clusters": pl.concat(clusters(scores.task, scores.move.setup) for scores in by_move),
         "example_spectra": pl.concat([from_rows("example_spectra", []), *examples], how="diagonal"),
     }
     manifest = new_manifest(
@@ -85,11 +87,11 @@ def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arr
         key: Trial(candidate, CLEAN, is_checked=True, may_fail=candidate != training)
         for key, candidate in move.candidates(study, training).items()
     }
-    done = engine.predictions(move.task, list(trials.values()), shared=[training])
+    by_trial = engine.predictions(move.task, list(trials.values()), shared=[training])
     for key, trial in trials.items():
-        for reason in done[trial].failure:
+        for reason in by_trial[trial].failure:
             engine.reporter.warn(f"Task {name!r}: {method_name(key)} is unavailable. {reason}")
-    candidates = {key: done[trial] for key, trial in trials.items()}
+    candidates = {key: by_trial[trial] for key, trial in trials.items()}
     scores = MoveScores(move, candidates, _own(engine, study, move), home, at_home)
     return scores, engine.standards(move.task, training, _mapping(scores))
 
@@ -102,8 +104,8 @@ def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
         return None
     if not can_be_fitted(task, training):
         return None
-    found = engine.prediction(task, Trial(training, CLEAN, may_fail=True))
-    return None if len(found.failure) else found.test
+    predicted = engine.prediction(task, Trial(training, CLEAN, may_fail=True))
+    return None if len(predicted.failure) else predicted.test
 
 
 def _mapping(scores: MoveScores) -> str:
@@ -113,6 +115,7 @@ def _mapping(scores: MoveScores) -> str:
 
 
 def _standard_rows(scores: MoveScores, looked: Arrays) -> Iterator[Row]:
+    """The move's rows of the table `standards`."""
     for rank, group in enumerate(looked["order"], 1):
         yield scores.key | {"rank": rank, "cluster": scores.task.group_names[group]}
 
@@ -126,5 +129,6 @@ def _example_spectra(scores: MoveScores, looked: Arrays) -> Iterator[pl.DataFram
             yield example_rows(task.name, Spectrum(str(number), task.grid, x), key)
 
 
-def _test_predictions(done: list[MoveScores]) -> Iterator[pl.DataFrame]:
-    return chain(*(prediction_parts(scores.task, scores.labelled()) for scores in done))
+def _test_predictions(by_move: list[MoveScores]) -> Iterator[pl.DataFrame]:
+    """The table `test_predictions`, in parts."""
+    return chain(*(prediction_parts(scores.task, scores.labelled()) for scores in by_move))
