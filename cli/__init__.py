@@ -30,10 +30,13 @@ SECTIONS = {
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Print a warning as one plain line, without Python's file and line number."""
     print(f"Warning: {printable(str(message))}", file=sys.stderr, flush=True)
 
 
 class _Commands(click.Group):
+    """Lists the commands in sections, and turns errors into messages and exit statuses."""
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in SECTIONS.items():
             with formatter.section(heading):

@@ -47,11 +47,9 @@ def infer(table: Path, **given: Any) -> None:
 @options.results
 @options.of(RunOptions)
 @options.plugins
-def run(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+def run(study: Path, **given: Any) -> None:
     """Run a whole study, from spectra to verdicts."""
-    _analyse(
-        rqstats.run, study, cache=options.cache_folder(given["output"], cache, no_cache), **given
-    )
+    _analyse(rqstats.run, study, **given)
 
 
 @click.command()
@@ -59,13 +57,12 @@ def run(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
 @options.results
 @options.of(CompareOptions)
 @options.plugins
-def compare(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+def compare(study: Path, **given: Any) -> None:
     """Find the preprocessing that serves the task best.
 
     Without a [[method]] in STUDY, forty standard ones are compared.
     """
-    cache = options.cache_folder(given["output"], cache, no_cache)
-    _analyse(rqstats.compare, study, cache=cache, **given)
+    _analyse(rqstats.compare, study, **given)
 
 
 @click.command()
@@ -73,10 +70,9 @@ def compare(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> No
 @options.results
 @options.of(FitOptions)
 @options.plugins
-def fit(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+def fit(study: Path, **given: Any) -> None:
     """Validate a task's model, and keep it for `predict`."""
-    cache = options.cache_folder(given["output"], cache, no_cache)
-    _analyse(rqstats.fit, study, cache=cache, **given)
+    _analyse(rqstats.fit, study, **given)
 
 
 @click.command()
@@ -103,13 +99,12 @@ def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
 @options.results
 @options.of(TransferOptions)
 @options.plugins
-def transfer(study: Path, cache: Path | None, no_cache: bool, **given: Any) -> None:
+def transfer(study: Path, **given: Any) -> None:
     """Test a model on other instruments, and rank the remedies.
 
     A task's `setup` is the column that names the instrument, site, day or exposure.
     """
-    cache = options.cache_folder(given["output"], cache, no_cache)
-    _analyse(rqstats.transfer, study, cache=cache, **given)
+    _analyse(rqstats.transfer, study, **given)
 
 
 def _analyse(
@@ -121,10 +116,13 @@ def _analyse(
     as_json: bool,
     **given: Any,
 ) -> None:
+    """Check the output's place, compute, store the results, and print them."""
     from rqstats.io.replacing import check_replaceable
     from rqstats.report.folder import store
     from rqstats.results.folder import KIND
 
+    if "cache" in given:
+        given["cache"] = options.cache_folder(output, given["cache"], given.pop("no_cache"))
     check_replaceable(output, KIND, [source])
     results = compute(source, **given)
     store(results, output, format, report)

@@ -89,6 +89,7 @@ def preprocess(study: Path, output: Path, task: str | None, split: int | None, q
 
 
 def _check_parquet(output: Path) -> None:
+    """Refuse a name that does not end with .parquet."""
     if output.suffix.lower() != ".parquet":
         raise InputError(f"{output}: a spectra table is Parquet. End its name with .parquet.")
 

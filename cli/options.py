@@ -14,6 +14,8 @@ PATH = click.Path(path_type=Path)
 
 
 def together(*options: Decorator) -> Decorator:
+    """Several options as one decorator."""
+
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -23,21 +25,25 @@ def together(*options: Decorator) -> Decorator:
 
 
 def flag(name: str, help: str) -> Decorator:
+    """An option without a value."""
     return click.option(name, is_flag=True, help=help)
 
 
 def output(help: str, default: str | None = None) -> Decorator:
+    """The option -o, which is required unless it has a default."""
     needed: dict[str, Any] = {"default": default} if default else {"required": True}
     return click.option("-o", "--output", type=PATH, help=help, **needed)
 
 
 def format(help: str) -> Decorator:
+    """The option --format."""
     return click.option(
         "--format", type=click.Choice(["parquet", "csv"]), default="parquet", help=help
     )
 
 
 def cache_folder(output: Path, cache: Path | None, no_cache: bool) -> Path | None:
+    """The folder that --cache and --no-cache ask for; None for no cache."""
     if no_cache:
         return None
     folder = cache or output.resolve().parent / ".rqstats-cache"
@@ -47,6 +53,7 @@ def cache_folder(output: Path, cache: Path | None, no_cache: bool) -> Path | Non
 
 
 def _column_pairs(ctx: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    """Read each OURS=YOURS of --column."""
     columns = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
     if not all(columns.values()) or len(columns) < len(pairs):
         raise click.BadParameter("write OURS=YOURS, as in cluster=patient, once for each column.")
@@ -54,6 +61,7 @@ def _column_pairs(ctx: click.Context, _: click.Parameter, pairs: tuple[str, ...]
 
 
 def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
+    """Run the files of --plugin, before the command itself."""
     if paths:
         from rqstats.study.plugins import load_plugins
 
@@ -67,6 +75,7 @@ def of(model: type[Options | ReadOptions], *names: str) -> Decorator:
 
 
 def _plain(option: Field[Any]) -> Decorator:
+    """The flag of an option whose type says how to read it."""
     kind = (get_args(option.type) or [option.type])[0]
     name = "--" + option.name.replace("_", "-")
     help = option.metadata["help"]
@@ -74,6 +83,7 @@ def _plain(option: Field[Any]) -> Decorator:
 
 
 def _as(kind: Any, name: str) -> Decorator:
+    """The flag of a reading option, with that Click type."""
     help = options_of(ReadOptions)[name].metadata["help"]
     return click.option("--" + name.replace("_", "-"), type=kind, help=help)
 

@@ -19,18 +19,22 @@ _NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
 
 
 def echo(text: str = "") -> None:
+    """Print, with any control characters spelled out."""
     print(printable(text), flush=True)
 
 
 def print_json(document: dict[str, Any]) -> None:
+    """Print for --json."""
     print(json.dumps(document, indent=2, default=str))
 
 
 def _width() -> int:
+    """The columns to fill: the terminal's, up to a readable width."""
     return min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else _WIDEST
 
 
 def _paragraph(text: str, indent: str = "") -> None:
+    """Print wrapped text, with `indent` in front of its first line."""
     echo(
         textwrap.fill(
             printable(text, keep=""),

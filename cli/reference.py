@@ -9,6 +9,7 @@ from rqstats.cli import SECTIONS, main
 
 
 def page() -> str:
+    """The whole page, in Markdown."""
     parts = [
         "# Commands",
         "`python dev.py generated` makes this page from `rqstats COMMAND --help`.",
