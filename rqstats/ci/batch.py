@@ -85,6 +85,7 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
+        """Refuse keys and expectations that do not belong to the job's command."""
         if sum(getattr(self, key) is not None for key in _KINDS) != 1:
             raise ValueError(f"give either `{'` or `'.join(_KINDS)}`.")
         if (self.model is None) != (self.predict is None):
@@ -108,13 +109,17 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
 
     @property
     def kind(self) -> str:
+        """The key that names its input, and so its command."""
         return next(key for key in _KINDS if getattr(self, key))
 
     def keywords(self, cache: Path | None = None) -> dict[str, Any]:
+        """The options to call its command with."""
         return {key: getattr(self, key, cache) for key in options_of(_KINDS[self.kind][0])}
 
 
 class BatchFile(Settings):
+    """The whole file."""
+
     job: Annotated[list[Job], Distinct]
 
 
@@ -130,6 +135,7 @@ class Outcome:
 
     @property
     def failures(self) -> tuple[str, ...]:
+        """A sentence for each row that failed an expectation."""
         return tuple(failure for checked in self.expectations for failure in checked.failures)
 
     @property
@@ -148,6 +154,7 @@ class Batch:
         self.stored = {name: path.parent / name for name in named if name}
 
     def check_paths(self) -> None:
+        """Refuse the batch if an input is missing, or stored results were changed."""
         absent = {name: file for name, file in self.inputs.items() if not file.exists()}
         problems = [
             f"job {name!r}: there is no file {file}. Check the path."
@@ -159,6 +166,7 @@ class Batch:
                 refuse(folder, altered(folder, [".parquet"]))
 
     def invalid_jobs(self, reporter: Reporter) -> dict[str, str]:
+        """The error of each job whose input fails its checks, by the job's name."""
         errors = {}
         for job in self.jobs:
             model, check, _ = _KINDS[job.kind]
@@ -169,6 +177,7 @@ class Batch:
         return errors
 
     def run_job(self, job: Job, folder: Path, cache: Path | None, quiet: bool) -> Outcome:
+        """Compute one job, check what it expects, and store its results in `folder`."""
         start = monotonic()
         source = self.inputs[job.name]
         try:
@@ -183,7 +192,8 @@ class Batch:
         return Outcome(job.name, folder, monotonic() - start, expectations=checked)
 
     def _keywords(self, job: Job, cache: Path | None) -> dict[str, Any]:
-        """Paths are relative to the batch file."""
+        """The options to call the job's command with."""
+        # Paths are relative to the batch file.
         keywords = job.keywords(cache)
         if job.predict:
             named = {key: getattr(job, key) for key in ("model", "labels", "axis")}
@@ -191,6 +201,7 @@ class Batch:
         return keywords
 
     def _stored(self, expectation: Expectation) -> Results | None:
+        """The earlier results that `no_worse_than` names, if any."""
         tables = {expectation.source, "performance", "rankings", "new_predictions"} & set(
             STUDY_TABLES
         )
@@ -199,6 +210,7 @@ class Batch:
 
 
 def _failed(job: Job, error: str, seconds: float = 0.0) -> Outcome:
+    """The outcome of a job that gave no results to check."""
     unchecked = tuple(Checked(str(expectation)) for expectation in job.expect)
     return Outcome(job.name, None, seconds, error, unchecked)
 
@@ -206,8 +218,10 @@ def _failed(job: Job, error: str, seconds: float = 0.0) -> Outcome:
 def run_batch(
     path: Path, output: Path, cache: Path | None, reporter: Reporter
 ) -> Iterator[Outcome]:
-    """Invalid jobs come first, before any long work."""
-    inputs, folders = [path], {}
+    """Run every job, and yield each one's outcome as it ends."""
+    # Invalid jobs come first, before any long work.
+    inputs = [path]
+    folders = {}
     try:
         batch = Batch(path)
         inputs += [*batch.inputs.values(), *batch.stored.values()]
@@ -220,7 +234,7 @@ def run_batch(
             _set_aside(folder, inputs, reporter)
         raise
     invalid = batch.invalid_jobs(Reporter(quiet=True, warns=False))  # each job warns as it runs
-    for job in sorted(batch.jobs, key=lambda outcome: outcome.name not in invalid):
+    for job in sorted(batch.jobs, key=lambda job: job.name not in invalid):
         if job.name in invalid:
             outcome = _failed(job, invalid[job.name])
         else:
@@ -232,6 +246,7 @@ def run_batch(
 
 
 def _written_by(path: Path, output: Path) -> Iterator[Path]:
+    """The result folders that this batch file made earlier."""
     for manifest in output.glob(f"*/{MANIFEST}"):
         with suppress(RqstatsError):
             if read_manifest(manifest.parent).get("batch") == path.name:
@@ -239,7 +254,8 @@ def _written_by(path: Path, output: Path) -> Iterator[Path]:
 
 
 def _set_aside(folder: Path, inputs: list[Path], reporter: Reporter) -> None:
-    """Earlier results must not pass for this batch's, nor be lost."""
+    """Move a folder of earlier results into `.outdated`."""
+    # Earlier results must not pass for this batch's, nor be lost.
     if not (folder / MANIFEST).is_file():
         return
     with suppress(InputError):  # an input stays where it is

@@ -50,6 +50,8 @@ _ROUNDING = 1e-9
 
 
 def _one_of(*words: str) -> AfterValidator:
+    """A validator that accepts only these words."""
+
     def check(word: str) -> str:
         if word not in words:
             raise ValueError(f"{word!r} is unknown. {suggest(word, words)}")
@@ -96,6 +98,7 @@ class Expectation(Settings):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
+        """Refuse an expectation that is incomplete, or that no result could fail."""
         bounds = self.min, self.max, self.above, self.below, self.no_worse_than
         bounded = any(bound is not None for bound in bounds)
         estimate = bool(self.statistic or self.table)
@@ -136,6 +139,7 @@ class Expectation(Settings):
 
     @property
     def _column(self) -> str:
+        """The column that holds what is expected."""
         if self.source == "verdicts":
             return "verdict" if self.verdict else "advice"
         return "estimate" if "estimate" in dtypes(self.source) else str(self.statistic)
@@ -154,26 +158,32 @@ class Expectation(Settings):
         return f"{self._about(self.model_dump())} is {said}{margin if self.margin else ''}"
 
     def _about(self, row: Row) -> str:
+        """Words for a row, such as `rmse (target 'glucose')`."""
         what = " of ".join(filter(None, (self.statistic, self.table))) or self._column
         picks = [f"{key} {row[key]!r}" for key in _PICKS if row.get(key)]
         return f"{what} ({', '.join(picks)})" if picks else what
 
     def check(self, results: Results, stored: Results | None) -> Checked:
+        """Test every row that it picks. `stored` are the results of `no_worse_than`."""
         rows = self._rows(results)
         before = self._rows(stored) if stored else {}
-        found, failures = [], [] if rows else [f"no row matches {self._about(self.model_dump())}"]
+        sentences = []
+        failures = [] if rows else [f"no row matches {self._about(self.model_dump())}"]
         for key, row in rows.items():
             earlier = f", and was {self._shown(before.get(key))}" if stored else ""
-            found.append(f"{self._about(row)} is {self._shown(row)}{earlier}")
-            failures += [f"{found[-1]}, {fault}" for fault in self._faults(row, before.get(key))]
+            sentences.append(f"{self._about(row)} is {self._shown(row)}{earlier}")
+            failures += [
+                f"{sentences[-1]}, {fault}" for fault in self._faults(row, before.get(key))
+            ]
         failures += [
             f"{self._about(row)} was {self._shown(row)}, and is now absent"
             for key, row in before.items()
             if key not in rows
         ]
-        return Checked(str(self), tuple(found), tuple(failures))
+        return Checked(str(self), tuple(sentences), tuple(failures))
 
     def _rows(self, results: Results) -> dict[tuple[Any, ...], Row]:
+        """The rows that it picks, by their keys."""
         table = table_of(results, self.source)
         columns = dtypes(self.source)
         if table is None:
@@ -198,7 +208,8 @@ class Expectation(Settings):
         }
 
     def _needs_a_model(self, row: Row) -> bool:
-        """Errors, a measure's own response and the advice still mean something at chance."""
+        """Whether the row is meaningless if the model is at chance."""
+        # Errors, a measure's own response and the advice still mean something at chance.
         of_a_measure = self.source == "responses" and row["measure"]
         return not (
             of_a_measure
@@ -208,6 +219,7 @@ class Expectation(Settings):
         )
 
     def _shown(self, row: Row | None) -> str:
+        """The row's value in words, with its unit."""
         if row is None:
             return "absent"
         if row.get("status") == "below_range" and row["conf_high"] is not None:
@@ -219,6 +231,7 @@ class Expectation(Settings):
         return value if isinstance(value, str) else f"{value:.6g} {unit or ''}".strip()
 
     def _faults(self, row: Row, before: Row | None) -> Iterator[str]:
+        """Words for each bound that the row fails. `before` is the stored row."""
         if row["meaningless"]:
             yield "which means nothing, since the model is at chance"
             return

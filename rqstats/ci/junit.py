@@ -33,6 +33,7 @@ def write_junit(outcomes: list[Outcome], target: Path) -> None:
 
 
 def _check_ours(target: Path) -> None:
+    """Refuse to write over a file that is not an earlier JUnit file of ours."""
     if not target.exists():
         return
     if target.is_file():
@@ -47,5 +48,5 @@ def _check_ours(target: Path) -> None:
 
 
 def _xml(text: str) -> str:
-    """XML has no way to hold control characters or these."""
+    """The text without the characters that XML cannot hold."""
     return re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", printable(text))

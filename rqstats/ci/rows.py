@@ -33,18 +33,20 @@ def is_at_chance(row: Row, results: Results) -> bool:
     """Whether the row is of a model that is not shown to beat guessing."""
     manifest = results.manifest
     if results.command == "compare":
-        found, keys = manifest["comparisons"], ("task", "protocol")
+        every_facts = manifest["comparisons"]
+        keys = ("task", "protocol")
     elif results.command == "transfer":
-        found, keys = manifest["transfers"], ("task", "setup")
+        every_facts = manifest["transfers"]
+        keys = ("task", "setup")
     else:
         return row["task"] in manifest["at_chance"]
     return any(
-        facts["at_chance"] and all(facts[key] == row[key] for key in keys) for facts in found
+        facts["at_chance"] and all(facts[key] == row[key] for key in keys) for facts in every_facts
     )
 
 
 def with_least(row: Row, results: Results) -> Row:
-    """A tolerance that was not reached is known to lie above the strongest damage tried."""
+    """The row, where a tolerance that was not reached gets `least`: the strongest damage tried."""
     if row.get("status") != "above_range" or row["measure"] or results.performance is None:
         return row
     tried = results.performance.filter(task=row["task"], perturbation=row["perturbation"])

@@ -69,5 +69,6 @@ def _table_name(frame: pl.DataFrame) -> str | None:
 
 
 def _result_folder(folder: Path) -> str:
+    """Check a result folder's digests and schemas, and say what it is."""
     refuse(folder, altered(folder))
     return f"a result folder of {count(len(read_results(folder).manifest['files']), 'file')}"

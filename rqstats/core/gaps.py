@@ -49,7 +49,8 @@ def covers(coverage: Floats, points: Floats, slack: float = 0) -> Bools:
 
 def covered_by_all(coverages: Iterable[Floats], points: Floats, slack: float = 0) -> Floats:
     """The points that lie within every one of the coverages, of which many may be alike."""
-    for coverage in {each.tobytes(): each for each in coverages}.values():
+    distinct = {coverage.tobytes(): coverage for coverage in coverages}
+    for coverage in distinct.values():
         points = points[covers(coverage, points, slack)]
     return points
 

@@ -21,11 +21,13 @@ def on_grid(spectrum: Spectrum, grid: Floats) -> Spectrum:
 @compiled()
 def _interpolate(grid: Floats, axis: Floats, intensity: Floats, out: Floats) -> None:
     """`np.interp` in one walk along an axis that covers the ascending grid."""
-    at, one, last = np.uint64(0), np.uint64(1), np.uint64(len(axis) - 1)  # unsigned is faster
-    while at < last and axis[at + one] <= grid[0]:
-        at += one
-    places = axis[at:]
-    values = intensity[at:]
+    one = np.uint64(1)  # unsigned indices are faster
+    below = np.uint64(0)
+    last = np.uint64(len(axis) - 1)
+    while below < last and axis[below + one] <= grid[0]:
+        below += one
+    places = axis[below:]
+    values = intensity[below:]
     same = 0
     for point in range(min(len(grid), len(places))):
         out[point] = values[point]
@@ -33,10 +35,10 @@ def _interpolate(grid: Floats, axis: Floats, intensity: Floats, out: Floats) -> 
     if same == len(grid):  # a grid cut from this axis, which is the usual case
         return
     for point in range(len(grid)):
-        while at < last and axis[at + one] <= grid[point]:
-            at += one
-        value = intensity[at]
-        if at < last and axis[at] < grid[point]:
-            slope = (intensity[at + one] - value) / (axis[at + one] - axis[at])
-            value += slope * (grid[point] - axis[at])
+        while below < last and axis[below + one] <= grid[point]:
+            below += one
+        value = intensity[below]
+        if below < last and axis[below] < grid[point]:
+            slope = (intensity[below + one] - value) / (axis[below + one] - axis[below])
+            value += slope * (grid[point] - axis[below])
         out[point] = value

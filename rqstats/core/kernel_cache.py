@@ -11,7 +11,7 @@ from numba.core.serialize import dumps
 
 
 class _Sealed(CompileResultCacheImpl):  # type: ignore[misc]
-    """Numba would run damaged machine code."""
+    """Stores machine code with its digest, since numba would run it even if damaged."""
 
     def reduce(self, compiled: Any) -> tuple[bytes, bytes]:
         payload = dumps(super().reduce(compiled))
@@ -25,18 +25,20 @@ class _Sealed(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
+    """Treats any failure to load or save as an empty cache."""
+
     _impl_class = _Sealed
 
     def load_overload(self, types: Any, context: Any) -> Any:
         try:
             rtsys.initialize(context)  # numba's own method loads its whole compiler as well
-            found = self._load_overload(types, context)
+            loaded = self._load_overload(types, context)
         except Exception:
             with suppress(OSError):
                 self.flush()
             return None
         # Two processes that save at once may take the same file for different types.
-        return found if found and found.signature.args == tuple(types) else None
+        return loaded if loaded and loaded.signature.args == tuple(types) else None
 
     def save_overload(self, types: Any, compiled: Any) -> None:
         with suppress(Exception):

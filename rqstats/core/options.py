@@ -61,6 +61,8 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class InferOptions(Options):
+    """Those of `infer`."""
+
     columns: Mapping[str, str] | None = _option(None, "Your names, as {'cluster': 'patient'}.")
     drop_incomplete: bool = _option(False, "Drop clusters that lack a condition.", recorded=False)
     keep_incomplete: bool = _option(False, "Use the cells that are present, where some are not.")
@@ -68,11 +70,15 @@ class InferOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions(Options):
+    """Those of every command that reads a study file."""
+
     cache: str | PathLike[str] | None = _option(None, "Keep finished pieces here.", recorded=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(StudyOptions):
+    """Those of `run`."""
+
     keep_perturbed: bool = _option(False, "Also give the perturbed spectra.", recorded=False)
     tune: bool = _option(False, "Also make a measure that is tuned to the task.")
     tolerance: float = _option(0.1, "The share of performance that may be lost.")
@@ -89,7 +95,7 @@ class RunOptions(StudyOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class CompareOptions(StudyOptions):
-    """Measures see only the task grid, so there are no controls."""
+    """Those of `compare`. Its measures see only the task grid, so there are no controls."""
 
     controls: bool = field(default=False, init=False)
     focus: str = field(default=Options.focus, init=False)
@@ -97,7 +103,7 @@ class CompareOptions(StudyOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TransferOptions(CompareOptions):
-    """No measures are compared, so nothing is drawn."""
+    """Those of `transfer`. It compares no measures, so nothing is drawn."""
 
     reference: str = field(default=Options.reference, init=False)
     draws: int = field(default=Options.draws, init=False)
@@ -106,6 +112,8 @@ class TransferOptions(CompareOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class FitOptions(TransferOptions):
+    """Those of `fit`."""
+
     task: str | None = _option(None, "The task's name, if the study has several.")
     level: float = _option(0.95, "The share of new samples that the intervals are to cover.")
     to: str | None = _option(None, "The setup to move the model to.")

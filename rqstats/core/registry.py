@@ -40,6 +40,7 @@ class Registry(Generic[Entry]):
 
     @property
     def known(self) -> dict[str, Entry]:
+        """All entries by name. A user's wins over an optional built-in."""
         return self.optional | self.entries
 
     def opt_in(self, entry: Entry) -> Entry:

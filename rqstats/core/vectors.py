@@ -7,6 +7,8 @@ from numba.extending import intrinsic
 
 
 def _hint(_: Any) -> Any:
+    """The signature and the code generator that numba's `intrinsic` asks for."""
+
     def add_attribute(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         set.add(builder.function.attributes, '"prefer-vector-width"="512"')  # llvmlite lacks it
 

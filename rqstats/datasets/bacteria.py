@@ -46,6 +46,7 @@ _VALIDATION = 10
 
 
 def download(reporter: Reporter) -> list[Path]:
+    """Fetch the archive, and check its members against the paper's digests."""
     archive = fetch(URL, "bacteria.zip", None, reporter)
     with within(f"{archive} (delete it to download it again)"):
         if changed := _changed(_members(list(walk(archive)))):
@@ -54,6 +55,7 @@ def download(reporter: Reporter) -> list[Path]:
 
 
 def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
+    """The spectra table, with the roles of the paper's full and few-shot tasks."""
     members = _members(files)
     if changed := _changed(members):
         reporter.warn(f"{quoted(changed)} differ from the paper's files, so results may differ.")
@@ -71,6 +73,7 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
 
 
 def _members(files: list[File]) -> dict[str, File]:
+    """The archive's seven arrays, by their file names."""
     members = {file.name.name: file for file in files if file.name.name in SHA256}
     if absent := [name for name in SHA256 if name not in members]:
         raise InputError(f"there is no {quoted(absent)}. Name the archive, or its unpacked folder.")
@@ -78,8 +81,11 @@ def _members(files: list[File]) -> dict[str, File]:
 
 
 def _changed(members: dict[str, File]) -> list[str]:
+    """The names of the members that do not have the paper's digests."""
     return [
-        n for n, digest in SHA256.items() if hashlib.sha256(members[n].read()).hexdigest() != digest
+        name
+        for name, digest in SHA256.items()
+        if hashlib.sha256(members[name].read()).hexdigest() != digest
     ]
 
 
@@ -90,6 +96,7 @@ def _array(file: File) -> Floats:
 
 
 def _part(name: str, members: dict[str, File], axis: Floats) -> pl.DataFrame:
+    """The spectra table of one of the archive's three parts."""
     x = _array(members[f"X_{name}.npy"])
     y = _array(members[f"y_{name}.npy"]).ravel()
     if x.shape != (len(y), len(axis)) or not (y % 1 == 0).all():

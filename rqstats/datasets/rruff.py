@@ -44,6 +44,7 @@ _COHORT = 3_770
 
 
 def download(reporter: Reporter) -> list[Path]:
+    """Fetch the archives, and warn of any that is no longer the paper's."""
     archives = [fetch(URL.format(name), f"{name}.zip", None, reporter) for name in SHA256]
     if changed := [path.name for path in archives if file_digest(path) != SHA256[path.stem]]:
         reporter.warn(f"The digest of {some(changed)} is not the paper's: RRUFF keeps growing.")
@@ -51,6 +52,7 @@ def download(reporter: Reporter) -> list[Path]:
 
 
 def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
+    """The spectra table of the minerals that have eligible spectra in two groups."""
     minerals, raw = _read(files, reporter)
     class_number = {name: number for number, name in enumerate(sorted(minerals))}
     gridded = {record.id: values for record in raw if (values := _on_grid(record)) is not None}
@@ -94,7 +96,9 @@ def _read(files: list[File], reporter: Reporter) -> tuple[set[str], list[Record]
     named = {
         file.name.name: (file, match) for file in files if (match := NAME.fullmatch(file.name.name))
     }
-    minerals, raw, rejected = set(), [], []
+    minerals = set()
+    raw = []
+    rejected = []
     with reporter.progress("Reading", len(named)) as advance:
         for name, (file, match) in sorted(named.items()):
             try:
@@ -111,7 +115,7 @@ def _read(files: list[File], reporter: Reporter) -> tuple[set[str], list[Record]
 
 
 def _on_grid(record: Record) -> Floats | None:
-    """None for a spectrum that is not eligible."""
+    """The intensities on the paper's grid; None for a spectrum that is not eligible."""
     axis = record.axis.astype(np.float64)
     inside = (axis[1:] > _GRID[0]) & (axis[:-1] < _GRID[-1])
     if axis[0] > _GRID[0] or axis[-1] < _GRID[-1] or np.diff(axis)[inside].max() > _LARGEST_STEP:
@@ -131,4 +135,4 @@ def _groups(raw: list[Record], gridded: dict[str, Floats]) -> dict[str, str]:
         links += [gridded[record.id].tobytes()] if record.id in gridded else []
         for link in links:
             linked.merge(record.rruff_id, first.setdefault(link, record.rruff_id))
-    return {record: min(members) for members in linked.subsets() for record in members}
+    return {rruff_id: min(members) for members in linked.subsets() for rruff_id in members}

@@ -18,6 +18,8 @@ _ROW = re.compile(rf"({_NUMBER})(?:\s*,\s*|\s+)({_NUMBER})")
 
 @dataclass(frozen=True)
 class Record:
+    """One accepted file: its spectrum, and what its header says."""
+
     id: str
     source_file: str
     is_raw: bool

@@ -39,10 +39,12 @@ _COHORT = 7_680
 
 
 def download(reporter: Reporter) -> list[Path]:
+    """Fetch the archive."""
     return [fetch(URL, "sugar.zip", SHA256, reporter)]
 
 
 def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
+    """The spectra table, sorted by the paper's ids."""
     wells = _wells(files)
     records: dict[str, tuple[str, File]] = {}
     for file in files:
@@ -63,7 +65,8 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
         raise InputError("there are no files Sugar_Concentration_Test_Fast_*.csv. Check the path.")
     if len(records) != _COHORT:
         reporter.warn(f"Found {len(records):,} spectra of mixtures; the paper has {_COHORT:,}.")
-    ids, spectra = sorted(records), []
+    ids = sorted(records)
+    spectra = []
     with reporter.progress("Reading", len(ids)) as advance:
         for spectrum_id in ids:
             spectra.append(_spectrum(records[spectrum_id][1]))
@@ -74,17 +77,18 @@ def build(files: list[File], reporter: Reporter) -> pl.DataFrame:
 
 
 def _wells(files: list[File]) -> pl.DataFrame:
+    """Each mixture well's fold, and its concentrations in mol/L."""
     file = next((file for file in files if file.name.name == _TABLE), None)
     if file is None:
         raise InputError(f"there is no {_TABLE}. Name the archive, or the folder that holds it.")
     volumes = {f"{sugar} [ul]": sugar for sugar in _SUGARS}
     table = read_file(file, ["Cell Number", *volumes])
-    found = table.require(["Cell Number", *volumes])
-    numbers = table.numbers(found[name] for name in volumes)
+    their_names = table.require(["Cell Number", *volumes])
+    numbers = table.numbers(their_names[name] for name in volumes)
     wells = pl.DataFrame(
-        {"well": table.texts(found["Cell Number"])}
+        {"well": table.texts(their_names["Cell Number"])}
         | {
-            sugar: numbers[found[name]].to_numpy() / _WELL_MICROLITRES
+            sugar: numbers[their_names[name]].to_numpy() / _WELL_MICROLITRES
             for name, sugar in volumes.items()
         }
     )
@@ -94,6 +98,7 @@ def _wells(files: list[File]) -> pl.DataFrame:
 
 
 def _spectrum(file: File) -> tuple[Floats, Floats]:
+    """One file's axis and intensities."""
     with within(file.place), blame("this is not one of the archive's spectra. Copy it again"):
         types = {"cm-1": pl.Float64, "Intensity": pl.Float64}
         table = pl.read_csv(file.read(), columns=list(types), schema_overrides=types)

@@ -87,13 +87,14 @@ class Cache:
             return
         computed = ", ".join(self.computed) or "nothing"
         reused = ", ".join(
-            f"{what} ({done} of {done + self.computed[what]} pieces)"
+            f"{what} ({pieces} of {pieces + self.computed[what]} pieces)"
             if self.computed[what]
             else what
-            for what, done in self.reused.items()
+            for what, pieces in self.reused.items()
         )
         self.reporter.say(f"Reused from the cache: {reused}. Computed: {computed}.")
 
 
 def _seal(key: str, payload: bytes) -> bytes:
+    """The digest in front of a stored piece, which shows damage or a wrong name."""
     return hashlib.sha256(key.encode() + payload).digest()

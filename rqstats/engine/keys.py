@@ -62,11 +62,13 @@ class Keys:
         return f"{_THIS_RUN_ONLY}{id(thing)}"
 
     def _of_parts(self, kind: str, parts: Any) -> str:
+        """The key of a container. It lasts only if those of all its parts do."""
         keys = [self.of(part) for part in parts]
         key = _digest(" ".join([kind, *keys]).encode())
         return key if all(map(is_lasting, keys)) else _THIS_RUN_ONLY + key
 
     def _of_dataclass(self, thing: Any) -> str:
+        """The key of one of our dataclasses. A user's function counts by its version."""
         # Those that compare by identity may be large, so each is read once.
         remembered = not thing.__dataclass_params__.eq
         if remembered and thing in self._known:
@@ -83,6 +85,7 @@ class Keys:
 
 
 def _digest(*parts: bytes | memoryview) -> str:
+    """The SHA-256 of these bytes together."""
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
@@ -99,4 +102,5 @@ def software() -> str:
 
 @cache
 def _source() -> str:
+    """The digest of all our source files."""
     return _digest(*(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))

@@ -24,11 +24,12 @@ class Route(NamedTuple):
 
     @property
     def fixed_part(self) -> "Route":
-        """As far as it is the same in every split."""
+        """Its beginning, as far as that is the same in every split."""
         return Route(self.condition, fixed_steps(self.steps))
 
     @property
     def until_grid(self) -> "Route":
+        """Its beginning, as far as that works on the measured points."""
         return Route(self.condition, steps_before_grid(self.steps))
 
 
@@ -46,7 +47,7 @@ class SharedInputs(TaskInputs):
         if len(home := np.intersect1d(rows, task.home_rows)) < len(rows):
             # Only home spectra are hardened, and a new setup may have many more.
             self._copies = SharedInputs(
-                task, [each for each in routes if each.condition.copy], home
+                task, [route for route in routes if route.condition.copy], home
             )
             routes = [route for route in routes if not route.condition.copy]
         # Only what further steps will take needs more than float32.
@@ -65,6 +66,7 @@ class SharedInputs(TaskInputs):
     def after_fixed_steps(
         self, condition: Condition, steps: tuple[Step, ...], rows: Ints
     ) -> Floats:
+        """The rows after steps that learn nothing, from what is held if possible."""
         if condition.copy and self._copies:
             return self._copies.after_fixed_steps(condition, steps, rows)
         route = Route(condition, steps)
@@ -78,39 +80,42 @@ class SharedInputs(TaskInputs):
     def fit_step(
         self, step: Step, examples: Examples, split: Split, before: FittedSteps
     ) -> FittedStep:
+        """The fitted step, which is fitted only the first time that it is asked for."""
         key = step, examples, split, before
         if key not in self._fitted:
             self._fitted[key] = super().fit_step(step, examples, split, before)
         return self._fitted[key]
 
     def _fill(self, block: slice) -> None:
+        """Compute one block of rows along all the routes that are held."""
         rows = self._rows[block]
-        done = self._on_grid(block)
+        known = self._on_grid(block)
         for route, x in self._held.items():
             if route != route.until_grid and route not in self._failures:
                 try:
-                    x[block] = self._follow(route, done, self.ids(rows))
+                    x[block] = self._follow(route, known, self.ids(rows))
                 except InputError as error:
                     self._failures[route] = error  # the other routes go on
             elif route.steps and route not in self._failures:
-                x[block] = done[route]
+                x[block] = known[route]
 
     def _on_grid(self, block: slice) -> dict[Route, Floats]:
-        """A spectrum at a time, so that all of its conditions find its random draws at hand."""
+        """A block of rows on the grid, for each distinct beginning of the routes."""
+        # A spectrum at a time, so that all of its conditions find its random draws at hand.
         task = self.task
         rows = self._rows[block]
-        done = {route: x[block] for route, x in self._held.items() if not route.steps}
-        for start in {route.until_grid for route in self._held} - done.keys():
-            done[start] = np.empty((len(rows), len(task.grid)), np.float32)
+        by_route = {route: x[block] for route, x in self._held.items() if not route.steps}
+        for start in {route.until_grid for route in self._held} - by_route.keys():
+            by_route[start] = np.empty((len(rows), len(task.grid)), np.float32)
         for place, row in enumerate(rows):
             spectrum = task.spectra[row]
-            for (condition, early), x in done.items():
+            for (condition, early), x in by_route.items():
                 put_on_grid(condition(spectrum), early, task.grid, x[place])
-        return done
+        return by_route
 
-    def _follow(self, route: Route, done: dict[Route, Floats], ids: list[str]) -> Floats:
-        """The route's result, from the longest beginning of it that is `done`."""
-        if route not in done:
-            before = self._follow(Route(route.condition, route.steps[:-1]), done, ids)
-            done[route] = FittedStep(route.steps[-1])(before, self.task.grid, ids)
-        return done[route]
+    def _follow(self, route: Route, known: dict[Route, Floats], ids: list[str]) -> Floats:
+        """The route's result, from the longest beginning of it that is `known`."""
+        if route not in known:
+            before = self._follow(Route(route.condition, route.steps[:-1]), known, ids)
+            known[route] = FittedStep(route.steps[-1])(before, self.task.grid, ids)
+        return known[route]

@@ -34,20 +34,20 @@ def read_split(task: Task, training: Training, number: int, asked: Sequence[Aske
     inputs = SharedInputs(task, training_routes(training), np.union1d(split.train, split.new_train))
     [fit] = training.fit(inputs, [split])
     familiar = Familiar.of(training.familiar_inputs(inputs, fit.model.steps, split), task.grid)
-    found = []
+    by_question = []
     for rows, conditions in asked:
         size = max(1, INPUTS_A_BLOCK // (len(task.grid) * len(conditions)))
         blocks = []
         for start in range(0, len(rows), size):
             spectra = (task.spectra[row] for row in rows[start : start + size])
             x, failures = fit.model.attempt(
-                [each(clean) for clean in spectra for each in conditions]
+                [condition(clean) for clean in spectra for condition in conditions]
             )
             readings = read_inputs(fit.model, familiar, x, failures, task.kind == "regression")
             blocks.append((*readings, np.isin(np.arange(len(x)), list(failures))))
         columns = map(np.concatenate, zip(*blocks, strict=True))
-        found.append(dict(zip((*Readings._fields, "failed"), columns, strict=bool(blocks))))
-    return found
+        by_question.append(dict(zip((*Readings._fields, "failed"), columns, strict=bool(blocks))))
+    return by_question
 
 
 def look_at_standards(task: Task, training: Training, mappings: Sequence[str]) -> list[Arrays]:
