@@ -54,7 +54,8 @@ class Analysis:
         return ours - theirs if statistic in _HIGHER_IS_BETTER else theirs - ours
 
     def contributions(self, statistic: Statistic | None) -> Floats | None:
-        """For all of the task's clusters, so that every test gets the same signs."""
+        """The statistic's part from each cluster; None if it is unavailable."""
+        # For all of the task's clusters, so that every test gets the same signs.
         if statistic is None:
             return None
         parts = np.zeros(len(self.used))
@@ -86,19 +87,20 @@ def analyse(
             pieces.append(partial(_compute, ranks, y, kind, weights, harm))
         alike.setdefault(ranks.tobytes(), []).append(measure)
     advance(len(design.measures) - len(pieces))
-    found = dict.fromkeys(design.measures, Statistics({}))
+    by_measure = dict.fromkeys(design.measures, Statistics({}))
     groups = list(alike.values())
     for number, result in workers.run(pieces, threads=True):
-        found |= dict.fromkeys(groups[number], result)
+        by_measure |= dict.fromkeys(groups[number], result)
         advance(1)
     key = {"task": design.task, "protocol": protocol, **view._asdict()}
     left_out = int(constant_draws(y, weights).sum())
-    return Analysis(key, design.reference, perturbations, found, used, harm is None, left_out)
+    return Analysis(key, design.reference, perturbations, by_measure, used, harm is None, left_out)
 
 
 def _compute(
     ranks: Ints, y: Floats, kind: Ints, weights: Floats, harm: TaskHarm | None
 ) -> Statistics:
+    """One measure's statistics. `harm` is None if y is constant, which leaves only OC."""
     ordered = ordering(ranks, y, kind, weights)
     statistics: dict[str, Statistic] = {"oc": ordered.oc}
     shares = None
@@ -116,6 +118,7 @@ def _compute(
 
 
 def described(statistic: Statistic | None) -> Row:
+    """A statistic's columns: its estimate, its interval and its status."""
     if statistic is None:
         return {"status": "unavailable"}
     low, high = statistic.interval()
@@ -124,11 +127,13 @@ def described(statistic: Statistic | None) -> Row:
 
 
 def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
-    """The analyses are those of one task, whose best sets share one pass over the signs."""
-    rows, contests = [], dict[tuple[int, str], list[tuple[Row, Floats]]]()
+    """Rows of the table `estimates`."""
+    # The analyses are those of one task, whose best sets share one pass over the signs.
+    rows = []
+    contests = dict[tuple[int, str], list[tuple[Row, Floats]]]()
     for number, analysis in enumerate(analyses):
-        for (measure, found), name in product(analysis.measures.items(), STATISTICS):
-            statistic = found.statistics.get(name)
+        for (measure, of_measure), name in product(analysis.measures.items(), STATISTICS):
+            statistic = of_measure.statistics.get(name)
             rows.append(
                 analysis.key | {"measure": measure, "statistic": name} | described(statistic)
             )
@@ -145,20 +150,20 @@ def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
 
 def share_rows(analysis: Analysis) -> Iterator[Row]:
     """Rows of the table `ag_shares`."""
-    for measure, found in analysis.measures.items():
-        for at, perturbation in enumerate(analysis.perturbations):
-            share = None if found.shares is None else found.shares[at]
+    for measure, of_measure in analysis.measures.items():
+        for number, perturbation in enumerate(analysis.perturbations):
+            share = None if of_measure.shares is None else of_measure.shares[number]
             yield {**analysis.key, "measure": measure, "perturbation": perturbation, "share": share}
 
 
 def pair_rows(analysis: Analysis) -> Iterator[Row]:
     """Rows of the table `oc_pairs`."""
-    for measure, found in analysis.measures.items():
+    for measure, of_measure in analysis.measures.items():
         for (a, first), (b, second) in combinations(enumerate(analysis.perturbations), 2):
             row = {"measure": measure, "perturbation_1": first, "perturbation_2": second}
             counts: Row = {}
-            if found.pair_counts is not None:
-                concordant, discordant, tied = found.pair_counts[a, b].tolist()
+            if of_measure.pair_counts is not None:
+                concordant, discordant, tied = of_measure.pair_counts[a, b].tolist()
                 counts = {"concordant": concordant, "discordant": discordant, "tied": tied}
                 counts["estimate"] = (concordant + tied / 2) / (sum(counts.values()) or np.nan)
             yield analysis.key | row | counts

@@ -50,6 +50,7 @@ def interaction_rows(
 
 
 def _row(design: Design, measure: str, statistic: str, value: Statistic | None) -> Row:
+    """The columns that a contrast and an interaction share."""
     key = {"measure": measure, "reference": design.reference, "statistic": statistic}
     return key | described(value)
 
@@ -59,9 +60,9 @@ def effect_rows(design: Design, weights: Floats, families: Families) -> Iterator
     effect = design.y["fixed"] - design.y["adapted"]
     unit = max(np.nanmax(np.abs(y)) for y in design.y.values()) or 1.0
     _, perturbations, kind = design.scope()
-    for at, perturbation in enumerate(perturbations):
+    for number, perturbation in enumerate(perturbations):
         key = {"task": design.task, "perturbation": perturbation}
-        its_effects = effect[:, kind == at]
+        its_effects = effect[:, kind == number]
         overall = ratio(np.nansum(its_effects, axis=1), np.sum(~np.isnan(its_effects), axis=1))
         alphas = [alpha for name, alpha in design.conditions if name == perturbation]
         keys = [key | {"alpha": alpha} for alpha in (None, *alphas)]

@@ -45,10 +45,12 @@ class Design:
 
     @property
     def candidates(self) -> list[str]:
+        """The measures other than the reference."""
         return [measure for measure in self.measures if measure != self.reference]
 
     @property
     def present(self) -> Bools:
+        """Which clusters have which conditions."""
         return ~np.isnan(self.y[self.protocols[0]])
 
     def available(self, protocol: str, grid: str) -> dict[str, Floats]:
@@ -74,6 +76,7 @@ def check_options(observations: pl.DataFrame, options: Options) -> None:
 
 
 def check_measures(measures: list[str], options: Options) -> None:
+    """Refuse a reference or a focus that is not among the measures."""
     wanted = {"reference": options.reference}
     if options.controls and options.focus != Options.focus:
         wanted["focus"] = options.focus
@@ -86,7 +89,7 @@ def check_measures(measures: list[str], options: Options) -> None:
 
 
 def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:
-    """A cell that has no rows is NaN."""
+    """Each task's observations as arrays, with NaN for a cell that has no rows."""
     for (task,), rows in observations.group_by("task", maintain_order=True):
         clusters, measures = (
             rows[name].unique().sort().to_list() for name in ("cluster", "measure")
@@ -104,9 +107,9 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
         )
         x, harms = np.full((2, *map(len, levels.values()), cells.height), np.nan)
         # Adding 0 turns -0.0 into 0.0.
-        at = tuple(column.to_numpy() for column in places)
-        x[at] = rows["metric_harm"].to_numpy() + 0.0
-        harms[at] = rows["task_harm"].to_numpy() + 0.0
+        indices = tuple(column.to_numpy() for column in places)
+        x[indices] = rows["metric_harm"].to_numpy() + 0.0
+        harms[indices] = rows["task_harm"].to_numpy() + 0.0
         y = harms.min(axis=(1, 2))
         if not options.exact_ties:
             y = np.array([tie_task_harm(harm) for harm in y])
@@ -140,7 +143,8 @@ def has_pair(present: Bools, kind: Ints) -> Bools:
 
 
 def _enough(present: Bools, cells: pl.DataFrame) -> bool:
-    """A held-out curve needs each perturbation in two clusters."""
+    """Whether enough cells are present for an analysis."""
+    # A held-out curve needs each perturbation in two clusters.
     kind = cells["perturbation"].rank("dense").to_numpy()
     usable = present[has_pair(present, kind)]
     return all(usable[:, kind == number].any(axis=1).sum() > 1 for number in np.unique(kind))
@@ -149,6 +153,7 @@ def _enough(present: Bools, cells: pl.DataFrame) -> bool:
 def _views(
     task: str, cells: pl.DataFrame, present: Bools, grids: list[str], reporter: Reporter
 ) -> list[View]:
+    """The main analysis and the controls that the table allows, with a warning for the rest."""
     scopes = ["all"]
     skipped = f"Task {task!r}: the controls with scope 'intensity' are skipped, since"
     if not cells["moves_axis"].any():

@@ -24,6 +24,8 @@ from rqstats.words.advice import evidence
 
 
 class Inference(NamedTuple):
+    """The statistics' tables, by name."""
+
     tables: dict[str, Any]
     facts: dict[str, Any]  # for the manifest
 
@@ -42,32 +44,33 @@ def result_tables(
     Observations `of_methods` are meant to help, so they get no protocol effects or sign warnings.
     Only in a user's table can task harm have the wrong sign.
     """
-    tasks = list(designs(observations, options, reporter))
-    damaged = [] if of_methods else tasks
+    task_designs = list(designs(observations, options, reporter))
+    damaged = [] if of_methods else task_designs
     for design in damaged:
         warn_of_design(design, options, reporter)
     rows: dict[str, list[Row]] = {name: [] for name in STATISTIC_TABLES}
-    families, analyses = Families(options), []
-    total = sum(len(task.measures) * len(task.protocols) * len(task.views) for task in tasks)
+    families = Families(options)
+    analyses = []
+    total = sum(len(task.measures) * len(task.protocols) * len(task.views) for task in task_designs)
     with reporter.progress("Statistics", total) as advance:
-        for design in tasks:
+        for design in task_designs:
             weights = draw_weights(len(design.clusters), options.draws, options.seed)
-            done = {
+            by_view = {
                 (protocol, view): analyse(design, protocol, view, weights, workers, advance)
                 for protocol in design.protocols
                 for view in design.views
             }
-            for analysis in done.values():
+            for analysis in by_view.values():
                 contrasts = list(comparisons.contrast_rows(design, analysis, families))
                 analyses.append((analysis, contrasts))
                 rows["contrasts"] += contrasts
                 rows["ag_shares"] += share_rows(analysis)
                 rows["oc_pairs"] += pair_rows(analysis)
-            rows["estimates"] += estimate_rows(list(done.values()), options)
+            rows["estimates"] += estimate_rows(list(by_view.values()), options)
             rows["responses"] += response_rows(design, weights)
             if len(design.protocols) == 2 and not of_methods:
                 rows["protocol_effects"] += comparisons.effect_rows(design, weights, families)
-                rows["interactions"] += comparisons.interaction_rows(design, done, families)
+                rows["interactions"] += comparisons.interaction_rows(design, by_view, families)
             families.flip(workers)
     families.adjust(reporter)
     for analysis, contrasts in analyses:
@@ -79,17 +82,17 @@ def result_tables(
         ],
         "at_chance": sorted(at_chance),
         "falling_harm": [
-            message
-            for design in tasks
+            falling
+            for design in task_designs
             if is_users_table
-            for message in falling_task_harm(design, reporter)
+            for falling in falling_task_harm(design, reporter)
         ],
     }
     verdicts = rows.pop("verdicts")
     tables = {"observations": observations} | {
-        n: from_rows(n, its_rows) for n, its_rows in rows.items()
+        table_name: from_rows(table_name, its_rows) for table_name, its_rows in rows.items()
     }
-    found = evidence(Tables(tables, facts | {"settings": options.settings()}))
+    by_analysis = evidence(Tables(tables, facts | {"settings": options.settings()}))
     for row in verdicts:
-        row["advice"] = found[tuple(row[name] for name in KEY)].advice(row["measure"])
+        row["advice"] = by_analysis[tuple(row[name] for name in KEY)].advice(row["measure"])
     return Inference(tables | {"verdicts": from_rows("verdicts", verdicts)}, facts)

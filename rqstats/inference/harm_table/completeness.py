@@ -21,7 +21,7 @@ _FACTORS = (["protocol"], ["grid"], ["perturbation", "alpha"], ["measure"])
 
 @dataclass
 class LeftOut:
-    """By task, for the manifest."""
+    """What was left out of each task, for the manifest."""
 
     dropped_clusters: dict[str, list[str]] = field(default_factory=dict)
     missing_cells: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
@@ -38,7 +38,9 @@ def check_design(
     if rows.is_empty() and not table.problems:
         table.problems.append("there are no rows with alpha above 0. Add the perturbed conditions.")
     table.problems += _contradictions(rows)
-    kept, left_out, drop_incomplete = [], LeftOut(), options.drop_incomplete
+    kept = []
+    left_out = LeftOut()
+    drop_incomplete = options.drop_incomplete
     if options.keep_incomplete:
         table.refuse()  # a faulty cell is not a missing one
     for (task,), part in sorted(rows.partition_by("task", as_dict=True).items()):
@@ -74,14 +76,17 @@ def check_design(
 
 
 def _contradictions(rows: pl.DataFrame) -> Iterator[str]:
+    """A sentence for each way in which rows contradict each other."""
+
     def groups(key: list[str], faulty: pl.Expr) -> str:
-        found = rows.filter(faulty.over(key)).group_by(key, maintain_order=True).agg("row")
+        """Words for the rows of the groups by `key` that are `faulty`."""
+        cells = rows.filter(faulty.over(key)).group_by(key, maintain_order=True).agg("row")
         places = (
             f"rows {some(sorted(set(cell['row'])))} (cluster {cell['cluster']!r}, "
             f"{cell['perturbation']}, alpha {cell['alpha']:g})"
-            for cell in found.iter_rows(named=True)
+            for cell in cells.iter_rows(named=True)
         )
-        return some(places, found.height, "; ")
+        return some(places, cells.height, "; ")
 
     if rows.n_unique(_KEY) < rows.height:
         places = groups(_KEY, pl.len() > 1)
@@ -104,6 +109,7 @@ def _contradictions(rows: pl.DataFrame) -> Iterator[str]:
 
 
 def _incomplete(part: pl.DataFrame, usable: pl.DataFrame) -> list[str]:
+    """The clusters that lack a usable row for some measure and condition."""
     cells = 1
     for factor in _FACTORS:
         cells *= part.n_unique(factor)
@@ -114,6 +120,7 @@ def _incomplete(part: pl.DataFrame, usable: pl.DataFrame) -> list[str]:
 def _describe_holes(
     part: pl.DataFrame, usable: pl.DataFrame, incomplete: list[str], remaining: int
 ) -> str:
+    """A sentence on what the incomplete clusters lack, and on what can be done."""
     protocols, grids, conditions, measures = (sorted(part[f].unique().rows()) for f in _FACTORS)
     every_measure = {measure for (measure,) in measures}
     cell = ["protocol", "grid", "perturbation", "alpha"]
@@ -142,7 +149,8 @@ def _describe_holes(
 
 
 def _rare_levels(part: pl.DataFrame) -> str:
-    """A slip of the keyboard makes a level that nearly every cluster then seems to lack."""
+    """A sentence on the labels that few rows have, if there are any."""
+    # A slip of the keyboard makes a level that nearly every cluster then seems to lack.
     rare = []
     for factor in (["cluster"], *_FACTORS):
         levels = part.group_by(factor, maintain_order=True).agg(pl.len(), pl.col("row").first())
@@ -152,6 +160,7 @@ def _rare_levels(part: pl.DataFrame) -> str:
 
 
 def _too_small(part: pl.DataFrame) -> Iterator[str]:
+    """A sentence for each thing of which the task has too few."""
     for column in ("cluster", "perturbation"):
         if part[column].n_unique() < 2:
             yield f"there is only one {column}, {part[column][0]!r}. At least two are needed."

@@ -26,6 +26,8 @@ _TRUTH |= {"false": False, "f": False, "no": False, "0": False}
 
 @dataclass(frozen=True)
 class HarmTable:
+    """A user's checked table, and its name for messages."""
+
     source: str
     observations: pl.DataFrame
     left_out: LeftOut
@@ -39,10 +41,10 @@ def read_observations(source: Any, options: InferOptions, reporter: Reporter) ->
     for ours in columns.keys() - set(COLUMNS):
         raise InputError(f"--column cannot map to {ours!r}. {suggest(ours, COLUMNS)}")
     table = read_table(source, [*COLUMNS, *names.PAPER_COLUMNS, *columns.values()])
-    found, paper = _find_columns(table, columns)
-    measures = _measure_columns(table, found, reporter)
+    their_names, paper = _find_columns(table, columns)
+    measures = _measure_columns(table, their_names, reporter)
     rows = _long_rows(
-        table, found, measures, paper, options.drop_incomplete or options.keep_incomplete
+        table, their_names, measures, paper, options.drop_incomplete or options.keep_incomplete
     )
     rows = _without_references(table, rows, reporter)
     rows, left_out = check_design(table, rows, options, reporter)
@@ -67,34 +69,40 @@ def read_observations(source: Any, options: InferOptions, reporter: Reporter) ->
 def _find_columns(table: UserTable, columns: dict[str, str]) -> tuple[dict[str, str], bool]:
     """Their column for each of ours, and whether they use the paper's names."""
     mapped = table.require(columns.values())
-    found = {ours: mapped[theirs] for ours, theirs in columns.items()}
+    their_names = {ours: mapped[theirs] for ours, theirs in columns.items()}
     for ours in COLUMNS:
-        if ours not in found and (theirs := table.find(ours)) and theirs not in mapped.values():
-            found[ours] = theirs
+        if (
+            ours not in their_names
+            and (theirs := table.find(ours))
+            and theirs not in mapped.values()
+        ):
+            their_names[ours] = theirs
     paper = False
     for name, ours in names.PAPER_COLUMNS.items():
-        if ours not in found and (theirs := table.find(name)):
-            found[ours] = theirs
+        if ours not in their_names and (theirs := table.find(name)):
+            their_names[ours] = theirs
             paper = True
-    wide = "measure" not in found and "metric_harm" not in found
+    wide = "measure" not in their_names and "metric_harm" not in their_names
     for ours in _REQUIRED:
-        if ours not in found and not (wide and ours in ("measure", "metric_harm")):
+        if ours not in their_names and not (wide and ours in ("measure", "metric_harm")):
             table.problems.append(
                 f"there is no column {ours!r} among {table.frame.columns[:20]}. "
                 f"Add it, or name yours with --column {ours}=NAME."
             )
     table.refuse()
-    return found, paper
+    return their_names, paper
 
 
-def _measure_columns(table: UserTable, found: dict[str, str], reporter: Reporter) -> dict[str, str]:
+def _measure_columns(
+    table: UserTable, their_names: dict[str, str], reporter: Reporter
+) -> dict[str, str]:
     """In the wide layout, the measure of each remaining column."""
     others = [
         column
         for column in table.frame.columns
-        if column not in found.values() and not is_row_names(column)
+        if column not in their_names.values() and not is_row_names(column)
     ]
-    if "measure" in found:
+    if "measure" in their_names:
         if others:
             reporter.say(f"{table.source}: not using the columns {quoted(others)}.")
         return {}
@@ -106,7 +114,9 @@ def _measure_columns(table: UserTable, found: dict[str, str], reporter: Reporter
     return {name: normal(name) if normal(name) in known else name.strip() for name in others}
 
 
-def design_columns(table: UserTable, found: dict[str, str], paper: bool = False) -> pl.DataFrame:
+def design_columns(
+    table: UserTable, their_names: dict[str, str], paper: bool = False
+) -> pl.DataFrame:
     """The columns that place a row in the design, with their defaults, and its row number."""
     protocols = {word: word for word in PROTOCOLS} | (names.PAPER_PROTOCOLS if paper else {})
     meanings: dict[str, dict[str, Any]] = {
@@ -118,11 +128,11 @@ def design_columns(table: UserTable, found: dict[str, str], paper: bool = False)
         (table.words(column, meanings[ours]) if ours in meanings else table.texts(column)).alias(
             ours
         )
-        for ours, column in found.items()
+        for ours, column in their_names.items()
         if ours in (*meanings, "task", "cluster", "perturbation", "measure")
     )
     rows = rows.with_columns(cluster=tidied(rows["cluster"]).fill_null(rows["cluster"]))
-    if problem := case_problem(found["cluster"], rows["cluster"]):
+    if problem := case_problem(their_names["cluster"], rows["cluster"]):
         table.problems.append(problem)
     if paper:
         rows = rows.with_columns(pl.col("perturbation").replace(names.PAPER_PERTURBATIONS))
@@ -133,25 +143,31 @@ def design_columns(table: UserTable, found: dict[str, str], paper: bool = False)
 
 
 def moves_axis_by_name() -> pl.Expr:
+    """The default of `moves_axis`: true for the paper's shift and warp."""
     return pl.col("perturbation").str.to_lowercase().is_in(names.AXIS_PERTURBATIONS)
 
 
 def _long_rows(
-    table: UserTable, found: dict[str, str], measures: dict[str, str], paper: bool, droppable: bool
+    table: UserTable,
+    their_names: dict[str, str],
+    measures: dict[str, str],
+    paper: bool,
+    droppable: bool,
 ) -> pl.DataFrame:
-    harms = list(measures) or [found["metric_harm"]]
+    """A row for each cell and measure, from either layout. Faults are flagged."""
+    harms = list(measures) or [their_names["metric_harm"]]
     numbers = table.numbers(
-        [found["alpha"], found["task_harm"], *harms], [found["task_harm"], *harms]
+        [their_names["alpha"], their_names["task_harm"], *harms], [their_names["task_harm"], *harms]
     )
     if not droppable:
         table.flag(
-            table.absent(found["task_harm"]),
-            f"{found['task_harm']} is empty or NA",
+            table.absent(their_names["task_harm"]),
+            f"{their_names['task_harm']} is empty or NA",
             "Fill it in, or use the cells that are present with --keep-incomplete.",
         )
-    rows = design_columns(table, found, paper).with_columns(
-        alpha=table.alphas(found["alpha"], numbers[found["alpha"]]),
-        task_harm=numbers[found["task_harm"]],
+    rows = design_columns(table, their_names, paper).with_columns(
+        alpha=table.alphas(their_names["alpha"], numbers[their_names["alpha"]]),
+        task_harm=numbers[their_names["task_harm"]],
     )
     if measures:
         rows = pl.concat(
@@ -164,6 +180,7 @@ def _long_rows(
 
 
 def _without_references(table: UserTable, rows: pl.DataFrame, reporter: Reporter) -> pl.DataFrame:
+    """Without the rows at alpha 0, which must show no harm."""
     zero = rows.filter(pl.col("alpha") == 0)
     if zero.is_empty():
         return rows

@@ -52,13 +52,13 @@ def observations_from_values(values: Any, *, better: Mapping[str, Better]) -> pl
     ):
         pairs = part.select(*_PAIR, "cluster").unique().sort(pl.all())
         conditions = part.select(*_CONDITION, "moves_axis").unique().sort(pl.all())
-        at = np.column_stack(
+        places = np.column_stack(
             [_clean_rows(table, rows, key, pairs, numbers), _rows(table, part, pairs, conditions)]
         )
         clusters = pairs["cluster"].unique().sort().to_list()
         cluster = pairs["cluster"].rank("dense").to_numpy().astype(np.int64) - 1
         harms = {
-            name: cluster_means(harm(numbers[at, column], better[name]), cluster)
+            name: cluster_means(harm(numbers[places, column], better[name]), cluster)
             for column, name in enumerate(["score", *measures])
         }
         y = harms.pop("score")
@@ -70,20 +70,21 @@ def observations_from_values(values: Any, *, better: Mapping[str, Better]) -> pl
 
 
 def _parse(table: UserTable, names: list[str]) -> tuple[pl.DataFrame, Any]:
-    found = table.require([*_REQUIRED, *names])
-    columns = [found[name] for name in names]
-    numbers = table.numbers([found["alpha"], *columns], optional=columns[1:], infinite=True)
+    """The rows' design columns, and a matrix of the values in the columns `names`."""
+    their_names = table.require([*_REQUIRED, *names])
+    columns = [their_names[name] for name in names]
+    numbers = table.numbers([their_names["alpha"], *columns], optional=columns[1:], infinite=True)
     for column in columns:
         fix = "A harm needs a finite value: cap it, for the clean spectrum's PSNR say."
         table.flag(numbers[column].is_infinite(), f"{column} is infinite", fix)
-    alpha = table.alphas(found["alpha"], numbers[found["alpha"]])
+    alpha = table.alphas(their_names["alpha"], numbers[their_names["alpha"]])
     table.flag(alpha.is_infinite(), "alpha is infinite", "Correct it.")
-    perturbation = table.texts(found["perturbation"], optional=True)
+    perturbation = table.texts(their_names["perturbation"], optional=True)
     table.flag(perturbation.is_null() & (alpha > 0), "perturbation is empty", "Fill it in.")
     given = {name: theirs for name in _OPTIONAL if (theirs := table.find(name))}
-    rows = design_columns(table, given | {"cluster": found["cluster"]}).with_columns(
+    rows = design_columns(table, given | {"cluster": their_names["cluster"]}).with_columns(
         at=np.arange(table.frame.height),
-        spectrum_id=table.texts(found["spectrum_id"]),
+        spectrum_id=table.texts(their_names["spectrum_id"]),
         split=table.texts(given["split"]) if "split" in given else pl.lit("0"),
         perturbation=perturbation,
         alpha=alpha,
@@ -105,23 +106,24 @@ def _rows(
     key = [*_PAIR, *_CONDITION]
     if (twice := part.filter(pl.len().over(key) > 1)).height:
         table.problems.append(f"rows {some(twice['row'])} are duplicates. Keep one of each.")
-    found = crossed(pairs=pairs, conditions=conditions).join(
+    joined = crossed(pairs=pairs, conditions=conditions).join(
         part, on=key, how="left", maintain_order="left"
     )
-    if (absent := found.filter(pl.col("at").is_null())).height:
+    if (absent := joined.filter(pl.col("at").is_null())).height:
         cells = (
-            f"{measure!r}, {name}, alpha {alpha:g}"
-            for _, measure, name, alpha in absent[key].iter_rows()
+            f"{spectrum_id!r}, {name}, alpha {alpha:g}"
+            for _, spectrum_id, name, alpha in absent[key].iter_rows()
         )
         table.problems.append(f"rows are missing for {some(cells, absent.height, '; ')}. Add them.")
     table.refuse()
-    return found["at"].to_numpy().reshape(pairs.height, -1)
+    return joined["at"].to_numpy().reshape(pairs.height, -1)
 
 
 def _clean_rows(
     table: UserTable, rows: pl.DataFrame, key: tuple[str, ...], pairs: pl.DataFrame, numbers: Any
 ) -> Ints:
-    """Both protocols take the fixed one's clean values as their zero, where there are any."""
+    """The row of each pair's clean values."""
+    # Both protocols take the fixed one's clean values as their zero, where there are any.
     task, _, grid = key
     clean = rows.filter(pl.col("alpha") == 0, task=task, grid=grid)
     if "fixed" in clean["protocol"]:
@@ -133,10 +135,10 @@ def _clean_rows(
     if not same.all():
         lines = some(clean["row"].filter(~same))
         table.problems.append(f"rows {lines} give a spectrum other clean values. Keep one set.")
-    found = pairs.join(clean.unique(_PAIR), on=_PAIR, how="left", maintain_order="left")
-    if (absent := found.filter(pl.col("at").is_null())).height:
+    joined = pairs.join(clean.unique(_PAIR), on=_PAIR, how="left", maintain_order="left")
+    if (absent := joined.filter(pl.col("at").is_null())).height:
         table.problems.append(
             f"spectra {quoted(absent['spectrum_id'])} have no row at alpha 0. "
             "Add their clean values."
         )
-    return found["at"].to_numpy()
+    return joined["at"].to_numpy()
