@@ -44,9 +44,11 @@ class Cells:
 
     @cached_property
     def widths(self) -> Ints:
+        """The number of cells in each row."""
         return np.diff(self.starts)
 
     def row(self, row: int) -> list[str]:
+        """The cells of one row."""
         return self.text[int(self.starts[row]) : int(self.starts[row + 1])].to_list()
 
     def positions(self, rows: Ints, column: int | Ints) -> Ints:
@@ -55,6 +57,7 @@ class Cells:
         return np.where(inside, self.starts[rows] + column, len(self.text) - 1)
 
     def column(self, rows: Ints, column: int) -> pl.Series:
+        """One column's cells in these rows; blank where a row is too short."""
         return self.text.gather(self.positions(rows, column))
 
 
@@ -82,14 +85,14 @@ def decode(data: bytes, place: str = "A file") -> str:
     """Bytes as text. `place` names the file in a warning."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     advice = "this is not text in UTF-8, UTF-16, Windows-1252 or Windows-1250. Save it as UTF-8"
-    if found is None:
+    if encoding is None:
         raise InputError(f"{advice} CSV, or as xlsx.")
     with blame(advice):
-        text = data.decode(found)
+        text = data.decode(encoding)
     # A few Western words can pass for Central European ones.
-    if found == "Windows-1250" and (word := re.search(r"\w*[\u0100-\u017f]\w*", text)):
+    if encoding == "Windows-1250" and (word := re.search(r"\w*[\u0100-\u017f]\w*", text)):
         warnings.warn(
             printable(
                 f"{place} is not Unicode, and was read as Windows-1250, with words such as "
@@ -102,6 +105,7 @@ def decode(data: bytes, place: str = "A file") -> str:
 
 
 def _separator(text: str) -> str:
+    """The character between the cells; a comma if there is no sign of any."""
     from clevercsv import Sniffer
 
     # Titles and instrument headers do not show the separator; the rows with most digits do.
@@ -114,6 +118,7 @@ def _separator(text: str) -> str:
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, Sequence[str]]]:
+    """Each row's cells, with the number of its first line."""
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
@@ -127,6 +132,7 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, Sequence[str]]]:
 
 
 def _worksheets(data: bytes) -> dict[str, Cells]:
+    """The cells of each sheet of an xlsx workbook."""
     from openpyxl import load_workbook
 
     with blame("this xlsx workbook is damaged. Save it again"), warnings.catch_warnings():
@@ -138,6 +144,7 @@ def _worksheets(data: bytes) -> dict[str, Cells]:
 
 
 def _worksheet_rows(sheet: Any) -> Iterator[tuple[int, Sequence[str]]]:
+    """Each row's number, and its values as text."""
     sheet.reset_dimensions()  # writers often state them wrongly
     cells = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -147,7 +154,10 @@ def _worksheet_rows(sheet: Any) -> Iterator[tuple[int, Sequence[str]]]:
 
 
 def _gather(rows: Iterable[tuple[int, Sequence[str]]]) -> Cells:
-    parts, starts, lines = [], [0], []
+    """Numbered rows as `Cells`."""
+    parts = []
+    starts = [0]
+    lines = []
     batch: list[str] = []
     for line, row in rows:
         width = len(row)

@@ -31,13 +31,16 @@ class File:
 
     @property
     def plain_name(self) -> PurePosixPath:
+        """Its name without .gz."""
         return self.name.with_suffix("") if self.name.suffix.lower() == ".gz" else self.name
 
     @property
     def suffix(self) -> str:
+        """The ending that shows its format, in lower case."""
         return self.plain_name.suffix.lower()
 
     def read(self) -> bytes:
+        """Its bytes, unpacked. A file that is empty or beyond the limit is refused."""
         check_limit(self.size, limits.FILE_BYTES, "bytes in one file")
         with blame("the file cannot be read or is damaged. Copy it again"):
             data = self.load()
@@ -83,6 +86,7 @@ def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:
 
 
 def _unzipped(path: Path, file: File, reads_all: bool) -> Iterator[File]:
+    """The members of a zip, or else the file itself."""
     if file.suffix != ".zip":
         yield file
         return
@@ -100,6 +104,7 @@ def _unzipped(path: Path, file: File, reads_all: bool) -> Iterator[File]:
 
 
 def unpacked_size(archive: zipfile.ZipFile) -> int:
+    """In bytes, as the zip itself states it."""
     return sum(member.file_size for member in archive.infolist())
 
 

@@ -26,4 +26,5 @@ def matches_its_digest(folder: Path) -> bool:
 
 
 def _digest(lines: list[bytes]) -> str:
+    """The SHA-256 of these lines, with Unix line ends."""
     return hashlib.sha256(b"\n".join(lines)).hexdigest()

@@ -13,6 +13,7 @@ _GROUPED = r"^[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|(\.\d{3})+,\d+|([\u00a0\u202f]\d{
 
 
 def _plain(text: pl.Series) -> pl.Series:
+    """With an ASCII minus, and without the thousands separators that cannot be misread."""
     text = text.str.replace("\u2212", "-", literal=True)
     grouped = text.str.contains(_GROUPED).arg_true()
     if grouped.is_empty():
@@ -29,6 +30,7 @@ def to_numbers(text: pl.Series) -> pl.Series:
 
 
 def is_missing(text: pl.Series) -> pl.Series:
+    """Which cells are empty, or spell a missing value."""
     return text.str.contains(_MISSING).fill_null(True)
 
 
@@ -52,7 +54,7 @@ def doubtful(text: pl.Series, series: Ints | None = None) -> pl.Series:
         {"size": size, "either": either, "series": 0 if series is None else series}
     )
     whole, marked = (
-        pl.col("size").filter(pl.col("either") == is_comma) for is_comma in (False, True)
+        pl.col("size").filter(pl.col("either") == is_marked) for is_marked in (False, True)
     )
     grouped = (whole.max() < 1000) & (marked.median() < whole.median() / 2)
     return either & cells.select(grouped.over("series").fill_null(False)).to_series()

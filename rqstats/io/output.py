@@ -64,7 +64,8 @@ def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path])
     check_replaceable(target, manifest["kind"], inputs)
     place = target.resolve()
     with _workspace(place) as work:
-        new, old = work / "new", work / "old"
+        new = work / "new"
+        old = work / "old"
         new.mkdir()
         yield new
         write_manifest(new, manifest | {"files": digests(new)})
@@ -87,12 +88,13 @@ def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -
 
 
 def check_format(format: str) -> None:
+    """Refuse a format of tables that is not written."""
     if format not in FORMATS:
         raise InputError(f"format must be 'parquet' or 'csv', not {format!r}.")
 
 
 def write_csv(table: pl.LazyFrame, path: Path) -> None:
-    """An apostrophe goes before text that a spreadsheet would take for a formula."""
+    """Write CSV, with an apostrophe before text that a spreadsheet would take for a formula."""
 
     def escaped(text: pl.Expr) -> pl.Expr:
         safe = text.str.replace(_FORMULA, "'$1")
@@ -101,8 +103,8 @@ def write_csv(table: pl.LazyFrame, path: Path) -> None:
     schema = table.collect_schema()
     names = pl.DataFrame({"name": schema.names()}).select(escaped(pl.col("name"))).to_series()
     table.select(
-        (escaped(pl.nth(at)) if dtype == pl.String else pl.nth(at)).alias(name)
-        for at, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True))
+        (escaped(pl.nth(place)) if dtype == pl.String else pl.nth(place)).alias(name)
+        for place, (name, dtype) in enumerate(zip(names, schema.dtypes(), strict=True))
     ).sink_csv(path)
 
 

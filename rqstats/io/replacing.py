@@ -48,7 +48,7 @@ def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> N
             f"{target} holds files that rqstats did not write as {kind} ({quoted(foreign)}), "
             "so it is left alone. Move them, or choose another folder with -o."
         )
-    if changed := edited(target, {name: is_ours for name, is_ours in ours.items() if is_ours}):
+    if changed := edited(target, {name: digest for name, digest in ours.items() if digest}):
         raise InputError(
             f"{target} holds files that have changed since rqstats wrote them ({quoted(changed)}), "
             "so it is left alone. Move or delete them, or choose another folder with -o."
@@ -62,6 +62,7 @@ def edited(folder: Path, known: dict[str, str]) -> list[str]:
 
 
 def _files(folder: Path) -> list[str]:
+    """The paths within the folder, without what systems leave there."""
     return sorted(
         path.relative_to(folder).as_posix()
         for path in folder.rglob("*")

@@ -24,14 +24,17 @@ from rqstats.io.table import normal
 
 
 def _as_list(value: Any) -> Any:
+    """A lone value stands for a list of it."""
     return [value] if isinstance(value, str | int | float) else value
 
 
 def _lower(value: Any) -> Any:
+    """Text in lower case, without outer spaces."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
 def _distinct(values: list[Any]) -> list[Any]:
+    """Refuse a list that is empty, or that has a name twice."""
     names = [getattr(value, "name", value) for value in values]
     if repeated := [name for name, times in Counter(map(str, names)).items() if times > 1]:
         raise ValueError(f"{quoted(repeated)} is given twice. Keep one.")
@@ -47,11 +50,14 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class Settings(BaseModel):
+    """A table of keys in a settings file."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
+        """The keys in our spelling. An unknown or a repeated one is refused."""
         if not isinstance(given, Mapping):
             return given
         keys = {normal(str(key)): value for key, value in given.items()}
@@ -71,6 +77,7 @@ Model = TypeVar("Model", bound=Settings)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """The keys and values of a TOML file."""
     file = on_disk(path)
     with within(path):
         try:
@@ -92,6 +99,7 @@ def parse(model: type[Model], given: Mapping[str, Any], source: object) -> Model
 
 
 def _describe(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, as a sentence that names the key."""
     steps = [f"{step + 1}," if isinstance(step, int) else step for step in error["loc"]]
     place = " ".join(steps).rstrip(",")
     if error["type"] == "missing":

@@ -35,9 +35,9 @@ class Rejects:
 
 def checked_spectra(table: UserTable, rejects: Rejects | None = None) -> pl.DataFrame:
     """Ids as text and axes ascending, in the table's own row order."""
-    found = table.require(SPECTRUM_COLUMNS)
-    ids = table.texts(found["spectrum_id"])
-    frame = table.frame.rename({theirs: ours for ours, theirs in found.items()})
+    their_names = table.require(SPECTRUM_COLUMNS)
+    ids = table.texts(their_names["spectrum_id"])
+    frame = table.frame.rename({theirs: ours for ours, theirs in their_names.items()})
     for name in SPECTRUM_COLUMNS[1:]:
         dtype = frame.schema[name]
         if not (isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric()):
@@ -87,6 +87,7 @@ def checked_spectra(table: UserTable, rejects: Rejects | None = None) -> pl.Data
 
 
 def _fault(axis: Floats, intensity: Floats) -> str | None:
+    """What is wrong with a spectrum and how to fix it; None if it is sound."""
     if len(axis) != len(intensity):
         return "an axis and intensities of different lengths. Export them again"
     if len(axis) < FEWEST_POINTS:

@@ -45,47 +45,52 @@ class UserTable:
     problems: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str | None:
+        """The table's own spelling of a column's name; None if it has no such column."""
         if name in self.frame:
             return name
-        found = [column for column in self.frame.columns if normal(column) == normal(name)]
-        if len(found) > 1:
-            refuse(self.source, [f"columns {quoted(found)} all mean {name!r}. Keep one."])
-        return found[0] if found else None
+        alike = [column for column in self.frame.columns if normal(column) == normal(name)]
+        if len(alike) > 1:
+            refuse(self.source, [f"columns {quoted(alike)} all mean {name!r}. Keep one."])
+        return alike[0] if alike else None
 
     def require(self, names: Iterable[str]) -> dict[str, str]:
         """The table's own spelling of each name."""
-        found = {name: self.find(name) for name in names}
+        their_names = {name: self.find(name) for name in names}
         self.problems += [
             f"there is no column {name!r}. {suggest(name, self.frame.columns[:50])}"
-            for name, column in found.items()
+            for name, column in their_names.items()
             if column is None
         ]
         self.refuse()
-        return {name: column for name, column in found.items() if column is not None}
+        return {name: column for name, column in their_names.items() if column is not None}
 
     def refuse(self) -> None:
+        """Raise one error with the problems so far, if there are any."""
         refuse(self.source, self.problems)
 
     def flag(
         self, faulty: pl.Series, problem: str, fix: str, cells: pl.Series | None = None
     ) -> None:
-        at = faulty.fill_null(False).arg_true().to_numpy()
-        if len(at):
+        """Note a problem with the `faulty` rows, if there are any, quoting their `cells`."""
+        faults = faulty.fill_null(False).arg_true().to_numpy()
+        if len(faults):
             places = (
-                f"{self.rows[i]}" + ("" if cells is None else f" ({str(cells[int(i)])[:40]!r})")
-                for i in at
+                f"{self.rows[place]}"
+                + ("" if cells is None else f" ({str(cells[int(place)])[:40]!r})")
+                for place in faults
             )
-            noun = "row" if len(at) == 1 else "rows"
-            self.problems.append(f"{problem} in {noun} {some(places, len(at))}. {fix}")
+            noun = "row" if len(faults) == 1 else "rows"
+            self.problems.append(f"{problem} in {noun} {some(places, len(faults))}. {fix}")
 
     def texts(self, column: str, *, optional: bool = False) -> pl.Series:
-        """Null where a cell is empty."""
+        """A column as text, null where a cell is empty."""
         text = as_text(self.frame[column])
         if not optional:
             self.flag(text.is_null(), f"{column} is empty", "Fill it in.")
         return text
 
     def words(self, column: str, meanings: dict[str, Any]) -> pl.Series:
+        """What each cell means, whatever its letter case. Unknown words are flagged."""
         text = self.texts(column)
         meant = text.str.to_lowercase().replace_strict(meanings, default=None)
         fix = f"Use one of: {', '.join(meanings)}."
@@ -93,6 +98,7 @@ class UserTable:
         return meant
 
     def absent(self, column: str) -> pl.Series:
+        """Which cells are empty or NA."""
         cells = self.frame[column]
         if cells.dtype.is_numeric():
             return cells.cast(pl.Float64).fill_nan(None).is_null()
@@ -101,7 +107,8 @@ class UserTable:
     def numbers(
         self, columns: Iterable[str], optional: Collection[str] = (), infinite: bool = False
     ) -> dict[str, pl.Series]:
-        """Read together, since one table has one decimal mark. Null where a cell is unusable."""
+        """These columns as numbers, null where a cell is unusable."""
+        # Read together, since one table has one decimal mark.
         given = {column: self.frame[column] for column in columns}
         text = {
             column: as_text(cells).str.strip_chars()
@@ -110,8 +117,8 @@ class UserTable:
         }
         series = np.repeat(range(len(text)), self.frame.height)
         doubts = doubtful(pl.concat([pl.Series(dtype=pl.String), *text.values()]), series)
-        for at, (column, cells) in enumerate(text.items()):
-            here = doubts.slice(at * len(cells), len(cells))
+        for place, (column, cells) in enumerate(text.items()):
+            here = doubts.slice(place * len(cells), len(cells))
             self.flag(here, f"{column} has a number", f"Each {AMBIGUOUS}.", cells)
         numbers = {}
         for column, cells in given.items():
@@ -126,6 +133,7 @@ class UserTable:
         return numbers
 
     def alphas(self, column: str, values: pl.Series) -> pl.Series:
+        """A column's numbers as alphas, rounded so that equal ones are one condition."""
         self.flag(values < 0, f"{column} is negative", "Give the damage's strength.", values)
         if self.frame[column].dtype == pl.Float32:  # 0.05, and not 0.0500000007451
             values = values.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
@@ -188,6 +196,7 @@ def from_frame(source: str, frame: Any) -> UserTable:
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
+    """A pandas frame as a Polars one, with any named index as columns."""
     # Column by column, because Polars' own conversion needs pyarrow.
     if any(name is not None and name not in frame for name in frame.index.names):
         frame = frame.reset_index()
@@ -199,6 +208,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def _from_sheets(source: str, sheets: dict[str, Cells], expected: set[str]) -> UserTable:
+    """The table in the sheet whose header has most of the `expected` names."""
     headers = {name: _header(cells, expected) for name, cells in sheets.items()}
     best = max(hits for hits, _ in headers.values())
     names = [name for name, (hits, _) in headers.items() if hits == best]
@@ -221,7 +231,9 @@ def _from_sheets(source: str, sheets: dict[str, Cells], expected: set[str]) -> U
             "quote any text or number that holds it."
         )
     check_distinct([name for name in header if name])
-    columns = {name or f"unnamed: {at}": cells.column(body, at) for at, name in enumerate(header)}
+    columns = {
+        name or f"unnamed: {place}": cells.column(body, place) for place, name in enumerate(header)
+    }
     return _finished(source, pl.DataFrame(columns), cells.lines[body], is_text=True)
 
 
@@ -242,6 +254,7 @@ def check_distinct(names: list[str]) -> None:
 
 
 def _finished(source: str, frame: pl.DataFrame, rows: Ints, is_text: bool = False) -> UserTable:
+    """The frame as a user's table, unless it is empty or beyond the limit."""
     if not frame.height:
         raise InputError("the table has no rows. Export it again with its data.")
     check_limit(frame.height, limits.ROWS, "rows")

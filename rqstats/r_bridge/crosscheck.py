@@ -25,7 +25,8 @@ from rqstats.schemas.result_tables import STATISTIC_TABLES
 from rqstats.schemas.tables import dtypes, primary_key
 
 TOLERANCE = 1e-9
-_QUICK_DRAWS, _QUICK_FLIPS = 50, 2_000
+_QUICK_DRAWS = 50
+_QUICK_FLIPS = 2_000
 _INTERVAL = ("conf_low", "conf_high")
 _RESAMPLED = (*_INTERVAL, "p_value", "p_holm", "in_best_set", "verdict", "caution", "advice")
 _ANSWERS = ("performance", "rankings", "method_scores", "transfers")
@@ -46,6 +47,7 @@ class Crosscheck:
 
     @property
     def passed(self) -> bool:
+        """Whether R agrees in everything, and no file was changed."""
         return not self.failures
 
     def __bool__(self) -> bool:
@@ -81,6 +83,7 @@ def crosscheck(
 
 
 def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck:
+    """Have R compute the tables, and compare every value."""
     with blame("The manifest's settings are damaged. Run the analysis again"):
         options = Options(
             **{key: results.manifest["settings"][key] for key in Options().settings()}
@@ -178,7 +181,8 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
 
 
 def _holm_failures(results: Results) -> Iterator[str]:
-    """R has too few flips to confirm the stored adjustment, so statsmodels does."""
+    """A sentence for each family whose adjusted p-values are not Holm's."""
+    # R has too few flips to confirm the stored adjustment, so statsmodels does.
     try:
         from statsmodels.stats.multitest import multipletests
     except ImportError as error:
@@ -197,7 +201,8 @@ def _holm_failures(results: Results) -> Iterator[str]:
 
 
 def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
-    """R's signif() and Python may round an alpha to neighbouring doubles."""
+    """The rows by their primary keys, with numbers to 12 digits."""
+    # R's signif() and Python may round an alpha to neighbouring doubles.
     columns = primary_key(name)
     return {
         tuple(
@@ -215,6 +220,7 @@ def _resample_again(
     at_chance: list[str],
     of_methods: bool,
 ) -> None:
+    """Replace what rests on draws and flips by Python's values for the few that R used."""
     with start_workers(options) as workers:
         silent = Reporter(True, warns=False)
         again = result_tables(observations, options, workers, silent, at_chance, of_methods).tables
@@ -250,6 +256,7 @@ def _forget_corrected(tables: dict[str, Rows], format: int) -> str:
 
 
 def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, str]]:
+    """For each value: its table and column, its gap from R's, and a sentence on it."""
     keys = primary_key(name)
     columns = [column for column in dtypes(name) if column not in keys]
     for key in {**stored, **in_r}:
@@ -274,6 +281,7 @@ def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, 
 
 
 def _gap(column: str, ours: Any, theirs: Any) -> float:
+    """The difference relative to max(1, |value|); infinite if they differ in kind or words."""
     if ours is None or theirs is None or column == "caution":  # each words a caution its own way
         return 0.0 if (ours is None) == (theirs is None) else math.inf
     if isinstance(ours, str):

@@ -77,11 +77,13 @@ def reference_tables(
 
 
 def _vector(values: Any) -> Any:
+    """Floats or whole numbers as an R vector."""
     kind = r.FloatSexpVector if values.dtype == np.float64 else r.IntSexpVector
     return kind.from_memoryview(np.array(values).data)
 
 
 def _column(column: pl.Series) -> Any:
+    """A table's column as an R vector."""
     if column.is_empty():
         return r.NULL
     if column.dtype == pl.Float64:
@@ -95,6 +97,7 @@ def _column(column: pl.Series) -> Any:
 
 
 def _values(column: Any) -> list[Any]:
+    """An R vector as a list, with None for NA."""
     # R is asked what is NA, since its integer NA would arrive as a number.
     absent = r.baseenv["is.na"](column)
     return [None if gone else value for value, gone in zip(column, absent, strict=True)]

@@ -53,6 +53,7 @@ def run_in_r(
 
 
 def _serve(folder: Path) -> None:
+    """In R's process: read the inputs from the folder, and write the tables there."""
     try:
         from rpy2 import rinterface
 

@@ -65,6 +65,7 @@ def writing(results: Tables, folder: Path, format: str, fresh: bool = False) -> 
 
 
 def _write_parts(name: str, parts: Parts, path: Path) -> None:
+    """Check and write a large table a part at a time, so that it is never held whole."""
     scratch = path.with_suffix(".parts")
     scratch.mkdir()
     paths = []
@@ -127,7 +128,7 @@ def altered(
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """In today's terms. A damaged or newer one is refused."""
+    """The folder's manifest in today's terms. A damaged or newer one is refused."""
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(

@@ -38,6 +38,7 @@ def load_tuned(
     protocol: str | None,
     reporter: Reporter,
 ) -> Measure:
+    """`tuned_measure` under that name, with its warnings sent to the reporter."""
     results = (
         source
         if isinstance(source, Results)

@@ -27,6 +27,7 @@ def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _upgrade_task(task: dict[str, Any]) -> None:
+    """Give a task of format 1 or 2 today's model names, and lists of columns."""
     if not task.get("own_model"):
         task["model"] = _EARLIER_MODELS.get(task["model"], task["model"])
     task.setdefault("cluster", task["target"])
