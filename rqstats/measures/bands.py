@@ -35,9 +35,9 @@ def find_bands(spectrum: Spectrum) -> Floats:
     s = spectrum.intensity
     least = max(_NOISES * float(noise_of(s)), 1e-9 * np.abs(s).max())  # rounding makes no bands
     window = max(9, 2 * _REACH_CM / float(median(np.diff(axis))))
-    _, found = find_peaks(gaussian_filter1d(s, 1), prominence=least, width=0, wlen=window)
-    tall = found["prominences"] >= _OF_THE_TALLEST * found["prominences"].max(initial=0)
-    middles = (found["left_ips"] + found["right_ips"])[tall] / 2
+    _, peaks = find_peaks(gaussian_filter1d(s, 1), prominence=least, width=0, wlen=window)
+    tall = peaks["prominences"] >= _OF_THE_TALLEST * peaks["prominences"].max(initial=0)
+    middles = (peaks["left_ips"] + peaks["right_ips"])[tall] / 2
     return np.sort(np.interp(middles, np.arange(len(axis)), axis))
 
 
@@ -81,6 +81,7 @@ def band_f1(clean: Spectrum, perturbed: Spectrum) -> float:
 
 
 def _counts(clean: Spectrum, perturbed: Spectrum) -> tuple[int, int, int]:
+    """The numbers of clean, perturbed and matched bands."""
     before = find_bands(clean)
     after = find_bands(perturbed)
     return len(before), len(after), kernels.count_matches(before, after)

@@ -20,17 +20,21 @@ _TAPS = 10  # of a wavelet, applied in one pass
 
 
 def find_peaks(intensity: Floats, widths: tuple[int, ...]) -> Ints:
+    """The indices of the peaks, for wavelets of these widths in points."""
     size = len(intensity)
     wavelets, lengths, points = _wavelets(widths, size)
-    transform, padded = np.empty((len(widths), size)), np.zeros(size + 2 * wavelets.shape[1])
+    transform = np.empty((len(widths), size))
+    padded = np.zeros(size + 2 * wavelets.shape[1])
     if _transform(intensity, wavelets, lengths, padded, transform):
         # Rounding decides which neighbour is higher, so it must be SciPy's rounding.
         from scipy.signal import convolve
 
         for row, length in enumerate(lengths):
             transform[row] = convolve(intensity, wavelets[row, :length][::-1], mode="same")
-    ends, line_at = np.empty((3, transform.size), np.uint32), np.empty(size + widths[-1], np.uint32)
-    lines, kept = _ridge_ends(transform, points, ends, line_at), np.zeros(size, np.bool_)
+    ends = np.empty((3, transform.size), np.uint32)
+    line_at = np.empty(size + widths[-1], np.uint32)
+    lines = _ridge_ends(transform, points, ends, line_at)
+    kept = np.zeros(size, np.bool_)
     _keep_peaks(intensity, transform, ends, lines, kept)
     return kept.nonzero()[0]
 
@@ -53,14 +57,18 @@ def _transform(
 ) -> bool:
     """Fill in the wavelet transform, and say if any neighbours in it differ only by rounding."""
     use_widest_vectors()
-    size, margin = len(intensity), wavelets.shape[1]
-    inside, energy = padded[margin:], 0.0
+    size = len(intensity)
+    margin = wavelets.shape[1]
+    inside = padded[margin:]
+    energy = 0.0
     for i in range(size):
         inside[i] = intensity[i]
         energy += intensity[i] * intensity[i]
-    gap, near_ties = _NEAR_TIE * math.sqrt(energy), 0
+    gap = _NEAR_TIE * math.sqrt(energy)
+    near_ties = 0
     for row in range(len(lengths)):
-        out, centre = transform[row], margin + (lengths[row] - 1) // 2
+        out = transform[row]
+        centre = margin + (lengths[row] - 1) // 2
         for i in range(size):
             out[i] = 0.0
         for tap in range(0, lengths[row], _TAPS):
@@ -79,21 +87,28 @@ def _transform(
 def _ridge_ends(transform: Floats, widths: Ints, ends: Ints, line_at: Ints) -> int:
     """Follow local maxima from the widest wavelet down. Count the ridge lines, and note where
     each ends. Indices are unsigned, which spares numba a test of their sign."""
-    rows, columns, maxima = ends[0], ends[1], ends[2]
-    none, margin, lines = np.uint32(len(rows)), np.uint32(widths[-1] // 4), np.uint32(0)
+    rows = ends[0]
+    columns = ends[1]
+    maxima = ends[2]
+    none = np.uint32(len(rows))
+    margin = np.uint32(widths[-1] // 4)
+    lines = np.uint32(0)
     for row in range(len(widths) - 1, -1, -1):
-        values, found = transform[row], np.uint64(0)
+        values = transform[row]
+        maxima_count = np.uint64(0)
         for i in range(len(values) - 2):
-            maxima[found] = i + 1
-            found += np.uint64((values[i + 1] > values[i]) & (values[i + 1] > values[i + 2]))
+            maxima[maxima_count] = i + 1
+            maxima_count += np.uint64((values[i + 1] > values[i]) & (values[i + 1] > values[i + 2]))
         for i in range(len(line_at)):
             line_at[i] = none
         for back in range(lines):  # of two lines in one place, the older wins
             line = np.uint32(lines - 1 - back)
             if rows[line] - row - 1 <= widths[0]:  # a longer gap has ended the line
                 line_at[margin + columns[line]] = line
-        for at in range(found):
-            line, place, distance = none, margin + maxima[at], widths[row] // 4
+        for maximum in range(maxima_count):
+            line = none
+            place = margin + maxima[maximum]
+            distance = widths[row] // 4
             while distance >= 0:
                 left = line_at[np.uint32(place - distance)]
                 right = line_at[np.uint32(place + distance)]
@@ -102,16 +117,19 @@ def _ridge_ends(transform: Floats, widths: Ints, ends: Ints, line_at: Ints) -> i
                 distance -= 1
             line = line if line < lines else lines
             lines = np.uint32(lines + (line == lines))
-            rows[line], columns[line] = row, maxima[at]
+            rows[line] = row
+            columns[line] = maxima[maximum]
     return lines  # type: ignore[return-value]
 
 
 @compiled()
 def _keep_peaks(intensity: Floats, transform: Floats, ends: Ints, lines: int, kept: Bools) -> None:
-    """A ridge line must end at a summit, and well above the noise."""
-    narrowest, span = transform[0], (len(intensity) + 19) // 20
+    """Mark as `kept` the ends of ridge lines that are summits, and well above the noise."""
+    narrowest = transform[0]
+    span = (len(intensity) + 19) // 20
     for line in range(lines):
-        row, column = ends[0, line], np.int64(ends[1, line])
+        row = ends[0, line]
+        column = np.int64(ends[1, line])
         if not kept[column] and _is_summit(intensity, column):
             start = column - span // 2 if column > span // 2 else 0
             window = narrowest[start : column + span // 2 + span % 2]
@@ -119,22 +137,26 @@ def _keep_peaks(intensity: Floats, transform: Floats, ends: Ints, lines: int, ke
 
 
 @compiled(inline=True)
-def _is_summit(intensity: Floats, at: Any) -> bool:
-    """A local maximum; a flat one counts at its middle."""
-    first, last, top = at, at, intensity[at]
+def _is_summit(intensity: Floats, point: Any) -> bool:
+    """Whether the point is a local maximum. A flat one counts at its middle."""
+    first = point
+    last = point
+    top = intensity[point]
     while first > 1 and intensity[first - 1] == top:
         first -= 1
     while last < len(intensity) - 2 and intensity[last + 1] == top:
         last += 1
     falls = (intensity[first - 1] < top) & (intensity[last + 1] < top)
-    return falls & (at == (first + last) // 2)  # type: ignore[no-any-return]
+    return falls & (point == (first + last) // 2)  # type: ignore[no-any-return]
 
 
 @compiled(inline=True)
 def _above_noise(value: float, window: Floats) -> bool:
-    """Noise is a quantile of the narrowest wavelet's nearby values. Counts mostly settle it."""
+    """Whether the value is twice the noise, or more."""
+    # Noise is a quantile of the narrowest wavelet's nearby values. Counts mostly settle it.
     position = _NOISE_QUANTILE * (len(window) - 1)
-    below, bound = int(position), abs(value) / _MIN_SNR
+    below = int(position)
+    bound = abs(value) / _MIN_SNR
     under = within = 0
     for i in range(len(window)):
         under += window[i] < -bound
@@ -145,12 +167,13 @@ def _above_noise(value: float, window: Floats) -> bool:
     if within <= below or (under <= below and within >= below + 2):
         return within > below
     # One of the two bounds parts the two values that the quantile lies between.
-    low, high = -math.inf, math.inf
+    low = -math.inf
+    high = math.inf
     for i in range(len(window)):
-        one = window[i]
-        if one < -bound if under > below else one <= bound:
-            low = one if one > low else low
+        nearby = window[i]
+        if nearby < -bound if under > below else nearby <= bound:
+            low = nearby if nearby > low else low
         else:
-            high = one if one < high else high
+            high = nearby if nearby < high else high
     noise = low * (below + 1 - position) + high * (position - below) if position > below else low
     return not abs(value / noise) < _MIN_SNR

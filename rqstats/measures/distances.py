@@ -93,6 +93,7 @@ def derivative_pearson(clean: Spectrum, perturbed: Spectrum) -> float:
 
 @per_array(2)
 def _derivative(intensity: Floats) -> Floats:
+    """The smoothed first derivative, per point."""
     from scipy.ndimage import gaussian_filter1d
 
     return np.asarray(gaussian_filter1d(intensity, sigma=2, order=1))
@@ -107,7 +108,8 @@ def w1(pairs: Pairs) -> Floats:
     >>> w1(Spectrum.of([0, 1, 0, 0], step=5), Spectrum.of([0, 0, 7, 0], step=5))
     5.0
     """
-    u, distances = pairs.clean.wavenumber, []
+    u = pairs.clean.wavenumber
+    distances = []
     before, after = np.empty(
         (2, 1 + max(len(spectrum.wavenumber) for spectrum in (pairs.clean, *pairs.others)))
     )
@@ -139,13 +141,15 @@ def snr(pairs: Pairs) -> Floats:
 
 
 def noise_of(intensities: Floats) -> Floats:
-    """Along the last axis."""
+    """The noise of each spectrum, from the MAD of its first differences."""
     steps = intensities[..., 1:] - intensities[..., :-1]
     steps -= median(steps)[..., None]
     return median(np.abs(steps, out=steps)) / (MAD_OF_NORMAL * math.sqrt(2))
 
 
 class _Sums(NamedTuple):
+    """What `kernels.pair_sums` gives, with an entry for each pair."""
+
     d_squared: Floats
     d_absolute: Floats
     s_squared: Floats
@@ -157,6 +161,7 @@ class _Sums(NamedTuple):
 
 @lru_cache(1)
 def _sums(pairs: Pairs) -> _Sums:
+    """The sums that several measures share, from one pass over each pair."""
     rows, row_of = pairs.intensities
     if len(rows[0]) != len(pairs.clean.intensity):
         raise InputError("The two spectra must have the same number of points.")

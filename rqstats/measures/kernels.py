@@ -7,7 +7,8 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints, compiled
 
 _MATCHING_CM = 2.0
-_NONE, _TAKEN = -1, -2
+_NONE = -1
+_TAKEN = -2
 
 
 @compiled(reorder_sums=True)
@@ -26,10 +27,14 @@ def pair_sums(s: Floats, t: Floats) -> tuple[float, float, float, float, float, 
         along += s[i] * d
         s_mean += s[i] - s[0]  # so that a constant vector's centred sum is exactly 0
         t_mean += t[i] - t[0]
-    along, s_mean, t_mean = along / norm, s[0] + s_mean / len(s), t[0] + t_mean / len(s)
+    along = along / norm
+    s_mean = s[0] + s_mean / len(s)
+    t_mean = t[0] + t_mean / len(s)
     across = ss = tt = st = 0.0
     for i in range(len(s)):
-        off, a, b = t[i] - s[i] - along * s[i], s[i] - s_mean, t[i] - t_mean
+        off = t[i] - s[i] - along * s[i]
+        a = s[i] - s_mean
+        b = t[i] - t_mean
         across += off * off
         ss += a * a
         tt += b * b
@@ -41,12 +46,15 @@ def pair_sums(s: Floats, t: Floats) -> tuple[float, float, float, float, float, 
 @compiled()
 def cumulative_mass(axis: Floats, intensity: Floats, mass: Floats) -> None:
     """Fill in the share of the mass that lies before each point, and then 1; NaN without mass."""
-    before, after, points = axis[0], axis[1:], len(axis)
+    before = axis[0]
+    after = axis[1:]
+    points = len(axis)
     total = mass[0] = 0.0
     for i in range(points):
         width = (after[i] if i < points - 1 else axis[i]) - before
         total += intensity[i] * width if intensity[i] > 0 else 0.0
-        mass[i + 1], before = total, axis[i]
+        mass[i + 1] = total
+        before = axis[i]
     scale = 1 / total
     for i in range(points + 1):
         mass[i] *= scale
@@ -54,6 +62,7 @@ def cumulative_mass(axis: Floats, intensity: Floats, mass: Floats) -> None:
 
 @compiled(reorder_sums=True)
 def area_on_one_axis(axis: Floats, u_cdf: Floats, v_cdf: Floats) -> float:
+    """The area between two step functions that share their axis."""
     area = 0.0
     for i in range(len(axis) - 1):
         area += abs(u_cdf[i + 1] - v_cdf[i + 1]) * (axis[i + 1] - axis[i])
@@ -63,7 +72,10 @@ def area_on_one_axis(axis: Floats, u_cdf: Floats, v_cdf: Floats) -> float:
 @compiled()
 def area_between(u: Floats, u_cdf: Floats, v: Floats, v_cdf: Floats) -> float:
     """The area between two step functions, by walking both axes in order."""
-    j, one, area, position = np.uint64(0), np.uint64(1), 0.0, u[0] if u[0] < v[0] else v[0]
+    j = np.uint64(0)
+    one = np.uint64(1)
+    area = 0.0
+    position = u[0] if u[0] < v[0] else v[0]
     for i in range(len(u) + 1):
         step = u[i] if i < len(u) else math.inf
         while j < np.uint64(len(v)) and v[j] < step:
@@ -83,24 +95,32 @@ def count_matches(before: Floats, after: Floats) -> int:
 
 @compiled()
 def _match(before: Floats, after: Floats, choices: Ints) -> int:
-    """Peaks that are each other's first choice are a greedy match, so nothing needs sorting."""
-    forward, back = choices[0], choices[1]
+    """Count the matches. `choices` is room to work in."""
+    # Peaks that are each other's first choice are a greedy match, so nothing needs sorting.
+    forward = choices[0]
+    back = choices[1]
     for i in range(len(forward)):
         forward[i] = back[i] = _NONE
-    matches, disappointed = 0, True
+    matches = 0
+    disappointed = True
     while disappointed:
-        first, disappointed = 0, False
+        first = 0
+        disappointed = False
         for i in range(len(before)):
             if forward[i] == _TAKEN:
                 continue
             while first < len(after) and before[i] - after[first] > _MATCHING_CM:
                 first += 1
-            j, nearest, forward[i] = first, math.inf, _NONE
+            j = first
+            nearest = math.inf
+            forward[i] = _NONE
             while j < len(after) and after[j] - before[i] <= _MATCHING_CM:
-                distance, rival = abs(after[j] - before[i]), back[j]
+                distance = abs(after[j] - before[i])
+                rival = back[j]
                 if rival != _TAKEN:
                     if distance < nearest:
-                        nearest, forward[i] = distance, j
+                        nearest = distance
+                        forward[i] = j
                     if (
                         rival < 0
                         or forward[rival] == _TAKEN

@@ -86,6 +86,7 @@ def missing_ratio(pairs: Pairs) -> Floats:
 
 @per_array(64)
 def widths_in_points(axis: Floats) -> tuple[int, ...]:
+    """The distinct wavelet widths on this axis."""
     step = float(median(np.diff(axis)))
     return tuple(sorted({math.floor(width / step + 0.5) for width in _WIDTHS_CM} - {0}))
 
@@ -94,6 +95,7 @@ _indices = per_array(32)(find_peaks)
 
 
 def _positions(spectrum: Spectrum) -> Floats | None:
+    """The peaks in cm-1; None if the axis is too coarse."""
     widths = widths_in_points(spectrum.wavenumber)
     return spectrum.wavenumber[_indices(spectrum.intensity, widths)] if len(widths) > 1 else None
 

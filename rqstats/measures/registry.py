@@ -79,6 +79,7 @@ def paper_measure(
 
 
 def check_better(name: str, better: object) -> None:
+    """Refuse a `better` that is neither a direction nor a target value."""
     target = isinstance(better, Real) and not isinstance(better, bool) and math.isfinite(better)
     if not target and better not in ("lower", "higher"):
         raise InputError(
@@ -87,23 +88,24 @@ def check_better(name: str, better: object) -> None:
 
 
 def values_of(measures: Sequence[Measure], pairs: Pairs, labels: Sequence[str]) -> Floats:
-    """Of shape (pairs, measures)."""
+    """Each measure of each pair, of shape (pairs, measures). `labels` name pairs in errors."""
     values = np.empty((len(labels), len(measures)))
     for column, measure in zip(values.T, measures, strict=True):
         if measure.of_pairs:
             column[:] = measure.of_pairs(pairs)
             continue
-        for at, other in enumerate(pairs.others):
+        for row, other in enumerate(pairs.others):
             try:
                 value = measure.function(pairs.clean, other)
-                column[at] = value if isinstance(value, float) else _as_number(value)
+                column[row] = value if isinstance(value, float) else _as_number(value)
             except (Exception, SystemExit) as error:
-                where = f"spectrum {other.id!r}, {labels[at]}"
+                where = f"spectrum {other.id!r}, {labels[row]}"
                 raise explain(f"The measure {measure.name!r} failed on {where}", error) from error
     return values
 
 
 def _as_number(value: Any) -> float:
+    """What a user's measure returned, which must be one number."""
     array = np.asarray(value)
     if array.shape or array.dtype.kind not in "fiub":
         got = f"an array of shape {array.shape}" if array.shape else repr(value)

@@ -51,6 +51,7 @@ class Tuned:
             )
 
     def _on_grid(self, given: Any) -> Floats:
+        """A spectrum, in any form that a user may give, as intensities on the tuned grid."""
         if hasattr(given, "intensity"):
             given = given.wavenumber, given.intensity
         axis, s = (

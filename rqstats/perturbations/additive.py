@@ -14,15 +14,18 @@ from rqstats.perturbations.smoothing import smoothed
 
 
 def _legendre_shape(axis: Floats, rng: Generator) -> Floats:
+    """The shape of `baseline`."""
     degree = int(rng.integers(2, 5))
     return _standardised(rng.standard_normal(degree - 1) @ _legendre(axis)[2 : degree + 1])
 
 
 def _independent_shape(axis: Floats, rng: Generator) -> Floats:
+    """The shape of `independent_noise`."""
     return rng.standard_normal(len(axis))
 
 
 def _correlated_shape(axis: Floats, rng: Generator) -> Floats:
+    """The shape of `correlated_noise`."""
     return _standardised(smoothed(axis, rng.standard_normal(len(axis)), 20.0))
 
 
@@ -64,20 +67,24 @@ def correlated_noise(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
 
 
 def _add(draw: Shape, spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
+    """The axis, and s + alpha r times a shape that is drawn now."""
     axis = spectrum.wavenumber
     s = spectrum.intensity
     return axis, s + alpha * rms(s) * draw(axis, rng)
 
 
 def rms(values: Floats) -> float:
+    """The root of the mean square."""
     return math.sqrt(values @ values / len(values))
 
 
 def _standardised(values: Floats) -> Floats:
+    """With a mean of 0 and an RMS of 1."""
     centred: Floats = values - values.sum() / len(values)
     return centred / rms(centred)
 
 
 @per_array(2)
 def _legendre(axis: Floats) -> Floats:
+    """The Legendre polynomials of orders 0 to 4 along the axis, one a row."""
     return np.ascontiguousarray(legvander(2 * along(axis) - 1, 4).T)

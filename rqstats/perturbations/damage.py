@@ -47,10 +47,12 @@ class Damage:
 
     @property
     def key(self) -> tuple[str, float]:
+        """Its perturbation's name and its alpha, as the tables have them."""
         return self.perturbation.name, self.alpha
 
     @property
     def strength(self) -> float:
+        """Its alpha in the perturbation's own unit."""
         return round_alpha(self.alpha * self.perturbation.factor)
 
     def __str__(self) -> str:
@@ -66,6 +68,7 @@ class Damage:
         return spectrum
 
     def _apply(self, part: Perturbation, spectrum: Spectrum) -> Spectrum:
+        """One part of it, which reuses a moved axis or a drawn shape where it can."""
         axis = spectrum.wavenumber
         s = spectrum.intensity
         if part.by_axis:
@@ -80,14 +83,16 @@ class Damage:
 
 @per_array(64)
 def _moved(axis: Floats, perturbation: Perturbation, alpha: float) -> Floats:
-    any_one = Spectrum("", axis, axis)
+    """The axis after a perturbation that moves all equal axes alike."""
+    any_spectrum = Spectrum("", axis, axis)
     return checked_result(
-        perturbation, any_one, perturbation.function(any_one, alpha, None)
+        perturbation, any_spectrum, perturbation.function(any_spectrum, alpha, None)
     ).wavenumber
 
 
 @lru_cache(4)
 def _drawn(seed: int, name: str, draw: Shape, spectrum: Spectrum) -> tuple[float, Floats]:
+    """The spectrum's RMS and its random shape, which serve every alpha."""
     shape = draw(spectrum.wavenumber, generator(seed, name, spectrum.id))
     return rms(spectrum.intensity), _kept(shape, spectrum.intensity)
 
@@ -107,6 +112,7 @@ def checked_result(perturbation: Perturbation, clean: Spectrum, returned: Any) -
 
 
 def _kept(returned: object, clean: Floats) -> Floats:
+    """An array that a perturbation returned, checked, and safe from later changes."""
     if returned is clean:
         return clean
     array: Floats = np.asarray(returned, np.float64)
@@ -132,4 +138,4 @@ def covered(spectra: SpectrumSet, damages: Sequence[Damage]) -> list[Floats]:
         axes = [spectrum.wavenumber, *(damage(spectrum).wavenumber for damage in moving)]
         ends = np.array([axis[points] for axis in axes])
         coverages.append(np.column_stack([ends[:, :, 0].max(axis=0), ends[:, :, 1].min(axis=0)]))
-    return [coverages[at] for at in alike]
+    return [coverages[number] for number in alike]

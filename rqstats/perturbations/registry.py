@@ -30,6 +30,8 @@ class Perturbation(Named):
 
 
 class _Perturbations(Registry[Perturbation]):
+    """Also knows mixtures, such as `baseline+shift`."""
+
     def get(self, wanted: object) -> Perturbation:
         if not isinstance(wanted, str) or wanted in self.known or "+" not in wanted:
             return super().get(wanted)
