@@ -114,6 +114,7 @@ def _principal_scores(x: Floats, count: int) -> tuple[Projection, Floats]:
 
 
 def _whitened(front: Projection, scores: Floats) -> tuple[Projection, Floats]:
+    """The projection and its scores, with each score scaled to unit variance."""
     spread = scores.std(axis=0, ddof=1)
     return Projection(front.mean, front.directions / spread), scores / spread
 
@@ -121,6 +122,7 @@ def _whitened(front: Projection, scores: Floats) -> tuple[Projection, Floats]:
 def _logistic_candidates(
     front: Projection, scores: Floats, y: Ints, settings: Sequence[float]
 ) -> Candidates:
+    """A logistic regression on these scores for each value of C."""
     from sklearn.linear_model import LogisticRegression
 
     fits = {
@@ -134,14 +136,15 @@ def _logistic_candidates(
 
 
 def _linear(fitted: Any) -> Linear:
-    """For two classes scikit-learn scores the second alone; the first then scores 0."""
+    """A fitted logistic regression as arrays, with a score for every class."""
+    # For two classes scikit-learn scores the second alone; the first then scores 0.
     missing = len(fitted.classes_) - len(fitted.coef_)
     coefficients = np.pad(fitted.coef_.T, ((0, 0), (missing, 0)))
     return Linear(coefficients, np.pad(fitted.intercept_, (missing, 0)), fitted.classes_)
 
 
 def _discriminant(scores: Floats, y: Ints) -> Linear:
-    """As scikit-learn's, which however drops a direction with no spread within the classes."""
+    """Linear discriminant analysis. Unlike scikit-learn's, it keeps perfect separators."""
     classes, number, sizes = np.unique(y, return_inverse=True, return_counts=True)
     means = np.array([scores[y == label].mean(axis=0) for label in classes])
     within = scores - means[number]

@@ -17,13 +17,15 @@ _ROUNDING = 1e-13  # BLAS can give two copies of one spectrum different last dig
 class Front(Protocol):
     """What all of a model's candidates do first to their inputs."""
 
-    def transform(self, x: Floats) -> Any: ...
+    def transform(self, x: Floats) -> Any:
+        """What the heads take, from model inputs."""
 
 
 class Head(Protocol):
     """What one candidate does after the front."""
 
-    def predict(self, x: Any) -> Any: ...
+    def predict(self, x: Any) -> Any:
+        """A class number for each row, or a row of targets."""
 
     def decide(self, x: Any) -> tuple[Any, Floats]:
         """The predictions, and by how much each class beats the next; 0 if that is not known."""
@@ -46,9 +48,11 @@ class Estimator:
     head: Head
 
     def predict(self, x: Floats) -> Any:
+        """A class number for each model input, or a row of targets."""
         return self.head.predict(self.front.transform(x))
 
     def decide(self, x: Floats) -> tuple[Any, Floats]:
+        """The predictions, and by how much each class beats the next."""
         return self.head.decide(self.front.transform(x))
 
 
@@ -76,6 +80,7 @@ class Projection:
     directions: Floats  # (points, components)
 
     def transform(self, x: Floats) -> Floats:
+        """The scores of each row."""
         scores = np.empty((len(x), self.directions.shape[1]))
         # In blocks, so that no float64 copy of all the spectra is made.
         for start in range(0, len(x), _ROWS_A_BLOCK):
@@ -93,9 +98,11 @@ class Linear:
     classes: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def scores(self, x: Floats) -> Floats:
+        """Each row's predicted targets, or its score for each class."""
         return np.asarray(x[:, : len(self.coefficients)] @ self.coefficients + self.intercept)
 
     def predict(self, x: Floats) -> Any:
+        """The targets, or the class with the highest score."""
         scores = self.scores(x)
         return self.classes[scores.argmax(axis=1)] if len(self.classes) else scores
 
@@ -131,11 +138,13 @@ class RadialKernel:
         return support
 
     def predict(self, x: Floats) -> Ints:
+        """The class with most votes; of equals, the first."""
         votes = [(self.contests(block) > 0).sum(axis=2) for block in self._blocks(x)]
         return np.asarray(self.classes[np.concatenate(votes).argmax(axis=1)])
 
     def decide(self, x: Floats) -> tuple[Ints, Floats]:
-        """With the scores of scikit-learn's `decision_function`: votes, and under a third more."""
+        """The classes, and by how much each beats the next."""
+        # With the scores of scikit-learn's `decision_function`: votes, and under a third more.
         margins = []
         for contests in map(self.contests, self._blocks(x)):
             support = contests.sum(axis=2)
@@ -144,6 +153,7 @@ class RadialKernel:
         return self.predict(x), np.concatenate(margins)
 
     def _blocks(self, x: Floats) -> list[Floats]:
+        """The rows in blocks whose kernel values fit in memory."""
         rows = max(1, 2**22 // max(len(self.classes) ** 2, len(self.vectors)))
         return np.split(x, range(rows, len(x), rows))
 
@@ -158,11 +168,13 @@ class Library:
 
     @classmethod
     def of(cls, spectra: Floats, classes: Ints) -> "Library":
+        """From train inputs and their classes."""
         order = np.argsort(classes, kind="stable")
         return cls(_unit(spectra[order]), classes[order], order)
 
     def predict(self, x: Floats, groups: tuple[Ints, Ints] | None = None) -> Ints:
-        """With the `groups` of these spectra and of the library's, none meets its own group."""
+        """The class of each row's best match."""
+        # With the `groups` of these spectra and of the library's, none meets its own group.
         matches = []
         for start in range(0, len(x), _ROWS_A_BLOCK):
             block = slice(start, start + _ROWS_A_BLOCK)
@@ -174,7 +186,8 @@ class Library:
         return np.asarray(self.classes[np.concatenate(matches)])
 
     def decide(self, x: Floats) -> tuple[Ints, Floats]:
-        """A lead counts for more, the nearer the best match is to a perfect one."""
+        """The classes, and how clearly each beats the next."""
+        # A lead counts for more, the nearer the best match is to a perfect one.
         classes, starts = np.unique(self.classes, return_index=True)
         scores = np.maximum.reduceat(_unit(x) @ self.spectra.T, starts, axis=1)
         best = scores.max(axis=1)
@@ -183,6 +196,7 @@ class Library:
 
 
 def _unit(spectra: Floats) -> Floats:
+    """Each row over its length; a row of zeros stays."""
     wide = spectra.astype(np.float64)
     lengths = np.linalg.norm(wide, axis=1, keepdims=True)
     return np.asarray(wide / np.where(lengths > 0, lengths, 1))

@@ -22,7 +22,8 @@ def has_users_code(training: Training) -> bool:
 
 
 def check_storable(inputs: TaskInputs, training: Training) -> None:
-    """Only a fitted object shows what it holds, so one is fitted before the long work."""
+    """Refuse a user's code whose fitted model cannot be stored and opened again."""
+    # Only a fitted object shows what it holds, so one is fitted before the long work.
     if has_users_code(training):
         [fit] = training.fit(inputs, inputs.task.splits[:1])
         with within(_CANNOT):
@@ -32,7 +33,7 @@ def check_storable(inputs: TaskInputs, training: Training) -> None:
 def final_model(
     inputs: TaskInputs, training: Training, trust: Trust, crop: list[float] | None
 ) -> KeptModel:
-    """`training` has the final setting alone."""
+    """Fit on all spectra, and add what predicting needs. `training` has one setting."""
     task = inputs.task
     [fit] = training.fit(inputs, [task.whole])
     x = training.familiar_inputs(inputs, fit.model.steps, task.whole)

@@ -36,9 +36,9 @@ class FittedModel:
         for fitted in self.steps[len(early) :]:
             rows = np.setdiff1d(np.arange(len(x)), list(failures))
             if len(rows):
-                done, failed = fitted.attempt(x[rows], self.grid)
+                processed, failed = fitted.attempt(x[rows], self.grid)
                 x = np.zeros(x.shape)
-                x[rows] = done
+                x[rows] = processed
                 for place, reason in failed.items():
                     failures[int(rows[place])] = f"the step {fitted.step.name!r} failed: {reason}"
         x[list(failures)] = 0

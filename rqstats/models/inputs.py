@@ -32,7 +32,7 @@ class Examples(NamedTuple):
 
     @property
     def conditions(self) -> list[Condition]:
-        """The originals' first."""
+        """The condition of the originals, and then that of each copy."""
         return [self.condition, *(replace(self.condition, copy=copy) for copy in self.copies)]
 
     def rows(self, rows: Ints) -> Ints:
@@ -52,11 +52,11 @@ class TaskInputs:
         self.task = task
 
     def of(self, condition: Condition, steps: FittedSteps, rows: Ints) -> Floats:
-        """As an estimator takes them, in float32."""
+        """The rows in that condition and after those steps, in float32 for an estimator."""
         return self.unrounded(condition, steps, rows).astype(np.float32, copy=False)
 
     def unrounded(self, condition: Condition, steps: FittedSteps, rows: Ints) -> Floats:
-        """As a further step takes them."""
+        """As `of`, but in the precision that a further step takes."""
         fixed = fixed_steps([fitted.step for fitted in steps])
         x = self.after_fixed_steps(condition, fixed, rows)
         return after_steps(x, steps[len(fixed) :], self.task.grid, self.ids(rows))
@@ -86,9 +86,12 @@ class TaskInputs:
     def fit_step(
         self, step: Step, examples: Examples, split: Split, before: FittedSteps
     ) -> FittedStep:
+        """Fit one step on the split's train spectra, as the steps `before` leave them."""
         if not step.learns:
             return FittedStep(step)
-        x = stacked([self.unrounded(each, before, split.train) for each in examples.conditions])
+        x = stacked(
+            [self.unrounded(condition, before, split.train) for condition in examples.conditions]
+        )
         rows = examples.rows(split.train)
         clean = None
         if step.needs_twins and examples.twins:
@@ -96,4 +99,5 @@ class TaskInputs:
         return FittedStep(step, step.fit(x, self.task.targets.of(rows), self.task.grid, clean))
 
     def ids(self, rows: Ints) -> list[str]:
+        """The spectrum ids of these rows."""
         return [self.task.spectra.ids[row] for row in rows]

@@ -19,7 +19,7 @@ _LARGEST_CHANGE = 1e-5
 
 
 class Answers(NamedTuple):
-    """For some spectra. The rows of those that failed mean nothing."""
+    """A model's answers for some spectra. The rows of those that failed mean nothing."""
 
     x: Floats
     readings: Readings
@@ -41,7 +41,7 @@ class KeptModel:
     probe: dict[str, Floats] | None = None  # with a user's code: a spectrum, and what became of it
 
     def answers(self, spectra: Sequence[Spectrum]) -> Answers:
-        """No spectrum's answer depends on the others."""
+        """Predict and judge each spectrum. No spectrum's answer depends on the others."""
         grid = self.model.grid
         parts = [_needed_part(spectrum.wavenumber, self) for spectrum in spectra]
         blank = Spectrum("", grid, np.zeros(len(grid)))
@@ -108,6 +108,7 @@ def _needed_part(axis: Floats, kept: KeptModel) -> slice | None:
 
 
 def _cut(spectrum: Spectrum, part: slice) -> Spectrum:
+    """Only that part of the spectrum's points."""
     if part.start == 0 and part.stop >= len(spectrum.wavenumber):
         return spectrum
     return Spectrum(spectrum.id, spectrum.wavenumber[part], spectrum.intensity[part])

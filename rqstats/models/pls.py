@@ -33,6 +33,7 @@ def pls_scaled(
 def _regressions(
     x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float], scaled: bool
 ) -> list[Candidates]:
+    """For each set of rows, a candidate for each number of components in `settings`."""
     ys = [y.reshape(len(y), -1) for y in ys]
     supported = [int(min(max(settings), len(y) - 1, x.shape[1])) for y in ys]
     paths = pls_scores(x, rows, ys, max(supported), scaled)
@@ -110,6 +111,7 @@ class _Path:
         self.scores = np.zeros((components, size))
 
     def direction(self, k: int) -> Floats:
+        """Find component k, and return what X must be multiplied by to give its scores."""
         gram = self.cross @ self.cross.T
         if (usable := gram.diagonal() > self.floor**2).any():
             weights = _power_iteration(gram, int(usable.argmax())) @ self.cross
@@ -117,7 +119,7 @@ class _Path:
         return np.asarray(self.rotations[k] / self.scale)
 
     def add(self, k: int, score: Floats, product: Floats) -> None:
-        """`score` is t, the centred X times the direction, and `product` is X't."""
+        """Store component k, from its scores t and from X't, and take it out of X'Y."""
         size = score @ score
         if size <= _EXHAUSTED**2 * len(score) * len(product):
             self.rotations[k] = 0
@@ -128,17 +130,16 @@ class _Path:
 
 
 def _passes(rows: Sequence[Ints], size: int) -> list[tuple[Ints, Ints]]:
-    """One fit or three, each time with rows that they all have."""
+    """The passes over X: each is one fit or three, with rows that they all have."""
     users = np.zeros(size, np.int64)
-    for at, train in enumerate(rows):
-        users[train] |= 1 << at
+    for fit, train in enumerate(rows):
+        users[train] |= 1 << fit
     passes: list[tuple[Ints, Ints]] = []
     for bits in np.unique(users):
         fits = np.flatnonzero(bits >> np.arange(len(rows)) & 1)
         fits = np.r_[fits, len(rows)] if len(fits) % 3 == 2 else fits
-        passes += [
-            (fits[at : at + 3], np.flatnonzero(users == bits)) for at in range(0, len(fits), 3)
-        ]
+        shared_rows = np.flatnonzero(users == bits)
+        passes += [(fits[start : start + 3], shared_rows) for start in range(0, len(fits), 3)]
     return passes
 
 
@@ -153,7 +154,8 @@ def _power_iteration(gram: Floats, start: int) -> Floats:
         following = gram @ image
         size = math.sqrt(image @ following)
         change = 2 - 2 * (image @ image) / size  # squared, between two unit vectors
-        mix, image = image / size, following / size
+        mix = image / size
+        image = following / size
         if change < 1e-6:
             break
     return np.asarray(mix)

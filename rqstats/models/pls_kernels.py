@@ -15,8 +15,8 @@ def moments(x: Floats, rows: Ints, y: Floats, sums: Floats, cross: Floats) -> No
     """With D the rows less their first: each column's sums of D and D^2, and Y'D."""
     use_widest_vectors()
     first, total, squares = x[rows[0]], sums[0], sums[1]
-    for at in range(0, len(rows), 4):
-        ia, ib, ic, id = _four(rows, at)
+    for start in range(0, len(rows), 4):
+        ia, ib, ic, id = _four(rows, start)
         a, b, c, d = x[ia], x[ib], x[ic], x[id]
         b, c, d = b if ib != ia else first, c if ic != ia else first, d if id != ia else first
         for j in range(len(first)):
@@ -24,7 +24,7 @@ def moments(x: Floats, rows: Ints, y: Floats, sums: Floats, cross: Floats) -> No
             total[j] += e + f + g + h
             squares[j] += e * e + f * f + g * g + h * h
         for target in range(len(cross)):
-            cross_row, (ya, yb, yc, yd) = cross[target], _four(y[:, target], at)
+            cross_row, (ya, yb, yc, yd) = cross[target], _four(y[:, target], start)
             for j in range(len(first)):
                 e, f, g, h = _less(a[j], b[j], c[j], d[j], first[j])
                 cross_row[j] += ya * e + yb * f + yc * g + yd * h
@@ -32,21 +32,27 @@ def moments(x: Floats, rows: Ints, y: Floats, sums: Floats, cross: Floats) -> No
 
 @compiled(inline=True)
 def _less(a: float, b: float, c: float, d: float, origin: float) -> Four:
+    """Four values less the origin, in float64."""
     wide = np.float64(origin)
     return a - wide, b - wide, c - wide, d - wide
 
 
 @compiled(inline=True)
-def _four(rows: Any, at: int) -> tuple[Any, Any, Any, Any]:
-    """The first row stands in for those beyond the end."""
-    left = len(rows) - at
-    return rows[at], rows[at + (left > 1)], rows[at + 2 * (left > 2)], rows[at + 3 * (left > 3)]
+def _four(rows: Any, start: int) -> tuple[Any, Any, Any, Any]:
+    """Four entries from `start` on. The first stands in for those beyond the end."""
+    left = len(rows) - start
+    return (
+        rows[start],
+        rows[start + (left > 1)],
+        rows[start + 2 * (left > 2)],
+        rows[start + 3 * (left > 3)],
+    )
 
 
 @compiled(inline=True)
-def _stored(scores: Floats, rows: Ints, at: int, sums: Four, offset: float) -> Four:
+def _stored(scores: Floats, rows: Ints, start: int, sums: Four, offset: float) -> Four:
     """Store four scores, and return them with 0 for the stand-ins."""
-    ia, ib, ic, id = _four(rows, at)
+    ia, ib, ic, id = _four(rows, start)
     a, b, c, d = sums[0] - offset, sums[1] - offset, sums[2] - offset, sums[3] - offset
     scores[id], scores[ic], scores[ib], scores[ia] = d, c, b, a
     return a, b * (ib != ia), c * (ic != ia), d * (id != ia)
@@ -71,14 +77,14 @@ def project_one(
     e = f = g = h = x[0]
     te = tf = tg = th = 0.0
     for step in range(0, len(rows) + 4, 4):
-        at = step if step < len(rows) else 0
-        ia, ib, ic, id = _four(rows, at)
+        start = step if step < len(rows) else 0
+        ia, ib, ic, id = _four(rows, start)
         a, b, c, d = x[ia], x[ib], x[ic], x[id]
         ta = tb = tc = td = 0.0
         for j in range(len(u)):
             ta, tb, tc, td = ta + a[j] * u[j], tb + b[j] * u[j], tc + c[j] * u[j], td + d[j] * u[j]
             p[j] += te * e[j] + tf * f[j] + tg * g[j] + th * h[j]
-        te, tf, tg, th = _stored(scores[fits[0]], rows, at, (ta, tb, tc, td), offsets[fits[0]])
+        te, tf, tg, th = _stored(scores[fits[0]], rows, start, (ta, tb, tc, td), offsets[fits[0]])
         e, f, g, h = a, b, c, d
 
 
@@ -110,13 +116,13 @@ def project_three(
     use_widest_vectors()
     u, v, w = directions[fits[0]], directions[fits[1]], directions[fits[2]]
     p, q, r = products[fits[0]], products[fits[1]], products[fits[2]]
-    for at in range(0, len(rows), 4):
-        ia, ib, ic, id = _four(rows, at)
+    for start in range(0, len(rows), 4):
+        ia, ib, ic, id = _four(rows, start)
         a, b, c, d = x[ia], x[ib], x[ic], x[id]
         us, vs, ws = _dots(a, b, c, d, u, v, w)
-        ua, ub, uc, ud = _stored(scores[fits[0]], rows, at, us, offsets[fits[0]])
-        va, vb, vc, vd = _stored(scores[fits[1]], rows, at, vs, offsets[fits[1]])
-        wa, wb, wc, wd = _stored(scores[fits[2]], rows, at, ws, offsets[fits[2]])
+        ua, ub, uc, ud = _stored(scores[fits[0]], rows, start, us, offsets[fits[0]])
+        va, vb, vc, vd = _stored(scores[fits[1]], rows, start, vs, offsets[fits[1]])
+        wa, wb, wc, wd = _stored(scores[fits[2]], rows, start, ws, offsets[fits[2]])
         for j in range(len(u)):
             e, f, g, h = a[j], b[j], c[j], d[j]
             p[j] += ua * e + ub * f + uc * g + ud * h

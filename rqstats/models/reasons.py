@@ -12,7 +12,7 @@ _SPIKED_POINTS = 4
 
 
 def reason(kept: KeptModel, answers: Answers, row: int) -> str:
-    """For a spectrum that is not `ok`."""
+    """Why the spectrum in that row of the answers is not `ok`."""
     status = answers.judgement.status[row]
     if status == INVALID:
         return answers.failures[row].removesuffix(".")
@@ -44,13 +44,15 @@ def reason(kept: KeptModel, answers: Answers, row: int) -> str:
 
 
 def _sign(kept: KeptModel, answers: Answers, row: int, sign: int) -> str:
-    """Both gauges have T2 in place 1, the shift in place 2, and then the octaves."""
+    """Words for the sign of that number."""
+    # Both gauges have T2 in place 1, the shift in place 2, and then the octaves.
     if sign == 1:
         return "an unusual intensity or composition"
     return _shift(answers, row) if sign == 2 else _feature(kept, answers, row, sign - 3)
 
 
 def _shift(answers: Answers, row: int) -> str:
+    """Words for the spectrum's apparent shift."""
     return f"an apparent shift of {answers.readings.shift[row]:+.2g} cm-1"
 
 

@@ -26,6 +26,7 @@ class Model(Named):
 
     @property
     def is_library(self) -> bool:
+        """Whether it searches its train spectra for a match."""
         return self.kind == "retrieval"
 
     @property
@@ -82,6 +83,7 @@ def register_model(
 
 
 def _built_in(function: Callable[..., Any], kind: str, *settings: float, **traits: bool) -> Model:
+    """Register one of our models, under its function's name."""
     traits.setdefault("seeded", False)
     model = Model(function.__name__, function, kind, settings, **traits)  # type: ignore[arg-type]
     MODELS.optional[model.name] = model

@@ -47,10 +47,12 @@ class Remedied(Training):
 
     @classmethod
     def of(cls, training: Training, remedy: str, standards: int) -> "Remedied":
+        """That training, followed by the remedy."""
         return cls(**vars(training), remedy=remedy, standards=standards)
 
     @property
     def estimators_training(self) -> Training:
+        """The training at home, whose fits all remedies start from."""
         return Training(**{field.name: getattr(self, field.name) for field in fields(Training)})
 
     def treated(
@@ -67,6 +69,7 @@ class Remedied(Training):
         return np.vstack([x, inputs.of(CLEAN, steps, standards.new_rows)])
 
     def _moved(self, fit: Fit, inputs: TaskInputs, split: Split) -> Fit:
+        """One split's fit after the remedy; unchanged if the standards are too few."""
         if (
             self.remedy not in WITH_STANDARDS
             or len(possible_standards(inputs.task, split)) < FEWEST
@@ -83,14 +86,15 @@ class Remedied(Training):
         if "differences" in parts and to_home:
             differences = to_home.transform(standards.new) - standards.home
             fit = self._with_differences(inputs, steps, split, differences)
-        front, head = fit.model.estimator.front, fit.model.estimator.head
+        front = fit.model.estimator.front
+        head = fit.model.estimator.head
         if "slope_bias" in parts:
             head = _corrected(fit.model.estimator, new, inputs.task)
         estimator = Estimator(Mapped(to_home, front) if to_home else front, head)
         return replace(fit, model=replace(fit.model, estimator=estimator))
 
     def _updated(self, inputs: TaskInputs, steps: FittedSteps, split: Split, new: Inputs) -> Fit:
-        """With the standards repeated, to weigh up to half as much as the home spectra."""
+        """Fit again, with the standards repeated to weigh up to half as much as home."""
         repeats = max(1, len(split.train) // (2 * len(new.rows)))
         train = _joined(self.inputs(inputs, steps, split.train), *[new] * repeats)
         validation = self.inputs(inputs, steps, split.validation)
@@ -99,7 +103,7 @@ class Remedied(Training):
     def _with_differences(
         self, inputs: TaskInputs, steps: FittedSteps, split: Split, differences: Floats
     ) -> Fit:
-        """With copies that carry what still differs between the setups, so that it is ignored."""
+        """Fit again, with copies that carry what still differs between the setups."""
 
         def with_copies(home: Inputs) -> Inputs:
             added = differences[np.arange(len(home.x)) % len(differences)]
@@ -112,17 +116,19 @@ class Remedied(Training):
     def _refitted(
         self, task: Task, steps: FittedSteps, split: Split, train: Inputs, validation: Inputs
     ) -> Fit:
+        """Fit the candidates on these inputs, and choose one. The steps stay as they are."""
         candidates = self.candidates(task, split, train)
         return self.chosen(task, split, steps, candidates, validation, train.rows)
 
 
 def _joined(*parts: Inputs) -> Inputs:
+    """One above the other."""
     x, rows = zip(*parts, strict=True)
     return Inputs(np.vstack(x, dtype=np.float32), np.concatenate(rows))
 
 
 def _corrected(estimator: Estimator, new: Inputs, task: Task) -> Corrected:
-    """By the least-squares line from predicted to observed."""
+    """The estimator's head, followed by the least-squares line from predicted to observed."""
     observed = task.targets.values[new.rows]
     predicted = np.reshape(estimator.predict(new.x), observed.shape)
     centred = predicted - predicted.mean(axis=0)

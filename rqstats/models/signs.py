@@ -27,9 +27,11 @@ class Readings(NamedTuple):
 
     @property
     def relative_energies(self) -> Floats:
+        """The energies as shares of the input's sum of squares."""
         return np.asarray(self.energies / np.maximum(self.size, _TINY)[:, None])
 
     def take(self, rows: Any) -> "Readings":
+        """Only these spectra's."""
         return Readings(*(array[rows] for array in self))
 
 
@@ -44,6 +46,7 @@ class Familiar:
 
     @classmethod
     def of(cls, x: Floats, grid: Floats) -> "Familiar":
+        """From the inputs that a model was fitted on."""
         mean, components = leading_components(x, _COMPONENTS + 1)
         components = components[: max(1, min(_COMPONENTS, len(x) // 4, len(components) - 1))]
         spreads = ((x - mean) @ components.T).std(axis=0, ddof=1)

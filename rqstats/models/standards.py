@@ -60,7 +60,8 @@ class Standards(NamedTuple):
 
     @classmethod
     def of(cls, inputs: TaskInputs, steps: FittedSteps, split: Split, count: int) -> "Standards":
-        """Samples that were not measured at home stand for themselves there."""
+        """The split's first `count` standards."""
+        # Samples that were not measured at home stand for themselves there.
         task = inputs.task
         possible = possible_standards(task, split)
         rows = split.train if shares_groups(task) else split.new_train
@@ -73,18 +74,22 @@ class Standards(NamedTuple):
     @property
     def gain(self) -> float:
         """The least-squares factor from their differences in the new setup to those at home."""
-        home, new = _centred(self.home), _centred(self.new)
+        home = _centred(self.home)
+        new = _centred(self.new)
         return float((home * new).sum() / (new**2).sum()) if new.any() else 1.0
 
     def offset(self) -> "ToHome":
+        """The mapping that only moves the new setup's mean to that at home."""
         return self._to_home(np.ones((self.home.shape[1], 1)))
 
     def rescale(self) -> "ToHome":
+        """The mapping that also multiplies by one gain."""
         return self._to_home(np.full((self.home.shape[1], 1), self.gain))
 
     def pds(self) -> "ToHome":
         """Piecewise direct standardisation: ridge regressions that shrink to `rescale`."""
-        home, new = _centred(self.home), _centred(self.new)
+        home = _centred(self.home)
+        new = _centred(self.new)
         windows = new.T[_windows(new.shape[1], _WINDOW)]  # (points, window, standards)
         penalty = float((new**2).sum(axis=0).mean()) or 1.0
         gram = windows @ windows.transpose(0, 2, 1) + penalty * np.eye(_WINDOW)
@@ -93,10 +98,12 @@ class Standards(NamedTuple):
         return self._to_home(filters)
 
     def _to_home(self, filters: Floats) -> "ToHome":
+        """The mapping with these filters, about the standards' means."""
         return ToHome(self.new.mean(axis=0), self.home.mean(axis=0), filters)
 
 
 def _centred(x: Floats) -> Floats:
+    """Each row less the mean row."""
     return np.asarray(x - x.mean(axis=0))
 
 
@@ -114,6 +121,7 @@ class ToHome:
     filters: Floats  # (points, window)
 
     def transform(self, x: Floats) -> Floats:
+        """The inputs as they would look at home."""
         size = self.filters.shape[1]
         padded = np.pad(x - self.new_mean, ((0, 0), (size // 2, size // 2)), mode="edge")
         windows = np.lib.stride_tricks.sliding_window_view(padded, size, axis=1)
@@ -121,10 +129,10 @@ class ToHome:
 
     def on_new_inputs(self, coefficients: Floats) -> Floats:
         """What coefficients on the mapped inputs come to, with a row for each point."""
-        found = np.zeros_like(coefficients)
+        on_new = np.zeros_like(coefficients)
         shares = self.filters[:, :, None] * coefficients[:, None]
-        np.add.at(found, _windows(*self.filters.shape), shares)
-        return found
+        np.add.at(on_new, _windows(*self.filters.shape), shares)
+        return on_new
 
 
 @dataclass(frozen=True)

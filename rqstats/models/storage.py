@@ -60,6 +60,7 @@ def to_arrays(model: Any) -> tuple[Any, Arrays]:
     arrays: Arrays = {}
 
     def described(thing: Any) -> Any:
+        """What JSON can hold of a thing. Its arrays go into `arrays`."""
         if thing is None or isinstance(thing, bool | int | float | str):
             return thing
         if isinstance(thing, np.ndarray):
@@ -77,6 +78,7 @@ def to_arrays(model: Any) -> tuple[Any, Arrays]:
         return {"skops": described(np.frombuffer(user_objects.dumps(thing), np.uint8))}
 
     def described_step(kind: StepKind) -> Any:
+        """A step by its name or, if it is a user's transformer, whole."""
         if kind.built_in:
             return {"step": kind.name}
         if STEPS.entries.get(kind.name) is kind:
@@ -111,6 +113,7 @@ def from_arrays(description: Any, arrays: Arrays) -> Any:
 
 
 def _registered(registry: Registry[Any], name: str, version: str | None) -> Any:
+    """The user's step or model that a stored model needs, in the version that it had."""
     if name not in registry.entries:
         raise InputError(
             f"it needs your own {registry.noun} {name!r}. Give the plug-in that it was fitted "

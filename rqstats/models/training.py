@@ -68,11 +68,12 @@ class Training:
 
     @property
     def examples(self) -> Examples:
+        """What its steps and its estimator learn from."""
         return Examples(self.condition, self.copies, self.twins)
 
     @property
     def estimators_training(self) -> "Training":
-        """Without a treatment that makes no difference to the estimator."""
+        """The same training, without a treatment that the estimator never sees."""
         return replace(self, treatment=None) if self.treatment and self.treatment.restores else self
 
     def fit(self, inputs: TaskInputs, splits: Sequence[Split]) -> list[Fit]:
@@ -88,10 +89,10 @@ class Training:
                 for fitted, split in zip(steps, splits, strict=True)
             ]
         fits = []
-        for fitted, split, found in zip(steps, splits, candidates, strict=True):
+        for fitted, split, its_candidates in zip(steps, splits, candidates, strict=True):
             validation = self.inputs(inputs, fitted, split.validation)
             rows = self.examples.rows(split.train)
-            fits.append(self.chosen(inputs.task, split, fitted, found, validation, rows))
+            fits.append(self.chosen(inputs.task, split, fitted, its_candidates, validation, rows))
         return fits
 
     def treated(
@@ -105,18 +106,20 @@ class Training:
         return treated
 
     def _fit_treatment(self, inputs: TaskInputs, split: Split) -> FittedSteps:
+        """The treatment's steps, fitted on the split's poor train spectra."""
         if self.treatment is None:
             return ()
         poor = Examples(self.treatment.poor, twins=self.treatment.twins)
         return inputs.fit_steps(self.treatment.steps, poor, split)
 
     def _fit_steps(self, inputs: TaskInputs, split: Split) -> FittedSteps:
+        """All steps of one split, fitted: the treatment's, and then the model's own."""
         before = self._fit_treatment(inputs, split)
         return before + inputs.fit_steps(self.steps, self.examples, split, before)
 
     def inputs(self, inputs: TaskInputs, steps: FittedSteps, rows: Ints) -> Inputs:
         """What these rows give to fit or choose on, with any copies."""
-        x = stacked([inputs.of(each, steps, rows) for each in self.examples.conditions])
+        x = stacked([inputs.of(condition, steps, rows) for condition in self.examples.conditions])
         return Inputs(x, self.examples.rows(rows))
 
     def familiar_inputs(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Floats:
@@ -131,12 +134,17 @@ class Training:
     def _fit_together(
         self, inputs: TaskInputs, steps: FittedSteps, splits: Sequence[Split]
     ) -> list[Candidates]:
-        """Splits share most of their rows, so PLS can pass over those once for all of them."""
+        """Each split's candidates, where the steps are the same in all of them."""
+        # Splits share most of their rows, so PLS can pass over those once for all of them.
         task = inputs.task
-        x, rows = self.inputs(inputs, steps, np.unique(np.hstack([each.train for each in splits])))
+        x, rows = self.inputs(
+            inputs, steps, np.unique(np.hstack([split.train for split in splits]))
+        )
         trains = [np.flatnonzero(np.isin(rows, split.train)) for split in splits]
         with blaming(self.model.name, task.name, splits[0].name, self):
-            return self.model.fit_together(x, trains, [task.targets.of(rows[at]) for at in trains])
+            return self.model.fit_together(
+                x, trains, [task.targets.of(rows[train]) for train in trains]
+            )
 
     def chosen(
         self,

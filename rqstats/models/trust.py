@@ -20,7 +20,7 @@ _FLOOR = 1e-12
 
 @dataclass(frozen=True)
 class ExpectedError:
-    """Of a regression. All but the weights have an entry for each target."""
+    """A regression's expected error. All but the weights have an entry for each target."""
 
     weights: Floats  # (signs, targets)
     factors: Floats  # from the expected error to half of the interval
@@ -30,11 +30,13 @@ class ExpectedError:
 
     @staticmethod
     def signs(readings: Readings) -> Floats:
+        """A row for each spectrum: 1, T2, the squared shift, and the octaves' energies."""
         constant = np.ones(len(readings.t2))
         return np.column_stack([constant, readings.t2, readings.shift**2, readings.energies])
 
     @classmethod
     def fitted_weights(cls, readings: Readings, misses: Floats) -> Floats:
+        """The weights by which the signs predict each target's squared miss."""
         signs = cls.signs(readings)
         return np.column_stack([gamma_weights(signs, miss**2) for miss in misses.T])
 
@@ -43,7 +45,7 @@ class ExpectedError:
 
 
 def interval_factors(ratios: Floats, is_clean: Bools, level: float, clusters: int) -> Floats:
-    """From each row's error over its expected error, so that clean and damaged rows are covered."""
+    """Each target's half interval over its expected error, for clean and damaged rows."""
     point = min(level * (clusters + 1) / clusters, _HIGHEST_QUANTILE)
     both = [np.quantile(rows, point, axis=0) for rows in (ratios, ratios[is_clean])]
     return np.asarray(np.max(both, axis=0))
@@ -69,11 +71,13 @@ class Confidence:
 
     @staticmethod
     def signs(readings: Readings) -> Floats:
+        """A row for each spectrum: the logs of its margin and of its other signs."""
         others = np.column_stack([readings.t2, readings.shift**2, readings.relative_energies])
         return np.column_stack([np.log1p(readings.margin), np.log(others + _FLOOR)])
 
     @classmethod
     def fitted(cls, readings: Readings, is_right: Bools, cluster: Ints) -> "Confidence":
+        """A logistic regression of being right; a constant if either outcome is rare."""
         from sklearn.linear_model import LogisticRegression
 
         signs = cls.signs(readings)
@@ -83,8 +87,8 @@ class Confidence:
             wrong = len(np.unique(cluster[~is_right]))
             return cls(centre, 0 * centre, float(np.log((clusters - wrong + 1) / (wrong + 1))))
         spreads = np.where(np.ptp(signs, axis=0) > 1e-9, signs.std(axis=0), np.inf)
-        found = LogisticRegression(max_iter=1000).fit((signs - centre) / spreads, is_right)
-        return cls(centre, found.coef_[0] / spreads, float(found.intercept_[0]))
+        logistic = LogisticRegression(max_iter=1000).fit((signs - centre) / spreads, is_right)
+        return cls(centre, logistic.coef_[0] / spreads, float(logistic.intercept_[0]))
 
     def __call__(self, readings: Readings) -> Floats:
         return np.asarray(
@@ -93,7 +97,7 @@ class Confidence:
 
 
 class Judgement(NamedTuple):
-    """With an entry for each spectrum."""
+    """Each spectrum's status, and the figure that it rests on."""
 
     status: Ints
     value: Floats  # each spectrum's confidence, or its row of expected errors

@@ -33,6 +33,7 @@ class UserHead:
         return self.estimator.predict(_copy(x))
 
     def decide(self, x: Any) -> tuple[Any, Floats]:
+        """The predictions, and their lead if the estimator has scores or probabilities."""
         predicted = self.predict(x)
         for name in ("decision_function", "predict_proba"):
             if hasattr(self.estimator, name):
@@ -47,7 +48,9 @@ def fit_unfitted(unfitted: Any, x: Any, y: Any, only: str | None) -> Candidates:
 
     if not isinstance(unfitted, Mapping) or not unfitted:
         raise InputError("it must return a dict of named scikit-learn estimators.")
-    unfitted = {name: each for name, each in unfitted.items() if only in (None, str(name))}
+    unfitted = {
+        name: estimator for name, estimator in unfitted.items() if only in (None, str(name))
+    }
     chains = [
         [step for _, step in candidate.steps] if type(candidate) is Pipeline else [candidate]
         for candidate in unfitted.values()
@@ -78,7 +81,7 @@ def _shared_steps(chains: list[list[Any]]) -> int:
 
 
 def _copy(x: Any) -> Any:
-    """In float64, so that arithmetic is float64 and no step changes another's input."""
+    """A copy in float64, so that arithmetic is float64 and no step changes another's input."""
     if not isinstance(x, np.ndarray):
         return x
     return x.astype(np.float64 if x.dtype == np.float32 else x.dtype)

@@ -12,6 +12,7 @@ from rqstats.preprocessing import STEPS
 
 
 def dumps(thing: Any) -> bytes:
+    """The object as skops stores it."""
     from skops import io
 
     with blame(f"a {type(thing).__name__} cannot be stored"):
@@ -19,7 +20,7 @@ def dumps(thing: Any) -> bytes:
 
 
 def loads(data: bytes) -> Any:
-    """It may hold only scikit-learn's own types, and those of the plug-ins that are loaded."""
+    """Undo `dumps`, trusting only scikit-learn's own types and those of loaded plug-ins."""
     from skops import io
 
     named = io.get_untrusted_types(data=data)
@@ -33,12 +34,13 @@ def loads(data: bytes) -> Any:
 
 
 def _is_trusted(full_name: str) -> bool:
-    """What a module merely imports is not its own."""
+    """Whether scikit-learn or a loaded plug-in defines the type of that name."""
+    # What a module merely imports is not its own.
     module, _, name = full_name.rpartition(".")
     if module.partition(".")[0] == "sklearn":
-        found = getattr(import_module(module), name, None)
-        is_inert = isinstance(found, type) or module.startswith("sklearn.feature_selection.")
-        return is_inert and str(getattr(found, "__module__", "")).startswith("sklearn.")
+        member = getattr(import_module(module), name, None)
+        is_inert = isinstance(member, type) or module.startswith("sklearn.feature_selection.")
+        return is_inert and str(getattr(member, "__module__", "")).startswith("sklearn.")
     if module not in _plugin_modules():
         return False
     return getattr(getattr(sys.modules.get(module), name, None), "__module__", None) == module
