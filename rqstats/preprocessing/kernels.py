@@ -15,24 +15,34 @@ def whittaker(x: Floats, weights: Floats, rows: Ints, bands: Floats, smooth: Flo
     """
     points = x.shape[1]
     residuals = np.empty((len(rows), points))
-    near, far = np.zeros((points + 2, _LANES)), np.zeros((points + 2, _LANES))
+    near = np.zeros((points + 2, _LANES))
+    far = np.zeros((points + 2, _LANES))
     z = np.zeros((points + 4, _LANES))
     for start in range(0, len(rows), _LANES):
         used = min(_LANES, len(rows) - start)
         for lane in range(_LANES):
             row = rows[start + min(lane, used - 1)]
             for i in range(points):
-                near[i + 2, lane], z[i + 2, lane] = weights[row, i], weights[row, i] * x[row, i]
-        e, u1, u2 = np.zeros(_LANES), np.zeros(_LANES), np.zeros(_LANES)
+                near[i + 2, lane] = weights[row, i]
+                z[i + 2, lane] = weights[row, i] * x[row, i]
+        e = np.zeros(_LANES)
+        u1 = np.zeros(_LANES)
+        u2 = np.zeros(_LANES)
         for i in range(points):
-            a, b, c, before = bands[0, i], bands[1, i], bands[2, i], bands[2, max(i - 2, 0)]
+            a = bands[0, i]
+            b = bands[1, i]
+            c = bands[2, i]
+            before = bands[2, max(i - 2, 0)]
             for lane in range(_LANES):
-                l1, l2 = near[i + 1, lane], far[i, lane]
+                l1 = near[i + 1, lane]
+                l2 = far[i, lane]
                 inverse = 1 / (a + near[i + 2, lane] - l1 * e[lane] - l2 * before)
                 e[lane] = b - far[i + 1, lane] * e[lane]
                 u = z[i + 2, lane] - l1 * u1[lane] - l2 * u2[lane]
-                u2[lane], u1[lane] = u1[lane], u
-                near[i + 2, lane], far[i + 2, lane] = e[lane] * inverse, c * inverse
+                u2[lane] = u1[lane]
+                u1[lane] = u
+                near[i + 2, lane] = e[lane] * inverse
+                far[i + 2, lane] = c * inverse
                 z[i + 2, lane] = u * inverse
         for i in range(points + 1, 1, -1):
             for lane in range(_LANES):
@@ -57,7 +67,8 @@ def arpls_exponent(residuals: Floats) -> Floats:
         for i in range(len(r)):
             squares += (r[i] < 0) * (r[i] - mean) ** 2
         spread = max(np.sqrt(squares / (count - 1)), 1e-300) if count > 1 else np.nan
-        slope, middle = 2 / spread, 2 * spread - mean
+        slope = 2 / spread
+        middle = 2 * spread - mean
         for i in range(len(r)):
             exponent = slope * (r[i] - middle)
             r[i] = 700.0 if exponent > 700 else exponent
@@ -66,34 +77,42 @@ def arpls_exponent(residuals: Floats) -> Floats:
 
 @compiled(reorder_sums=True, allocates=True)
 def replace_rows(table: Floats, rows: Ints, new: Floats) -> Floats:
-    """Return the length of each row's change, relative to its old length."""
+    """Put `new` into those rows, and return each one's change relative to its old length."""
     changes = np.empty(len(rows))
-    for at in range(len(rows)):
-        old, change, size = table[rows[at]], 0.0, 0.0
+    for place in range(len(rows)):
+        old = table[rows[place]]
+        change = 0.0
+        size = 0.0
         for i in range(len(old)):
-            change += (new[at, i] - old[i]) ** 2
+            change += (new[place, i] - old[i]) ** 2
             size += old[i] ** 2
-            old[i] = new[at, i]
-        changes[at] = np.sqrt(change / size)
+            old[i] = new[place, i]
+        changes[place] = np.sqrt(change / size)
     return changes
 
 
 @compiled(reorder_sums=True, allocates=True)
 def modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
-    """`basis` is orthonormal, so lengths of fits are those of their coefficients."""
-    baselines, points = np.empty(x.shape), x.shape[1]
+    """Each spectrum's baseline by pybaselines' modpoly."""
+    # `basis` is orthonormal, so lengths of fits are those of their coefficients.
+    baselines = np.empty(x.shape)
+    points = x.shape[1]
     for row in range(len(x)):
-        y, fit, old = x[row].copy(), baselines[row], np.zeros(len(basis))
+        y = x[row].copy()
+        fit = baselines[row]
+        old = np.zeros(len(basis))
         for turn in range(max_iter + 1):
             change = size = 0.0
             fit[:] = 0
             for k in range(len(basis)):
-                basis_row, coefficient = basis[k], 0.0
+                basis_row = basis[k]
+                coefficient = 0.0
                 for i in range(points):
                     coefficient += basis_row[i] * y[i]
                 for i in range(points):
                     fit[i] += coefficient * basis_row[i]
-                change, size = change + (coefficient - old[k]) ** 2, size + old[k] ** 2
+                change = change + (coefficient - old[k]) ** 2
+                size = size + old[k] ** 2
                 old[k] = coefficient
             if turn and change < tol**2 * size:
                 break
@@ -104,9 +123,13 @@ def modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
 
 @compiled(allocates=True)
 def snip(x: Floats, reach: int, decreasing: bool) -> Floats:
-    """Each end is first extended by the line through its `reach` points."""
-    baselines, points = np.empty(x.shape), x.shape[1]
-    y, clipped, middle = np.empty(points + 2 * reach), np.empty(points + 2 * reach), (reach - 1) / 2
+    """Each spectrum's baseline by pybaselines' snip."""
+    # Each end is first extended by the line through its `reach` points.
+    baselines = np.empty(x.shape)
+    points = x.shape[1]
+    y = np.empty(points + 2 * reach)
+    clipped = np.empty(points + 2 * reach)
+    middle = (reach - 1) / 2
     for row in range(len(x)):
         for i in range(points):
             y[reach + i] = x[row, i]
@@ -120,11 +143,13 @@ def snip(x: Floats, reach: int, decreasing: bool) -> Floats:
                 y[end - inward * i] = mean - (product / squares if squares else 0) * (i + middle)
         for turn in range(reach):
             half = reach - turn if decreasing else turn + 1
-            left, own, right = y[: -2 * half], y[half:-half], y[2 * half :]
-            for i in range(len(own)):
-                clipped[i] = min(own[i], (left[i] + right[i]) / 2)
-            for i in range(len(own)):
-                own[i] = clipped[i]
+            left = y[: -2 * half]
+            centre = y[half:-half]
+            right = y[2 * half :]
+            for i in range(len(centre)):
+                clipped[i] = min(centre[i], (left[i] + right[i]) / 2)
+            for i in range(len(centre)):
+                centre[i] = clipped[i]
         for i in range(points):
             baselines[row, i] = y[reach + i]
     return baselines
@@ -132,21 +157,23 @@ def snip(x: Floats, reach: int, decreasing: bool) -> Floats:
 
 @compiled(allocates=True)
 def without_spikes(x: Floats, noises: Floats, threshold: float, width: int) -> Floats:
-    """At an end of the spectrum, the one neighbour stands for both."""
-    done, points = x.copy(), x.shape[1]
+    """The spectra with each spike replaced by a line, as `despike` defines it."""
+    # At an end of the spectrum, the one neighbour stands for both.
+    despiked = x.copy()
+    points = x.shape[1]
     for row in range(len(x)):
-        s, noise = done[row], noises[row]
+        s = despiked[row]
+        noise = noises[row]
         for start in range(points):
             if start and s[start] - s[start - 1] <= threshold * noise:
                 continue
             for stop in range(min(start + width, points), start, -1):
                 if not start and stop == points:
                     continue
-                left, right = (
-                    s[start - 1 if start else stop],
-                    s[stop if stop < points else start - 1],
-                )
-                height, shoulder = np.inf, 0.0
+                left = s[start - 1 if start else stop]
+                right = s[stop if stop < points else start - 1]
+                height = np.inf
+                shoulder = 0.0
                 for i in range(start, stop):
                     height = min(height, s[i] - max(left, right))
                 if start > 1:
@@ -157,4 +184,4 @@ def without_spikes(x: Floats, noises: Floats, threshold: float, width: int) -> F
                     for i in range(start, stop):
                         s[i] = left + (right - left) * (i - start + 1) / (stop - start + 1)
                     break
-    return done
+    return despiked

@@ -12,6 +12,7 @@ _NO_SLOPE = "it is unlike the mean train spectrum: its slope on that is not posi
 
 
 def _reconstructed(x: Floats, mean: Floats, components: Floats) -> Floats:
+    """Each row as far as the components can give it."""
     return np.asarray((x - mean) @ components.T @ components + mean)
 
 

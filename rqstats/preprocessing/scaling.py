@@ -11,7 +11,9 @@ ROUNDING = 1e-10  # of a spectrum's largest size
 
 
 def is_constant(x: Floats) -> Bools:
-    high, low = x.max(axis=1), x.min(axis=1)
+    """Which rows vary only by rounding."""
+    high = x.max(axis=1)
+    low = x.min(axis=1)
     return np.asarray(high - low <= ROUNDING * np.maximum(high, -low))
 
 
@@ -39,7 +41,9 @@ def normalise(x: Floats, wavenumber: Floats, by: str | float = "length") -> Floa
         size = np.linalg.norm(x, axis=1)
     elif by == "area":
         parts = gaps.stretches(wavenumber)
-        size = np.sum([np.trapezoid(np.abs(x[:, at]), wavenumber[at]) for at in parts], axis=0)
+        size = np.sum(
+            [np.trapezoid(np.abs(x[:, part]), wavenumber[part]) for part in parts], axis=0
+        )
     elif by == "max":
         size = np.abs(x).max(axis=1)
     elif is_number and gaps.covers(coverage, np.array([by])).all():

@@ -51,6 +51,8 @@ class Combination(NamedTuple):
 
 
 class _Setting(NamedTuple):
+    """One setting of one step, with the values that were listed for it."""
+
     position: int  # of its step
     key: str
     values: list[Any]
@@ -69,7 +71,8 @@ def combinations(entries: Sequence[object]) -> Iterator[Combination]:
     varying = Counter(setting.key for setting in settings if len(setting.values) > 1)
     for choice in product(*(setting.values for setting in settings)):
         chosen: list[dict[str, Any]] = [{} for _ in kinds]
-        words, at_ends = [], []
+        words = []
+        at_ends = []
         for (position, key, values), value in zip(settings, choice, strict=True):
             chosen[position][key] = value
             if len(values) > 1:
@@ -108,11 +111,13 @@ def _parse(entry: object) -> tuple[StepKind, dict[str, list[Any]]]:
 
 
 def _lowered(name: Any, known: Mapping[str, object]) -> Any:
+    """The name in lower case, if only that spelling is known."""
     spelling = name.strip().lower() if isinstance(name, str) and name not in known else None
     return spelling if spelling in known else name
 
 
 def _configured(kind: StepKind, given: dict[str, Any]) -> Step:
+    """The step with one value for each setting, checked."""
     settings = {}
     with within(f"step {kind.name!r}"), blame("its settings cannot be read"):
         defaults, takes_any = _defaults(kind)
@@ -142,6 +147,7 @@ def _defaults(kind: StepKind) -> tuple[dict[str, Any], bool]:
 
 
 def _checked(key: str, value: Any, default: Any) -> Any:
+    """A built-in step's setting in its own type, if it lies within its range."""
     if isinstance(default, bool) and not isinstance(value, bool):
         raise InputError(f"`{key}` must be true or false, not {value!r}.")
     if key not in _RANGES:

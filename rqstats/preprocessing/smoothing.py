@@ -12,6 +12,7 @@ from rqstats.preprocessing.scaling import is_constant
 
 
 def _check_window(window: int, wavenumber: Floats) -> None:
+    """Refuse a window that is even, or longer than the axis."""
     if window % 2 == 0:
         raise InputError(f"`window` must be odd, or it shifts the bands. Use {window + 1}.")
     if window > len(wavenumber):
@@ -60,17 +61,17 @@ def savgol(
         )
     if abs(savgol_coeffs(window, order).sum() - 1) > 1e-6:
         raise InputError(f"`order` {order} is not accurate at `window` {window}. Lower either.")
-    done: Floats = savgol_filter(x, window, order, deriv=derivative)
+    filtered: Floats = savgol_filter(x, window, order, deriv=derivative)
     if derivative:
         # By the chain rule, so that a line's slope is exact on a rounded or uneven axis.
         axis = np.asarray(wavenumber - wavenumber[0], np.float64)
         step = savgol_filter(axis, window, order, deriv=1)
         if derivative == 2:
             bend = savgol_filter(axis, window, order, deriv=2)
-            done -= savgol_filter(x, window, order, deriv=1) * bend / step
-        done /= step**derivative
-        done[is_constant(x)] = 0
-    return done
+            filtered -= savgol_filter(x, window, order, deriv=1) * bend / step
+        filtered /= step**derivative
+        filtered[is_constant(x)] = 0
+    return filtered
 
 
 @built_in(restores=True, by_stretch=True)
