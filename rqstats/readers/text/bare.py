@@ -62,7 +62,8 @@ def read_axis(source: Any) -> GivenAxis:
 
 def _numbers_of(block: Block) -> tuple[Ints, Ints]:
     """The rows and columns of numbers, without those that only count the others."""
-    cells, rows = block.cells, block.rows
+    cells = block.cells
+    rows = block.rows
     columns = np.arange(cells.widths[rows].max())
     first = block.values[cells.positions(rows[:1], columns)]
     first = first[~np.isnan(first)]
@@ -70,15 +71,16 @@ def _numbers_of(block: Block) -> tuple[Ints, Ints]:
     is_lone_heading = len(first) == 1 and leading_labels(below) == 1  # pandas calls a column 0
     if len(rows) > 1 and (counts_up(first) or is_lone_heading):
         rows = rows[1:]
-    at = cells.positions(rows[:, None], columns)
-    is_number = (~np.isnan(block.values[at])).mean(axis=0) > 0.5
-    is_number[0] &= len(columns) == 1 or not counts_up(block.values[at[:, 0]])
+    places = cells.positions(rows[:, None], columns)
+    is_number = (~np.isnan(block.values[places])).mean(axis=0) > 0.5
+    is_number[0] &= len(columns) == 1 or not counts_up(block.values[places[:, 0]])
     return rows, columns[is_number]
 
 
 def read_bare(block: Block, axis: GivenAxis, choices: Choices) -> Found:
     """The spectra lie along the side that is as long as the axis."""
-    cells, points = block.cells, len(axis.values)
+    cells = block.cells
+    points = len(axis.values)
     rows, columns = _numbers_of(block)
     width = int(cells.widths[rows].max())
     above = cells.row(int(rows[0]) - 1) if rows[0] else []
@@ -86,7 +88,7 @@ def read_bare(block: Block, axis: GivenAxis, choices: Choices) -> Found:
         ([""] * (width - len(above)) + above)[:width] if len(above) >= width - 1 else [""] * width
     )
     # Label columns of numbers show by their headings: those of the points differ only in digits.
-    stems = np.array([re.sub(r"[\d.]+", "", headings[at]) for at in columns])
+    stems = np.array([re.sub(r"[\d.]+", "", headings[column]) for column in columns])
     alike = next(
         (columns[stems == stem] for stem in set(stems) if (stems == stem).sum() == points), None
     )
@@ -102,10 +104,13 @@ def read_bare(block: Block, axis: GivenAxis, choices: Choices) -> Found:
     if alike is not None and in_rows:
         x = block.numbers(rows, alike)
         others = np.setdiff1d(range(width), alike).tolist()
-        labels = [label_column(at, headings[at], cells.column(rows, at)) for at in others]
+        labels = [
+            label_column(column, headings[column], cells.column(rows, column)) for column in others
+        ]
     else:
         x = block.numbers(rows, columns).T
-        labels = [pl.Series("name", [headings[at] for at in columns])] * all(headings[1:] or [""])
+        is_headed = len(headings) > 1 and all(headings[1:])
+        labels = [pl.Series("name", [headings[column] for column in columns])] if is_headed else []
     if any(map(is_axis_like, x)) and not all(map(is_axis_like, x)):
         raise InputError("it has an axis of its own. Leave out --axis.")
     how = f"a spectrum a {'row' if in_rows else 'column'}, on the given axis"

@@ -26,25 +26,30 @@ class Block:
 
         The series lie in the columns or, under an `axis_row`, in the rows.
         """
-        at = self.cells.positions(rows[:, None], columns)
-        numbers = self.values[at]
-        text = self.cells.text.gather(at.ravel())
-        self._refuse(rows, at, self.is_word[at] | np.isinf(numbers), "is no number. Correct it")
+        places = self.cells.positions(rows[:, None], columns)
+        numbers = self.values[places]
+        text = self.cells.text.gather(places.ravel())
+        self._refuse(
+            rows, places, self.is_word[places] | np.isinf(numbers), "is no number. Correct it"
+        )
         if axis_row is None:
             doubts = doubtful(text, np.tile(columns, len(rows)))
         else:
             doubts = doubtful(text.append(axis_row), np.repeat([*rows, -1], len(columns)))
-            if doubts[at.size :].any():
+            if doubts[places.size :].any():
                 raise InputError(f"the axis above row {self.cells.lines[rows[0]]} {AMBIGUOUS}.")
-        self._refuse(rows, at, doubts[: at.size].to_numpy().reshape(at.shape), AMBIGUOUS)
+        self._refuse(
+            rows, places, doubts[: places.size].to_numpy().reshape(places.shape), AMBIGUOUS
+        )
         return numbers
 
-    def _refuse(self, rows: Ints, at: Ints, faulty: Bools, problem: str) -> None:
+    def _refuse(self, rows: Ints, positions: Ints, faulty: Bools, problem: str) -> None:
+        """Raise an error that quotes the `faulty` cells, if there are any."""
         if faulty.any():
             lines = self.cells.lines
             text = self.cells.text
             places = (
-                f"row {lines[rows[row]]} ({text[int(at[row, column])][:40]!r})"
+                f"row {lines[rows[row]]} ({text[int(positions[row, column])][:40]!r})"
                 for row, column in np.argwhere(faulty)
             )
             raise InputError(f"a cell in {some(places, int(faulty.sum()))} {problem}.")
@@ -55,6 +60,7 @@ class Block:
         return [" ".join(self.cells.row(row)[:20]) for row in rows]
 
     def stated_unit(self, axis: Floats) -> str | None:
+        """The axis's unit, if the lines around the numbers give it."""
         return stated_unit(self.remarks(), float(np.nanmin(axis)), float(np.nanmax(axis)))
 
     def footer(self) -> list[str]:
@@ -65,7 +71,7 @@ class Block:
 
 
 def find_block(cells: Cells, fewest: int = 2) -> Block:
-    """`fewest` is how many numbers a row of data holds at least."""
+    """The table's rows of data, each of which holds `fewest` numbers or more."""
     values = to_numbers(cells.text).to_numpy()
     is_word = np.isnan(values) & ~is_missing(cells.text).to_numpy()
     numbers, words = (
@@ -95,4 +101,5 @@ def find_block(cells: Cells, fewest: int = 2) -> Block:
 
 
 def _is_comment(first_cells: pl.Series) -> Bools:
+    """Which rows start with #."""
     return first_cells.str.starts_with("#").to_numpy()

@@ -19,7 +19,8 @@ from rqstats.readers.vocabulary import axis_rank, means
 
 def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
     """The spectra beside the axis's column."""
-    cells, rows = block.cells, table.rows
+    cells = block.cells
+    rows = table.rows
     if choices.intensity_column is None:
         refuse_split_decimals(block, table)
     if len(long := rows[cells.widths[rows] > len(table.headings)]):
@@ -36,32 +37,39 @@ def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
         candidates = _spectra_among(block, table, candidates, left_out)
     taken = _choose(table, candidates, choices.intensity_column)
     values = block.numbers(rows, np.array([table.axis, *taken]))[:, 1:]
-    if choices.intensity_column is None and (at := shapes.other_axis(axis, values.T)) is not None:
+    if (
+        choices.intensity_column is None
+        and (column := shapes.other_axis(axis, values.T)) is not None
+    ):
         raise InputError(
-            f"{table.title(taken[at])!r} looks like a second axis. Save a file for each axis, or "
-            "name the intensities with --intensity-column."
+            f"{table.title(taken[column])!r} looks like a second axis. Save a file for each axis, "
+            "or name the intensities with --intensity-column."
         )
     present = ~np.isnan(values) & ~np.isnan(axis)[:, None]
     if len(holes := rows[~present.all(axis=1)]):
         left_out.append(
             f"blank or NA values in {count(len(holes), 'row')} ({some(cells.lines[holes])})"
         )
-    check_distinct([table.title(at) for at in keys])
-    key_frame = pl.DataFrame({table.title(at): cells.column(rows, at) for at in keys})
+    check_distinct([table.title(column) for column in keys])
+    key_frame = pl.DataFrame({table.title(column): cells.column(rows, column) for column in keys})
     groups = [np.arange(len(rows))]
     if keys:
         grouped = key_frame.with_row_index("\0").group_by(key_frame.columns, maintain_order=True)
         groups = [np.array(group) for group in grouped.agg("\0")["\0"]]
-    spectra = [(group[present[group, at]], at) for group in groups for at in range(len(taken))]
-    labels = [key.gather(np.repeat([g[0] for g in groups], len(taken))) for key in key_frame]
+    spectra = [
+        (group[present[group, column]], column) for group in groups for column in range(len(taken))
+    ]
+    labels = [
+        key.gather(np.repeat([members[0] for members in groups], len(taken))) for key in key_frame
+    ]
     names = own_names(labels)
     if len(taken) > 1 and any(table.headings):
-        labels.append(pl.Series("name", [table.title(taken[at]) for _, at in spectra]))
+        labels.append(pl.Series("name", [table.title(taken[column]) for _, column in spectra]))
         names = own_names(labels[-1:])
     which = f"intensity {quoted(map(table.title, taken))}"
     return Found(
         axes=[axis[kept] for kept, _ in spectra],
-        intensities=[values[kept, at] for kept, at in spectra],
+        intensities=[values[kept, column] for kept, column in spectra],
         unit=table.unit(table.axis) or block.stated_unit(axis),
         how=f"axis {table.title(table.axis)!r}, {which}"
         + (f", a spectrum for each {quoted(key_frame.columns)}" if len(groups) > 1 else ""),
@@ -75,7 +83,8 @@ def _roles(
     block: Block, table: Columns, axis: Floats, left_out: list[str]
 ) -> tuple[list[int], list[int]]:
     """The columns that say which spectrum a row belongs to, and those that may be intensities."""
-    headings, rows = table.headings, table.rows
+    headings = table.headings
+    rows = table.rows
     twins = [
         heading for heading in headings if axis_rank(heading) == axis_rank(headings[table.axis])
     ]
@@ -84,30 +93,32 @@ def _roles(
     keys: list[int] = []
     candidates: list[int] = []
     is_long = len(np.unique(axis)) <= 0.75 * np.count_nonzero(~np.isnan(axis))
-    named = [at for at, heading in enumerate(headings) if means(vocabulary.INTENSITY, heading)][-1:]
-    for at, heading in enumerate(headings):
-        where = block.cells.positions(rows, at)
+    named = [
+        column for column, heading in enumerate(headings) if means(vocabulary.INTENSITY, heading)
+    ][-1:]
+    for column, heading in enumerate(headings):
+        where = block.cells.positions(rows, column)
         values = block.values[where]
         words = block.is_word[where].mean() > 0.5
-        numbering = at < table.axis and is_row_names(heading) and counts_up(values)
-        if at == table.axis or axis_rank(heading) is not None or numbering:
+        numbering = column < table.axis and is_row_names(heading) and counts_up(values)
+        if column == table.axis or axis_rank(heading) is not None or numbering:
             continue
-        if not words and np.isnan(values).all() and at not in named:
+        if not words and np.isnan(values).all() and column not in named:
             left_out += [f"{heading!r}, which has no values"] if heading else []
             continue
-        cells = block.cells.column(rows, at)
-        last = not named and at == len(headings) - 1
+        cells = block.cells.column(rows, column)
+        last = not named and column == len(headings) - 1
         levels = cells.n_unique()
-        if at in named or (not words and (last or not is_long)):
-            constant = bool(named) and at < table.axis and levels == 1  # one stage position
-            (keys if constant and at not in named else candidates).append(at)
+        if column in named or (not words and (last or not is_long)):
+            constant = bool(named) and column < table.axis and levels == 1  # one stage position
+            (keys if constant and column not in named else candidates).append(column)
         elif levels <= (len(rows) / 3 if is_long else 1):
-            keys.append(at)
+            keys.append(column)
         elif not words:
-            candidates.append(at)
+            candidates.append(column)
         else:
             raise InputError(
-                f"{table.title(at)!r} holds text that changes along the axis, such as "
+                f"{table.title(column)!r} holds text that changes along the axis, such as "
                 f"{cells.filter(block.is_word[where])[0][:40]!r}. Delete it, or if these are "
                 "numbers, save them without spaces, and with tabs or semicolons between them."
             )
@@ -115,13 +126,17 @@ def _roles(
 
 
 def _choose(table: Columns, candidates: list[int], wanted: str | None) -> list[int]:
-    titles = {at: table.title(at) for at in candidates}
+    """The columns of intensities among the candidates: the `wanted` ones, if any are named."""
+    titles = {column: table.title(column) for column in candidates}
     if not candidates:
         raise InputError("no column of numbers stands beside the axis. Export the intensities too.")
     if wanted is not None:
-        exact = [at for at, title in titles.items() if normal(title) == normal(wanted)]
-        alike = [at for at, title in titles.items() if fnmatchcase(normal(title), normal(wanted))]
-        if chosen := exact or alike or [at for at in candidates if str(at + 1) == wanted]:
+        exact = [column for column, title in titles.items() if normal(title) == normal(wanted)]
+        alike = [
+            column for column, title in titles.items() if fnmatchcase(normal(title), normal(wanted))
+        ]
+        numbered = [column for column in candidates if str(column + 1) == wanted]
+        if chosen := exact or alike or numbered:
             return chosen
         raise InputError(
             f"there is no intensity column {wanted!r}. {suggest(wanted, titles.values())}"
@@ -138,10 +153,11 @@ def _choose(table: Columns, candidates: list[int], wanted: str | None) -> list[i
 
 
 def _known_layout(table: Columns, candidates: list[int]) -> list[int]:
-    """Only an instrument's own export has pixels or wavelengths beside the Raman shift."""
+    """The intensity column of a known instrument's export, if the table is one."""
+    # Only an instrument's own export has pixels or wavelengths beside the Raman shift.
     spare_axes = sum(axis_rank(heading) is not None for heading in table.headings) > 1
     for word in (vocabulary.DARK_SUBTRACTED, *[vocabulary.PROCESSED] * spare_axes):
-        if chosen := [at for at in candidates if means(word, table.title(at))]:
+        if chosen := [column for column in candidates if means(word, table.title(column))]:
             return chosen
     return []
 
@@ -153,15 +169,15 @@ def _spectra_among(
     if len(candidates) < 2 or _known_layout(table, candidates):
         return candidates
     series = block.values[block.cells.positions(table.rows[:, None], np.array(candidates))].T
-    found, sure = shapes.summaries([table.headings[at] for at in candidates], series)
-    names = quoted(table.title(candidates[at]) for at in found)
-    if found and not sure:
+    summaries, sure = shapes.summaries([table.headings[place] for place in candidates], series)
+    names = quoted(table.title(candidates[place]) for place in summaries)
+    if summaries and not sure:
         raise InputError(
             f"{names} may be a summary such as a mean, and no spectrum. Name the intensities with "
             "--intensity-column, or take each column as a spectrum with --intensity-column '*'."
         )
-    left_out += [f"{names}, which sum up the other columns"] if found else []
-    return [candidate for at, candidate in enumerate(candidates) if at not in found]
+    left_out += [f"{names}, which sum up the other columns"] if summaries else []
+    return [candidate for place, candidate in enumerate(candidates) if place not in summaries]
 
 
 def _is_pairs(block: Block, table: Columns, choices: Choices) -> bool:
@@ -180,6 +196,7 @@ def _is_pairs(block: Block, table: Columns, choices: Choices) -> bool:
 
 
 def _read_pairs(block: Block, table: Columns, choices: Choices) -> Found:
+    """The spectra of a table in which each has an axis of its own before it."""
     series = block.numbers(table.rows, np.arange(len(table.headings))).T
     taken = list(range(1, len(series), 2))
     if choices.intensity_column is not None:
@@ -189,8 +206,8 @@ def _read_pairs(block: Block, table: Columns, choices: Choices) -> Found:
         raise InputError(f"row {lines} has an intensity without its axis value. Correct it.")
     labels = [pl.Series("name", map(table.title, taken))] * any(table.headings)
     return Found.of(
-        (tuple(series[at - 1 : at + 1, ~np.isnan(series[at - 1])]) for at in taken),
-        one_unit(table.unit(at - 1) for at in taken) or block.stated_unit(series[0]),
+        (tuple(series[column - 1 : column + 1, ~np.isnan(series[column - 1])]) for column in taken),
+        one_unit(table.unit(column - 1) for column in taken) or block.stated_unit(series[0]),
         f"pairs of an axis and intensity {quoted(map(table.title, taken))}",
         names=own_names(labels),
         labels=labels,

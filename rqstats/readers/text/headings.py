@@ -25,18 +25,21 @@ class Columns:
     axis: int
 
     def title(self, column: int) -> str:
+        """The column's heading, or else its number."""
         return self.headings[column] or f"column {column + 1}"
 
     def unit(self, column: int) -> str | None:
+        """The unit that the column's heading names or implies."""
         return vocabulary.unit_in(f"{self.headings[column]} {self.units[column]}".strip())
 
 
 def find_columns(block: Block) -> Columns:
     """How the block reads if its axis lies in a column."""
-    cells, rows = block.cells, block.rows
+    cells = block.cells
+    rows = block.rows
     width = int(np.bincount(cells.widths[rows]).argmax())
     top = int(rows[0])
-    first, last = (cells.positions(rows[[at]], np.arange(width)) for at in (0, -1))
+    first, last = (cells.positions(rows[[place]], np.arange(width)) for place in (0, -1))
     if len(rows) > 1 and (
         block.is_word[first[0]] > block.is_word[last[0]]
         or (not cells.row(top)[0] and cells.row(int(rows[-1]))[0])
@@ -46,23 +49,28 @@ def find_columns(block: Block) -> Columns:
         top = top + 1
         rows = rows[1:]
     if _is_damaged_data(block, top - 1, width):
-        top, rows = top - 1, np.r_[top - 1, rows]
+        top -= 1
+        rows = np.r_[top, rows]
     headings = _headings(block, top - 1, width)
     units = [""] * len(headings)
     if any(means(vocabulary.UNIT, heading) for heading in headings) and any(
         _headings(block, top - 2, width)
     ):
-        headings, units = _headings(block, top - 2, width), headings
+        units = headings
+        headings = _headings(block, top - 2, width)
     ranks = {
-        at: rank for at, heading in enumerate(headings) if (rank := axis_rank(heading)) is not None
+        place: rank
+        for place, heading in enumerate(headings)
+        if (rank := axis_rank(heading)) is not None
     }
     axis = min(ranks, key=ranks.__getitem__) if ranks else _unnamed_axis(block, rows, headings)
     return Columns(rows, headings, units + [""] * len(headings), axis)
 
 
 def _is_damaged_data(block: Block, row: int, width: int) -> bool:
-    """A row with numbers under the axis's heading is data, however much it looks like headings."""
-    above, here = (_headings(block, at, width) for at in (row - 1, row))
+    """Whether the row looks like headings, but is data with some faulty cell."""
+    # A row with numbers under the axis's heading is data, however much it looks like headings.
+    above, here = (_headings(block, line, width) for line in (row - 1, row))
     return (
         any(axis_rank(heading) is not None for heading in above)
         and all(axis_rank(heading) is None for heading in here)
@@ -72,6 +80,7 @@ def _is_damaged_data(block: Block, row: int, width: int) -> bool:
 
 
 def _headings(block: Block, row: int, width: int) -> list[str]:
+    """The row's cells as headings; blanks if it cannot be the header."""
     names = block.cells.row(row) if row >= 0 else []
     if len(names) > width == sum(map(bool, names)):  # Renishaw doubles the tabs in its header
         names = list(filter(None, names))
@@ -98,7 +107,8 @@ def _unnamed_axis(block: Block, rows: Ints, headings: list[str]) -> int:
 
 
 def refuse_split_decimals(block: Block, table: Columns) -> None:
-    """With a comma for both marks, each number falls into two whole ones."""
+    """Refuse a table whose separator seems to be its decimal mark too."""
+    # With a comma for both marks, each number falls into two whole ones.
     cells = block.cells
     rows = table.rows[:2000]
     width = int(cells.widths[rows].max())

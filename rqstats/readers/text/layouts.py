@@ -36,12 +36,12 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
         raise InputError(NO_AXIS)
     if across is None or choices.spectra_in == "columns":
         return read_columns(block, down, choices)
-    at = cells.positions(down.rows, down.axis)
+    places = cells.positions(down.rows, down.axis)
     named = axis_rank(down.headings[down.axis]) is not None
     is_map = any(line.startswith(_LABSPEC) for line in block.remarks()) and not across.headings[0]
-    if choices.spectra_in == "rows" or is_map or block.is_word[at].mean() > 0.5:
+    if choices.spectra_in == "rows" or is_map or block.is_word[places].mean() > 0.5:
         return read_rows(block, across, choices)
-    column = block.values[at]
+    column = block.values[places]
     in_rows = _could_be_axis(across.axis)
     in_columns = is_monotonic(column) and _could_be_axis(column)
     if (not in_rows and (in_columns or is_monotonic(column))) or (named and not counts_up(column)):
@@ -55,15 +55,17 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
 
 
 def _is_series(block: Block, across: AxisRow, rows: Ints, column: Floats) -> bool:
-    """Times and positions start from 0, and the bands that all spectra share lie along the axis."""
+    """Whether the first column holds times or positions, and so is not the axis."""
+    # Times and positions start from 0, and the bands that all spectra share lie along the axis.
     values = np.nan_to_num(block.values[block.cells.positions(rows[:, None], across.columns)])
     # Second differences, since a series may bleach or drift as fast as a band rises.
-    along_row, along_column = (np.diff(values.mean(axis=at), 2).std() for at in (0, 1))
+    along_row, along_column = (np.diff(values.mean(axis=side), 2).std() for side in (0, 1))
     as_horiba_writes = not across.headings[0] and column[0] == 0
     lead = 1 if as_horiba_writes else 3
     return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > lead * along_column)
 
 
 def _could_be_axis(values: Floats) -> bool:
+    """Whether these are enough numbers, far enough apart, and no mere count."""
     wide = np.nanmax(values) - np.nanmin(values) >= NARROWEST_CM
     return len(values) >= _FEWEST_POINTS and bool(wide) and not counts_up(values)

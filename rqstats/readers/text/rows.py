@@ -50,10 +50,11 @@ def find_axis_row(block: Block) -> AxisRow | None:
 
 
 def _with_names(headings: list[str], above: list[str], columns: Ints) -> list[str]:
-    """MATLAB names the label columns in the row above, and fills in their cells in the axis's."""
+    """The headings, with the names of label columns from the row above."""
+    # MATLAB names the label columns in the row above, and fills in their cells in the axis's.
     if len(above) != len(headings):
         return headings
-    of_points = {re.sub(r"\d", "", above[at]) for at in columns}
+    of_points = {re.sub(r"\d", "", above[column]) for column in columns}
     fillers = f"{vocabulary.NO_VALUE}|na|"
     return [
         name
@@ -65,13 +66,15 @@ def _with_names(headings: list[str], above: list[str], columns: Ints) -> list[st
 
 
 def _is_axis(values: Floats) -> bool:
-    """A long axis with a slip or two still counts, so that the slip is what gets reported."""
+    """Whether these numbers run one way."""
+    # A long axis with a slip or two still counts, so that the slip is what gets reported.
     rising = np.mean(np.diff(values) > 0)
     return is_monotonic(values) or (len(values) > 40 and not 0.05 < rising < 0.95)
 
 
 def _bare(headings: list[str]) -> pl.Series:
-    """R writes 100.5 as X100.5, and -3 as X.3."""
+    """The headings without the letters and units about their numbers."""
+    # R writes 100.5 as X100.5, and -3 as X.3.
     text = pl.Series(headings).str.replace(r"^[Xx]\.(\d)", "-$1").str.replace(r"^[XxV](\d)", "$1")
     return text.str.replace(r"(\d) ?(cm-1|1/cm|nm|meV|THz)$", "$1")
 
@@ -90,7 +93,7 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
     inside = set(range(header.columns[0], header.columns[-1])) - set(header.columns)
     if gaps := sorted({*inside, *_damaged_ends(header)}):
         raise InputError(
-            f"the axis in row {line} holds {quoted(headings[at] for at in gaps)}. "
+            f"the axis in row {line} holds {quoted(headings[column] for column in gaps)}. "
             "Correct that, or move the label columns to one side."
         )
     values = block.numbers(rows, header.columns, _bare(headings).gather(header.columns))
@@ -103,9 +106,11 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
     if len(holes := rows[~present.all(axis=1)]):
         left_out.append(f"blank or NA intensities in row {some(cells.lines[holes])}")
     others = sorted(set(range(len(headings))) - set(header.columns))
-    check_distinct([headings[at] for at in others if headings[at]])
-    labels = [label_column(at, headings[at], cells.column(rows, at)) for at in others]
-    named = (header.corner if at == 0 else headings[at] for at in others[:1])
+    check_distinct([headings[column] for column in others if headings[column]])
+    labels = [
+        label_column(column, headings[column], cells.column(rows, column)) for column in others
+    ]
+    named = (header.corner if column == 0 else headings[column] for column in others[:1])
     corner = list(filter(_names_the_axis, named))
     unit = vocabulary.unit_in(" ".join([*corner, headings[header.columns[0]]]))
     return Found(
@@ -121,41 +126,45 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
 
 
 def _names_the_axis(corner: str) -> bool:
+    """Whether a corner cell says what the axis is, and so heads no label."""
     return vocabulary.axis_rank(corner) is not None or vocabulary.unit_in(corner) in ("meV", "THz")
 
 
 def _refuse_other_rows(block: Block, header: AxisRow, rows: Ints, values: Floats) -> None:
+    """Refuse a row that looks like a summary of the others, or a second axis."""
     names = block.cells.column(rows, 0).to_list()
     # Elsewhere such a word may be a class: SD is a strain of rat.
-    found = shapes.summaries(
-        [name * (at >= len(names) - 6) for at, name in enumerate(names)], values
-    )
-    at = next(iter(found[0]), None) if found[1] or len(set(names)) == len(names) else None
-    at = shapes.other_axis(header.axis, values) if at is None else at
-    if at is not None:
+    last_names = [name * (row >= len(names) - 6) for row, name in enumerate(names)]
+    summaries, is_sure = shapes.summaries(last_names, values)
+    if summaries and (is_sure or len(set(names)) == len(names)):
+        odd: int | None = summaries[0]
+    else:
+        odd = shapes.other_axis(header.axis, values)
+    if odd is not None:
         raise InputError(
-            f"row {block.cells.lines[rows[at]]} ({names[at]!r}) looks like no spectrum, but a "
+            f"row {block.cells.lines[rows[odd]]} ({names[odd]!r}) looks like no spectrum, but a "
             "summary or another axis. Delete it, or take every row with --intensity-column '*'."
         )
 
 
 def _damaged_ends(header: AxisRow) -> Iterator[int]:
     """Headings beside the axis that are no labels: error values, or a point with stray text."""
-    for end, inner, at in ((0, 1, header.columns[0] - 1), (-1, -2, header.columns[-1] + 1)):
-        heading = header.headings[at] if 0 <= at < len(header.headings) else ""
+    for end, inner, column in ((0, 1, header.columns[0] - 1), (-1, -2, header.columns[-1] + 1)):
+        heading = header.headings[column] if 0 <= column < len(header.headings) else ""
         number = re.search(r"\d{3,}", heading)
         step = abs(header.axis[end] - header.axis[inner])
         continues = number and abs(float(number[0]) - header.axis[end]) <= 1 + 2 * step
         if continues or vocabulary.means(vocabulary.NO_VALUE, heading):
-            yield at
+            yield column
 
 
-def label_column(at: int, heading: str, column: pl.Series) -> pl.Series:
-    """Without a heading, text in front is a name; numbers are a stage position or a count."""
+def label_column(place: int, heading: str, column: pl.Series) -> pl.Series:
+    """A column of labels under its heading, or under one that is made for it."""
+    # Without a heading, text in front is a name; numbers are a stage position or a count.
     if (
         is_row_names(heading)
         or heading in ("0", "0.0")
         or vocabulary.axis_rank(heading) is not None
     ):
-        heading = "name" if at == 0 and to_numbers(column).has_nulls() else f"column_{at + 1}"
+        heading = "name" if place == 0 and to_numbers(column).has_nulls() else f"column_{place + 1}"
     return column.alias(heading)

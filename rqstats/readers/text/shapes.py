@@ -24,7 +24,7 @@ def counts_up(values: Floats) -> bool:
 
 
 def is_axis_like(values: Floats) -> bool:
-    """It runs one way in steady steps, as no measured spectrum does."""
+    """Whether it runs one way in steady steps, as no measured spectrum does."""
     values = values[~np.isnan(values)]
     if len(values) < 5 or not is_monotonic(values):
         return False
@@ -57,21 +57,21 @@ def summaries(names: Sequence[str], series: Floats) -> tuple[list[int], bool]:
     """The rows that look like a mean, an SD or the like; and whether name and numbers agree."""
     words = [summary_word(name) for name in names]
     if len(set(words)) > 1 and any(word not in (None, "min", "max", "se") for word in words):
-        named = [at for at, word in enumerate(words) if word]
+        named = [row for row, word in enumerate(words) if word]
         others = np.delete(series, named, axis=0)
         known: Any = (np.mean, np.median, np.sum, np.std, lambda x, axis: np.std(x, axis, ddof=1))
-        its_axis = (combine(others, axis=0) for combine in known if len(others) > 1)
+        combined = (combine(others, axis=0) for combine in known if len(others) > 1)
         return named, any(
-            _equal(series[at], axis_values, others) for axis_values in its_axis for at in named
+            _equal(series[row], summary, others) for summary in combined for row in named
         )
-    for at in range(max(2, len(series) - 3), len(series)):
-        if _equal(series[at], series[:at].mean(axis=0), series[:at]):
-            return [at], False
+    for row in range(max(2, len(series) - 3), len(series)):
+        if _equal(series[row], series[:row].mean(axis=0), series[:row]):
+            return [row], False
     return [], False
 
 
 def _equal(values: Floats, summary: Floats, others: Floats) -> bool:
-    """But for rounding, which is small beside the spread of the others."""
+    """Whether they are equal but for rounding, which is small beside the others' spread."""
     whole = ~np.isnan(values + summary)
     spread = others[:, whole].std(axis=0).mean() if whole.sum() >= 5 else 0
     return bool(spread and np.abs(values - summary)[whole].mean() < spread / 20)

@@ -12,18 +12,22 @@ from rqstats.readers.vocabulary import unit_in
 
 
 def _sections(cells: Cells) -> pl.Series:
+    """Each row's first cell in lower case, which may name a section."""
     return cells.column(np.arange(len(cells)), 0).str.to_lowercase()
 
 
 def is_truematch(cells: Cells) -> bool:
+    """Whether the file has TrueMatch's sections."""
     return {"[spectrumheader]", "[spectrumdata]"} <= set(cells.text.head(2000).str.to_lowercase())
 
 
 def read(cells: Cells) -> Found:
+    """Each spectrum, with its title and its laser line."""
     firsts = _sections(cells)
     block = find_block(cells)
     starts = (firsts == "[spectrumheader]").arg_true().to_list()
-    spectra, headers = [], []
+    spectra = []
+    headers = []
     for start, stop in zip(starts, [*starts[1:], len(cells)], strict=True):
         data = start + int((firsts[start:stop] == "[spectrumdata]").arg_max() or 0)
         lines = (cells.separator.join(cells.row(row)).partition("=") for row in range(start, data))
@@ -43,6 +47,7 @@ def read(cells: Cells) -> Found:
 
 
 def _points(block: Block, data: int, stop: int, size: str | None) -> tuple[object, object]:
+    """The axis and intensities after row `data`, which must be as many as `size` says."""
     rows = np.arange(data + 1, stop)
     cells = block.cells
     if size not in (None, str(len(rows))) or set(cells.widths[rows]) != {2}:
