@@ -52,6 +52,7 @@ _BYTES_A_SECOND = 10**6
 
 
 def format_of(suffix: str) -> Format | None:
+    """The format that has this ending, if any."""
     suffix = ".0" if suffix[1:].isdecimal() else suffix  # OPUS numbers its files
     return next((candidate for candidate in FORMATS if suffix in candidate.suffixes), None)
 
@@ -85,6 +86,7 @@ def read_format(format: Format, data: bytes, choices: Choices) -> Found:
 
 @cache
 def _worker() -> Any:
+    """The process in which libraries that may hang or crash read files."""
     from joblib.externals.loky import ProcessPoolExecutor
 
     worker = ProcessPoolExecutor(1, timeout=30)
@@ -93,14 +95,17 @@ def _worker() -> Any:
 
 
 def _advice(format: Format) -> str:
+    """What to say of a file that its reader cannot take."""
     return f"this {format.name} file is damaged or of a kind not known. Export it again, or as text"
 
 
 def _load(format: Format) -> None:
+    """Import the format's reader, so that this does not count against its time."""
     import_module(f"rqstats.readers.vendor.{format.module}")
 
 
 def _read(format: Format, data: bytes, choices: Choices) -> Found:
+    """Call the format's reader, with its remarks silenced and its failures named."""
     read = import_module(f"rqstats.readers.vendor.{format.module}").read
     remarks = io.StringIO()
     with blame(_advice(format)), redirect_stdout(remarks), redirect_stderr(remarks):

@@ -80,7 +80,9 @@ class Found:
         cls, spectra: Iterable[tuple[Any, Any]], unit: str | None, how: str, **rest: Any
     ) -> "Found":
         """From pairs of an axis and intensities. NaN marks a point without a value."""
-        axes, intensities, holes = [], [], 0
+        axes = []
+        intensities = []
+        holes = 0
         for axis, values in ([np.array(array, np.float64) for array in pair] for pair in spectra):
             if axis.ndim != 1 or axis.shape != values.shape:
                 raise InputError(

@@ -87,7 +87,10 @@ def import_spectra(
     """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
     given = path_list(paths)
     choices = choices_of(options)
-    files, frames, problems, passed_over = [], [], [], []
+    files = []
+    frames = []
+    problems = []
+    passed_over = []
     for file in spectrum_files(given, [options.labels, options.axis, output], reporter):
         try:
             frames.append(read_file(file, choices, reporter, rejects))
@@ -104,6 +107,7 @@ def import_spectra(
 
 
 def path_list(paths: Paths) -> list[Path]:
+    """One path or several, as a list."""
     return [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
 
 
@@ -130,10 +134,13 @@ def labelled(
 def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter) -> list[File]:
     """Those in or among the paths, without the files and folders that serve another purpose."""
     others = {Path(path).resolve() for path in not_spectra if isinstance(path, str | PathLike)}
-    seen, files, skipped, doubles = set(others), [], [], []
+    seen = set(others)
+    files = []
+    skipped = []
+    doubles = []
     for path in paths:
         inside = list(walk(path))
-        exported = {path.plain_name.with_suffix("") for path in inside if path.suffix in _EXPORTS}
+        exported = {file.plain_name.with_suffix("") for file in inside if file.suffix in _EXPORTS}
         for file in inside:
             place = Path(file.place).resolve()
             named = file.place == str(path)
@@ -157,12 +164,13 @@ def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter
 
 
 def _only_numbered(file: File) -> bool:
-    """Its ending is a number, as OPUS gives, but another program wrote it."""
+    """Whether its ending is a number, as OPUS gives, though another program wrote it."""
     with within(file.place):
         return file.suffix[1:].isdecimal() and not (file.size and file.read().startswith(_OPUS))
 
 
 def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -> Found:
+    """The file's spectra, by the reader of its format. `stored` is what a typed file holds."""
     if why := why_unread(file.suffix):
         raise NotSpectra(why)
     if stored is not None:
@@ -212,6 +220,7 @@ def read_file(
 
 
 def _warn_of_flat(file: File, frame: pl.DataFrame, reporter: Reporter) -> None:
+    """Name the spectra that are constant."""
     intensity = frame["intensity"].list
     if flat := frame["spectrum_id"].filter(intensity.min() == intensity.max()).to_list():
         reporter.warn(
@@ -221,9 +230,12 @@ def _warn_of_flat(file: File, frame: pl.DataFrame, reporter: Reporter) -> None:
 
 
 def _as_table(file: File, found: Found) -> UserTable:
+    """What a reader found as a spectra table, with ids from the file's name if need be."""
     stem = file.plain_name.stem
     size = len(found.axes)
-    ids = found.names or ([stem] if size == 1 else [f"{stem}_{at + 1}" for at in range(size)])
+    ids = found.names or (
+        [stem] if size == 1 else [f"{stem}_{number + 1}" for number in range(size)]
+    )
     frame = spectra_frame(ids, found.axes, found.intensities)
     frame = frame.with_columns(source_file=pl.lit(str(file.name)))
     frame = frame.with_columns(
@@ -233,7 +245,8 @@ def _as_table(file: File, found: Found) -> UserTable:
 
 
 def _combined(files: list[File], frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Where files share an id or a name, as much of the path is added as tells them apart."""
+    """The files' tables as one, with an id of its own for each spectrum."""
+    # Where files share an id or a name, as much of the path is added as tells them apart.
     shared = Counter(file.name for file in files)
     names = [path_text(file.place) if shared[file.name] > 1 else str(file.name) for file in files]
     times = Counter(spectrum_id for frame in frames for spectrum_id in frame["spectrum_id"])

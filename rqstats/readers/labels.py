@@ -54,12 +54,15 @@ def name_columns(frame: pl.DataFrame, pattern: str) -> pl.DataFrame:
             "Change the pattern, or rename those files."
         )
     return frame.with_columns(
-        files.replace_strict({file: m[at] for file, m in matches.items() if m}).alias(column)
-        for at, column in enumerate(columns, 1)
+        files.replace_strict(
+            {file: matched[group] for file, matched in matches.items() if matched}
+        ).alias(column)
+        for group, column in enumerate(columns, 1)
     )
 
 
 def _source_files(frame: pl.DataFrame) -> pl.Series:
+    """The column `source_file`, which every spectrum must have."""
     if "source_file" not in frame or frame["source_file"].has_nulls():
         raise InputError("These spectra have no source_file. Join labels on spectrum_id.")
     return frame["source_file"]
@@ -137,11 +140,13 @@ def _keys(
 
 
 def _comparable(key: tuple[str, ...]) -> tuple[str, ...]:
+    """A key without the differences that systems make in one name."""
     # macOS spells accents in file names differently from spreadsheets, and Windows its folders.
     return tuple(unicodedata.normalize("NFC", text.strip()).replace("\\", "/") for text in key)
 
 
 def _with_labels(frame: pl.DataFrame, table: UserTable, columns: list[pl.Series]) -> pl.DataFrame:
+    """Add the columns. One that the spectra have already must agree with theirs."""
     existing = {normal(name): name for name in frame.columns}
     for column in columns:
         ours = existing.get(normal(column.name))

@@ -32,7 +32,8 @@ def stream_spectra(
     silent = copy(reporter)
     silent.quiet = True
     files: list[File] = []
-    frames, unread = [], []
+    frames = []
+    unread = []
     for file in importing.spectrum_files(given, [options.labels, options.axis, output], reporter):
         rejects = Rejects(allowed=None, keeps_rows=True)
         try:

@@ -50,10 +50,12 @@ def in_raman_shift(found: Found, choices: Choices, warn: Callable[[str], None]) 
 
 
 def _beside(laser: float, low: float, high: float) -> bool:
+    """Whether a Raman spectrum with that laser line could span these wavelengths."""
     return bool(0.8 * laser < low and high < 1.7 * laser)
 
 
 def _from_absolute(found: Found, low: float, high: float, laser: float | None) -> Found:
+    """Convert absolute wavenumbers, for which the user must give the laser line."""
     said = (
         f"the axis is in absolute wavenumbers ({low:g} to {high:g}), as an infrared spectrum's is"
     )
@@ -66,6 +68,7 @@ def _from_absolute(found: Found, low: float, high: float, laser: float | None) -
 
 
 def _from_nm(found: Found, unit: str, given: float | None, warn: Callable[[str], None]) -> Found:
+    """Convert wavelengths, by the given laser line or else the file's own."""
     stated = [laser for laser in found.lasers_nm if 0 < laser < np.inf]
     lasers = [given] if given else stated if len(stated) == len(found.lasers_nm) else []
     if given and (other := [laser for laser in stated if abs(laser - given) > 1]):

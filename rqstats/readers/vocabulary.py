@@ -33,7 +33,8 @@ _UNITS = (
     ("pixels", r"pixel|channel"),
 )
 # The intensity column of a known layout: B&W Tek's and its like, then Wasatch's and Neegala's.
-DARK_SUBTRACTED, PROCESSED = r"dark[ _]?subtracted( #\d+)?", r"processed([ _]data)?"
+DARK_SUBTRACTED = r"dark[ _]?subtracted( #\d+)?"
+PROCESSED = r"processed([ _]data)?"
 INTENSITY = rf"(raman )?(intensity|intensities|counts?|signal|value|spc|y){_ASIDE}"
 # Columns like these are views of one spectrum, not several spectra.
 QUANTITY = (
@@ -72,7 +73,8 @@ def unit_in(text: str) -> str | None:
 
 
 def stated_unit(lines: list[str], low: float, high: float) -> str | None:
-    """From a file's header or footer. Andor states only a centre, which shows an axis in nm."""
+    """The axis's unit, from a file's header or footer."""
+    # Andor states only a centre, which shows an axis in nm.
     for match in filter(None, map(_STATED_UNIT.search, lines)):
         return unit_in(match[1].strip())
     centres = (float(match[1]) for match in filter(None, map(_CENTRE.match, lines)))
@@ -83,5 +85,6 @@ def stated_unit(lines: list[str], low: float, high: float) -> str | None:
 
 
 def summary_word(heading: str) -> str | None:
+    """The word in a heading that names a mean, an SD or the like, if there is one."""
     match = _SUMMARY.search(heading.strip())
     return match[0].lower() if match else None
