@@ -31,6 +31,8 @@ def alignment_gap(x: Floats, y: Floats, kind: Ints) -> float:
 
 @dataclass(frozen=True)
 class Alignment:
+    """One measure's statistics, with each perturbation's share of its AG."""
+
     ag: Bootstrapped
     ag_corrected: CorrectedGap
     r2_holdout: Ratio
@@ -52,6 +54,7 @@ class TaskHarm:
         within = np.nansum((self.y - means[:, None]) ** 2, axis=1)
 
         def squares_about(centre: Floats) -> Floats:
+            """Each cluster's sum of squares about that centre."""
             return np.asarray(within + cells * (means - centre) ** 2)
 
         mean = sums.sum() / cells.sum()
@@ -75,6 +78,7 @@ class TaskHarm:
 
 
 def varies(y: Floats) -> bool:
+    """Whether y has two values, NaN aside."""
     return bool(np.nanmin(y) < np.nanmax(y))
 
 
@@ -97,10 +101,12 @@ def drawn_ag(pooled: Curve, separate: list[Curve], harm: TaskHarm) -> Floats:
 
 
 def alignment(ranks: Ints, harm: TaskHarm) -> Alignment:
+    """The statistics of a measure with these ranks."""
     y = harm.y
     pooled, separate = sort_curves(ranks, y, harm.kind)
 
     def squared_errors(curves: list[Curve], predict: Callable[[Curve], Floats]) -> Floats:
+        """Each cell's, from the curve that it lies on; 0 for a missing cell."""
         errors = np.zeros(y.size)
         for curve in curves:
             errors[curve.cell] = (curve.y - predict(curve)) ** 2

@@ -35,7 +35,8 @@ def best_sets(contests: Sequence[Floats], flips: int, seed: int) -> list[Bools]:
 
 
 def _signs_in_random_order(clusters: int, flips: int, seed: int) -> Iterator[Bools]:
-    """So that the first flips are a fair sample of them all, even if all are enumerated."""
+    """The flips' signs, in blocks. True stands for -1."""
+    # The first flips must be a fair sample of them all, even if all are enumerated.
     if not enumerates(clusters, flips):
         yield from negative_signs(clusters, flips, seed, _FLIPS_A_BLOCK)
         return
@@ -96,12 +97,14 @@ def _leads_to_reach(contest: Floats, sizes: Floats, leads: Floats) -> None:
 def _count_reached(
     sums: Floats, leads: Floats, entrants: Ints, highest: Floats, reached: Floats
 ) -> None:
-    """`sums` has each entrant's flipped total, a column for each flip. `highest` is room."""
+    """Add to `reached` the flips in which some rival's lead reaches the entrant's T."""
+    # `sums` has each entrant's flipped total, a column for each flip. `highest` is room.
     for m in entrants:
         for flip in range(len(highest)):
             highest[flip] = -np.inf
         for j in range(len(sums)):
-            rival, lead = sums[j], leads[m, j]
+            rival = sums[j]
+            lead = leads[m, j]
             for flip in range(len(highest)):
                 bar = rival[flip] - lead
                 highest[flip] = bar if bar > highest[flip] else highest[flip]

@@ -23,7 +23,9 @@ def draw_weights(clusters: int, draws: int, seed: int) -> Floats:
 def drawn_sums(weights: Floats, values: Floats) -> Floats:
     """Per draw, the sum of `values` (clusters first) over the drawn clusters."""
     step = max(1, _BLOCK_CELLS // weights.shape[1])  # the product widens the weights it is given
-    return np.concatenate([weights[at : at + step] @ values for at in range(0, len(weights), step)])
+    return np.concatenate(
+        [weights[start : start + step] @ values for start in range(0, len(weights), step)]
+    )
 
 
 def ratio(numerator: Floats | Ints, denominator: Floats | Ints) -> Floats:
@@ -45,7 +47,9 @@ def percentile_intervals(draws: Floats) -> Floats:
     last = np.maximum(np.sum(~np.isnan(draws), axis=0) - 1, 0)
     place = np.multiply.outer([0.025, 0.975], last)
     below = place.astype(np.int64)
-    low, high = (np.take_along_axis(ordered, at, 0) for at in (below, np.minimum(below + 1, last)))
+    low, high = (
+        np.take_along_axis(ordered, rank, 0) for rank in (below, np.minimum(below + 1, last))
+    )
     return np.asarray(low + (high - low) * (place - below))
 
 

@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
 
 
 def cluster_sums(values: Floats, cluster: Ints) -> Floats:
-    """`values` has a row for each pair, and `cluster` numbers each pair's cluster from 0."""
+    """Each cluster's sum of `values`. `cluster` numbers each row's cluster from 0."""
     order = np.argsort(cluster, kind="stable")
     sizes = np.bincount(cluster)
     return np.asarray(np.add.reduceat(values[order], np.cumsum(sizes) - sizes))
@@ -49,6 +49,7 @@ def error_excess(scores: Floats, other: Floats, regression: bool) -> Estimate:
 
 
 def _errors_without(scores: Floats, regression: bool) -> Floats:
+    """The error without each cluster in turn."""
     return error(sums_without(scores) / max(len(scores) - 1, 1), regression)
 
 

@@ -52,6 +52,7 @@ def flip_p_values(
 
 
 def _count_reached(contributions: Floats, flips: int, seed: int, part: int, parts: int) -> Floats:
+    """For each test, how many of this part's flips reach its observed sum in size."""
     clusters, tests = contributions.shape
     observed = contributions.sum(axis=0)
     threshold = np.abs(observed) - NEGLIGIBLE * np.abs(contributions).sum(axis=0)

@@ -17,16 +17,16 @@ def gamma_weights(signs: Floats, y: Floats) -> Floats:
     """
     means = signs.mean(axis=0)
     used = means > 0
-    found = np.zeros(len(means))
+    all_weights = np.zeros(len(means))
     if not y.any():
-        return found
+        return all_weights
     scaled = signs[:, used] / means[used]
     weights = np.full(used.sum(), 1 / used.sum())
     for _ in range(_ROUNDS):
         fit = np.maximum(scaled @ weights, _ROUNDING)
         weights = _nnls(scaled / fit[:, None], y / y.mean() / fit)
-    found[used] = weights * y.mean() / means[used]
-    return found
+    all_weights[used] = weights * y.mean() / means[used]
+    return all_weights
 
 
 def _nnls(a: Floats, b: Floats) -> Floats:

@@ -44,15 +44,19 @@ def _fit_stretches(
     for depth in range(1, depths):
         for first in range(0, levels - (1 << depth) + 1, 1 << depth):
             size = 0
-            at = first
-            while at < first + (1 << depth):
-                end = ends[depth - 1, at]
-                starts[size] = at
+            position = first
+            while position < first + (1 << depth):
+                end = ends[depth - 1, position]
+                starts[size] = position
                 size = push(
-                    weights, sums, size, before[end] - before[at], block_sums[depth - 1, at]
+                    weights,
+                    sums,
+                    size,
+                    before[end] - before[position],
+                    block_sums[depth - 1, position],
                 )
-                at = end
-            starts[size] = at
+                position = end
+            starts[size] = position
             for block in range(size):
                 ends[depth, starts[block]] = starts[block + 1]
                 block_sums[depth, starts[block]] = sums[block]
@@ -72,33 +76,36 @@ def _predict(
     starts: Ints,
     predicted: Floats,
 ) -> None:
+    """Fill in `predicted`: for each cluster, fit the curve without it, and read its points."""
     levels = len(before) - 1
     for cluster in range(len(edges) - 1):
         points = members[edges[cluster] : edges[cluster + 1]]
-        size = at = member = 0
-        while at < levels:
+        size = position = member = 0
+        while position < levels:
             stop = level[points[member]] if member < len(points) else levels
-            if at == stop:  # a level that loses points
-                weight = before[at + 1] - before[at]
-                total = block_sums[0, at]
-                while member < len(points) and level[points[member]] == at:
+            if position == stop:  # a level that loses points
+                weight = before[position + 1] - before[position]
+                total = block_sums[0, position]
+                while member < len(points) and level[points[member]] == position:
                     weight -= 1
                     total -= y[points[member]]
                     member += 1
                 if weight > 0:
-                    starts[size] = at
+                    starts[size] = position
                     size = push(weights, sums, size, weight, total)
-                at += 1
+                position += 1
                 continue
             depth = 0
-            while at & ((2 << depth) - 1) == 0 and at + (2 << depth) <= stop:
+            while position & ((2 << depth) - 1) == 0 and position + (2 << depth) <= stop:
                 depth += 1
-            stop = at + (1 << depth)
-            while at < stop:
-                end = ends[depth, at]
-                starts[size] = at
-                size = push(weights, sums, size, before[end] - before[at], block_sums[depth, at])
-                at = end
+            stop = position + (1 << depth)
+            while position < stop:
+                end = ends[depth, position]
+                starts[size] = position
+                size = push(
+                    weights, sums, size, before[end] - before[position], block_sums[depth, position]
+                )
+                position = end
         block = 0
         for point in points:
             while block + 1 < size and starts[block + 1] <= level[point]:

@@ -35,7 +35,10 @@ def mean_share_interval(hits: Floats, sizes: Floats, estimate: float) -> Ends:
         return NO_INTERVAL
     classes = sizes.shape[1]
     shares, variances = np.transpose(
-        [_smoothed_share(hits[:, at], sizes[:, at], 1 / classes) for at in range(classes)]
+        [
+            _smoothed_share(hits[:, column], sizes[:, column], 1 / classes)
+            for column in range(classes)
+        ]
     )
     clusters = np.count_nonzero(sizes, axis=0)
     variance = (variances * clusters / np.maximum(clusters - 1, 1)).sum() / classes**2
@@ -52,6 +55,7 @@ def _smoothed_share(hits: Floats, sizes: Floats, prior_weight: float) -> tuple[f
 
 
 def _beta_interval(share: float, variance: float, estimate: float) -> Ends:
+    """The quantiles of the Beta with that mean and variance, out to the estimate."""
     size = max(share * (1 - share) / variance - 1, 0.5)
     low, high = betaincinv(share * size, (1 - share) * size, [0.025, 0.975])
     return min(float(low), estimate), max(float(high), estimate)

@@ -19,7 +19,8 @@ class Curve(NamedTuple):
 def sort_curves(ranks: Ints, y: Floats, kind: Ints) -> tuple[Curve, list[Curve]]:
     """The pooled curve and each perturbation's separate one, from a single sort."""
     order = np.argsort(ranks, axis=None, kind="stable")
-    order, conditions = order[~np.isnan(y.ravel()[order])], len(kind)
+    order = order[~np.isnan(y.ravel()[order])]
+    conditions = len(kind)
 
     def curve(cell: Ints) -> Curve:
         level = np.r_[0, np.cumsum(np.diff(ranks.ravel()[cell]) > 0)]
@@ -37,6 +38,7 @@ def fit(curve: Curve) -> Floats:
 
 
 def level_totals(curve: Curve) -> tuple[Floats, Floats]:
+    """Each level's number of observations, and its sum of y."""
     return np.bincount(curve.level).astype(np.float64), np.asarray(
         np.bincount(curve.level, curve.y), np.float64
     )
@@ -45,7 +47,8 @@ def level_totals(curve: Curve) -> tuple[Floats, Floats]:
 @compiled(inline=True)
 def push(weights: Floats, sums: Floats, size: int, weight: float, total: float) -> int:
     """Add a block to a stack of `size` blocks with rising means, and return the new size."""
-    top, one = np.uint64(size), np.uint64(1)  # unsigned, which spares numba a test of the sign
+    top = np.uint64(size)  # unsigned, which spares numba a test of the sign
+    one = np.uint64(1)
     while top > 0 and sums[top - one] * weight >= total * weights[top - one]:
         top -= one
         weight += weights[top]

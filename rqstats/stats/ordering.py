@@ -26,12 +26,15 @@ def ordering_concordance(x: Floats, y: Floats, kind: Ints) -> float:
 
 @dataclass(frozen=True)
 class Ordering:
+    """One measure's OC, and the pairs behind it."""
+
     oc: Bootstrapped
     # [a, b] for perturbations a < b: the counts of concordant, discordant and tied pairs
     pair_counts: Ints
 
 
 def ordering(ranks: Ints, y: Floats, kind: Ints, weights: Floats) -> Ordering:
+    """OC in the sample and in each draw, for a measure with these ranks."""
     kinds = int(kind.max()) + 1
     counts = np.zeros((len(y), 3), np.int64), np.zeros((kinds, kinds, 3), np.int64)
     _count_pairs(ranks, y, kind, *counts)

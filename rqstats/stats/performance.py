@@ -34,7 +34,7 @@ def regression_figures(observed: Floats, predicted: Floats, cluster: Ints) -> It
     """Each target's RMSE, bias (predicted minus observed) and R2.
 
     >>> y = np.array([[0.0], [4.0]])
-    >>> [(one.statistic, one.estimate) for one in regression_figures(y, y - 1, np.arange(2))]
+    >>> [(row.statistic, row.estimate) for row in regression_figures(y, y - 1, np.arange(2))]
     [('rmse', 1.0), ('bias', -1.0), ('r2', 0.75)]
     """
     miss = predicted - observed
@@ -63,12 +63,13 @@ def class_figures(
     Classes are numbered from 0.
 
     >>> y, cluster = np.array([0, 1, 1, 1]), np.array([0, 0, 1, 1])
-    >>> [(one.statistic, one.estimate) for one in class_figures(y, y | 1, 2, cluster, False)]
+    >>> [(row.statistic, row.estimate) for row in class_figures(y, y | 1, 2, cluster, False)]
     [('accuracy', 0.75), ('balanced_accuracy', 0.5)]
     """
     clusters = int(cluster.max()) + 1
 
     def counts(label: Ints, counted: Bools | None = None) -> Floats:
+        """Of shape (clusters, classes): the pairs with that label, or those that are `counted`."""
         cells = np.bincount(cluster * classes + label, counted, clusters * classes)
         return cells.reshape(clusters, classes).astype(np.float64)
 
@@ -80,6 +81,7 @@ def class_figures(
     clusters_are_classes = one_class_each and present.sum() == clusters
 
     def share(statistic: str, target: int | None, k: Floats, n: Floats) -> Figure:
+        """A share with its interval, from each cluster's k hits of n."""
         estimate = float(ratio(k.sum(), n.sum()))
         if clusters_are_classes:
             k = np.nan_to_num(ratio(k, n))

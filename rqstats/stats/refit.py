@@ -40,10 +40,12 @@ def explained_squares(curve: Curve, batches: list[tuple[Floats, Floats]], means:
     explained = np.empty(len(means))
     stacks = np.empty((6, len(curve.y) + LANES))
     starts = np.empty(len(edges), np.int64)
-    for at, (draws, lanes) in zip(range(0, len(means), LANES), batches, strict=True):
-        own = slice(at, at + LANES)
+    for start, (draws, lanes) in zip(range(0, len(means), LANES), batches, strict=True):
+        batch = slice(start, start + LANES)
         _sum_runs(*points, lanes, stacks, runs)
-        _refit(*points, corners, parted, draws, runs, stacks, starts, means[own], explained[own])
+        _refit(
+            *points, corners, parted, draws, runs, stacks, starts, means[batch], explained[batch]
+        )
     return explained
 
 
@@ -80,7 +82,8 @@ def _sum_runs(
     excess = room[1]
     dip = room[2]
     for run in range(len(guesses)):
-        guess, stop = guesses[run], edges[run + 1]
+        guess = guesses[run]
+        stop = edges[run + 1]
         for lane in range(len(weight)):
             weight[lane] = excess[lane] = dip[lane] = 0.0
         for point in range(edges[run], stop, 2):
@@ -117,13 +120,16 @@ def _refit(
     means: Floats,
     explained: Floats,
 ) -> None:
+    """Steps 2 and 3 for a batch of draws, which fill in `explained`."""
     coarse_weights = stacks[0]
     coarse_sums = stacks[1]
     weights = stacks[2]
     sums = stacks[3]
-    places, depths = stacks[4], stacks[5]
+    places = stacks[4]
+    depths = stacks[5]
     for draw in range(len(means)):
-        runs, drawn = draw_runs[draw], draws[draw]
+        runs = draw_runs[draw]
+        drawn = draws[draw]
 
         blocks = 0
         for run in range(len(guesses)):
@@ -142,20 +148,23 @@ def _refit(
             for run in range(np.uint32(starts[block]), np.uint32(starts[block + 1])):
                 steeper = slope - guesses[run] if slope > guesses[run] else 0.0
                 if (height + runs[run, DIP] < steeper * runs[run, WEIGHT]) & parted[run]:
-                    place, depth = weight, height
+                    place = weight
+                    depth = height
                     for point in range(edges[run], edges[run + 1]):
                         place += drawn[cluster[point]]
                         depth += drawn[cluster[point]] * (y[point] - slope)
-                        places[below], depths[below] = place, depth
+                        places[below] = place
+                        depths[below] = depth
                         below += np.uint64((depth < 0) & corners[point])
                 weight += runs[run, WEIGHT]
                 height += runs[run, SUM] - slope * runs[run, WEIGHT]
             place = depth = 0.0
-            for at in range(below):
-                if place < places[at] < weight:
-                    step = places[at] - place
-                    size = push(weights, sums, size, step, depths[at] - depth + slope * step)
-                    place, depth = places[at], depths[at]
+            for corner in range(below):
+                if place < places[corner] < weight:
+                    step = places[corner] - place
+                    size = push(weights, sums, size, step, depths[corner] - depth + slope * step)
+                    place = places[corner]
+                    depth = depths[corner]
             size = push(weights, sums, size, weight - place, slope * (weight - place) - depth)
 
         squares = 0.0

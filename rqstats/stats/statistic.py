@@ -15,10 +15,13 @@ from rqstats.stats.intervals import student
 
 @dataclass(frozen=True)
 class Bootstrapped:
+    """A statistic with its value in each bootstrap draw."""
+
     contributions: Floats
     draws: Floats
 
     def interval(self) -> tuple[float, float]:
+        """The 2.5% and 97.5% quantiles of the draws."""
         low, high = percentile_intervals(self.draws)
         return float(low), float(high)
 
@@ -34,6 +37,7 @@ class Ratio:
     denominator: Floats  # each cluster's share of it
 
     def interval(self) -> tuple[float, float]:
+        """Student's interval, from the ratio's linearised variance."""
         clusters = len(self.contributions)
         estimate = float(self.contributions.sum())
         squares = np.sum((self.contributions - estimate * self.denominator) ** 2)
@@ -59,9 +63,11 @@ class CorrectedGap:
 
     @property
     def contributions(self) -> Floats:
+        """Each cluster's part of the corrected AG."""
         return (self.in_sample + 2 * self.held_out) / 3
 
     def interval(self) -> tuple[float, float]:
+        """The span between both weightings, with a jackknife margin on either side."""
         parts = self.contributions
         a = float(self.in_sample.sum())
         h = float(self.held_out.sum())
@@ -82,4 +88,5 @@ Statistic = Bootstrapped | Ratio | CorrectedGap
 
 
 def _margin(clusters: int, variance: float) -> float:
+    """Half of Student's 95% interval."""
     return student(clusters) * float(np.sqrt(variance))

@@ -9,11 +9,13 @@ TASK_HARM_GAP = 1e-12
 
 
 def tie_metric_harm(x: Floats) -> Floats:
+    """x with near neighbours made equal, by a relative gap."""
     # No absolute gap here: x can span twelve decades.
     return _chain(x, 0.0)
 
 
 def tie_task_harm(y: Floats) -> Floats:
+    """y with near neighbours made equal, by a relative or an absolute gap."""
     return _chain(y, TASK_HARM_GAP * float(np.nanmax(np.abs(y))))
 
 

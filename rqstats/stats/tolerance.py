@@ -30,9 +30,9 @@ def first_crossing(alphas: Floats, curves: Floats, level: float) -> Floats:
     y = np.pad(curves, ((0, 0), (1, 0)))
     reached = y >= level * (1 - 1e-12)  # accuracies often fall by exactly the level
     rows = np.arange(len(y))
-    at = np.maximum(reached.argmax(axis=1), 1)
-    part = np.minimum(ratio(level - y[rows, at - 1], y[rows, at] - y[rows, at - 1]), 1)
-    crossing = np.where(reached.any(axis=1), x[at - 1] * (1 - part) + x[at] * part, np.inf)
+    after = np.maximum(reached.argmax(axis=1), 1)
+    part = np.minimum(ratio(level - y[rows, after - 1], y[rows, after] - y[rows, after - 1]), 1)
+    crossing = np.where(reached.any(axis=1), x[after - 1] * (1 - part) + x[after] * part, np.inf)
     return np.where(np.isnan(curves[:, 0]), np.nan, crossing)
 
 
@@ -46,9 +46,11 @@ def read_at(alphas: Floats, curves: Floats, where: Floats) -> Floats:
     y = np.pad(curves, ((0, 0), (1, 0)))
     inside = np.where(np.isfinite(where), where, 0)
     rows = np.arange(len(y))
-    at = np.clip(x.searchsorted(inside), 1, len(alphas))
-    part = (inside - x[at - 1]) / (x[at] - x[at - 1])
-    return np.where(np.isfinite(where), y[rows, at - 1] * (1 - part) + y[rows, at] * part, where)
+    after = np.clip(x.searchsorted(inside), 1, len(alphas))
+    part = (inside - x[after - 1]) / (x[after] - x[after - 1])
+    return np.where(
+        np.isfinite(where), y[rows, after - 1] * (1 - part) + y[rows, after] * part, where
+    )
 
 
 def with_interval(values: Floats, clusters: int) -> Floats:
@@ -61,5 +63,5 @@ def with_interval(values: Floats, clusters: int) -> Floats:
     ends = (
         np.quantile(draws, [tail, 1 - tail], method="inverted_cdf") if len(draws) else [np.nan] * 2
     )
-    found = np.r_[values[0], ends]
-    return np.where(np.isfinite(found) & ~np.isnan(values[0]), found, np.nan)
+    figures = np.r_[values[0], ends]
+    return np.where(np.isfinite(figures) & ~np.isnan(values[0]), figures, np.nan)

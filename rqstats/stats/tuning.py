@@ -17,14 +17,16 @@ def fit_weights(energies: Floats, y: Floats) -> Floats:
     """
     from scipy.optimize import nnls
 
-    a, b = energies.mean(axis=0), y.mean(axis=0)
+    a = energies.mean(axis=0)
+    b = y.mean(axis=0)
     if np.isnan(a).any() or np.abs(b).max() <= 1e-12 * np.abs(y).max():
         return np.full(a.shape[1], np.nan)
     size = np.abs(b) + 0.1 * np.abs(b).mean()
     largest = np.where(a.any(axis=0), a.max(axis=0), 1)
     unit = size.mean()  # keeps the solver's tolerances free of the unit of y
-    found = nnls(a / largest * (unit / size)[:, None], b / size, maxiter=100 * a.shape[1])[0]
-    return np.asarray(found * unit / largest)
+    scaled_energies = a / largest * (unit / size)[:, None]
+    scaled_weights, _ = nnls(scaled_energies, b / size, maxiter=100 * a.shape[1])
+    return np.asarray(scaled_weights * unit / largest)
 
 
 def held_out(
