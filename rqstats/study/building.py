@@ -94,6 +94,7 @@ def _wanted_rows(given: TaskFile, stored: LabelledSpectra) -> Ints:
 
 
 def _warn_of_flat(task: str, spectra: SpectrumSet, reporter: Reporter) -> None:
+    """Name the task's spectra that are constant."""
     if flat := [name for row, name in enumerate(spectra.ids) if not np.ptp(spectra.stored(row))]:
         reporter.warn(
             f"Task {task!r}: the spectra {quoted(flat)} are constant, as when they are all zero or "

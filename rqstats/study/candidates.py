@@ -72,7 +72,7 @@ class Comparison:
         return Route(self.files.get(candidate.name, self.inputs), candidate.steps)
 
     def trial(self, candidate: Candidate, protocol: str) -> Trial:
-        """Either protocol tests the processed inputs. `fixed` fits the model on the twins."""
+        """The trial that tests the candidate's processed inputs. `fixed` fits on the twins."""
         inputs, steps = self.route(candidate)
         if protocol == "fixed" and self.twins:
             treatment = Treatment(steps, inputs, self.twins, candidate.restores) if steps else None
@@ -118,30 +118,33 @@ def check_compare(
 
 
 def _standard_methods() -> list[MethodFile]:
+    """The standard forty, without the one that does nothing."""
     choices = product(*([None, *stage.items()] for stage in _STAGES))
     _, *methods = (dict(filter(None, choice)) for choice in choices)
     return [MethodFile(name="+".join(steps), steps=list(steps.values())) for steps in methods]
 
 
 def _candidates(methods: Sequence[MethodFile]) -> list[Candidate]:
-    found = {"none": Candidate("none", "none", 1, (), restores=True)}
+    """`none`, and then each method with each combination of its settings."""
+    by_name = {"none": Candidate("none", "none", 1, (), restores=True)}
     for method in methods:
         with within(f"method {method.name!r}"):
             for number, (label, steps, at_ends) in enumerate(combinations(method.steps), 1):
                 name = method.name + label
-                if name in found:
+                if name in by_name:
                     raise InputError(f"another candidate is called {name!r}. Rename one.")
                 restores = method.restores
                 if restores is None:
                     restores = all(step.restores for step in steps)
-                found[name] = Candidate(
+                by_name[name] = Candidate(
                     name, method.name, number, steps, restores, method.spectra, at_ends
                 )
-        check_limit(len(found), limits.CONDITIONS, "candidates")
-    return list(found.values())
+        check_limit(len(by_name), limits.CONDITIONS, "candidates")
+    return list(by_name.values())
 
 
 def _comparison(study: Study, keys: TaskFile, candidates: list[Candidate]) -> Comparison:
+    """Build one task, and check that the candidates can be tried on it."""
     if keys.predictions is not None:
         raise InputError("comparing needs a model to fit. Remove `predictions`.")
     inputs = Condition(next(iter(study.damages), None))

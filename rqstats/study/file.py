@@ -18,7 +18,8 @@ Names = Annotated[list[Name], AsList, Distinct]
 
 
 def _as_label(given: Any) -> Any:
-    """A label that looks like a number or a date is often written without quotation marks."""
+    """A number or a date as the label that it spells."""
+    # A label that looks like a number or a date is often written without quotation marks.
     return str(given).removesuffix(".0") if type(given) in (int, float, date) else given
 
 
@@ -32,6 +33,8 @@ Alpha = Annotated[Positive, AfterValidator(round_alpha)]
 
 
 class TaskGrid(Settings):
+    """An even grid, in cm-1."""
+
     start: float
     stop: float
     step: Positive
@@ -66,6 +69,7 @@ class TaskFile(Settings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
+        """Refuse keys that contradict each other, or that lack one that they need."""
         regression = self.kind == "regression"
         rules = {
             "`home` needs `setup`, the column that it is a value of.": self.home and not self.setup,
@@ -93,6 +97,8 @@ class TaskFile(Settings):
 
 
 class DamageFile(Settings):
+    """The `damage` under [compare]."""
+
     perturbation: Any
     alpha: Alpha
 
@@ -123,6 +129,7 @@ class MethodFile(Settings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
+        """Refuse a method that is not either steps or a file, or is called `none`."""
         if bool(self.steps) == (self.spectra is not None):
             raise ValueError("give either `steps` or `spectra`.")
         if self.name == "none":
@@ -140,6 +147,7 @@ class TunedFile(Settings):
 
 
 def _measure(entry: Any) -> Any:
+    """An entry of `measures`, where a table names a tuned measure."""
     return TunedFile.model_validate(entry) if isinstance(entry, Mapping) else entry
 
 

@@ -57,9 +57,11 @@ class InputFiles:
         return self._read[key]
 
     def forget_spectra(self) -> None:
+        """Free the spectra that were read. The tasks keep those that they use."""
         self._read.clear()
 
     def _load(self, source: Any, owner: str, rejects: Rejects) -> LabelledSpectra:
+        """Read a file or a table of spectra, and note its digest."""
         if isinstance(source, Path):
             frame = import_spectra(source, self.reporter, ReadOptions(), rejects=rejects)
         else:

@@ -69,6 +69,7 @@ def _trial_damages(study: Study) -> list[Damage]:
 
 
 def _at_home(study: Study, keys: TaskFile) -> tuple[Task, Training]:
+    """The task in its home setup, and its training."""
     task, labels = study.without_grid(keys, ["fixed"])
     task = replace(task, grid=grid_of(keys, task.spectra, [], study.files.reporter))
     task = replace(task, grid=_with_spare_ends(keys, task))
@@ -76,7 +77,8 @@ def _at_home(study: Study, keys: TaskFile) -> tuple[Task, Training]:
 
 
 def _with_spare_ends(keys: TaskFile, task: Task) -> Floats:
-    """A default grid stays clear of the ends, so that a recalibrated instrument still covers it."""
+    """The task's grid, without its ends unless the user gave it."""
+    # A default grid stays clear of the ends, so that a recalibrated instrument still covers it.
     if keys.task_grid:
         return task.grid
     grid = gaps.covered_by_all(covered(task.spectra, []), task.grid, slack=-_SPARE_ENDS)
@@ -86,7 +88,8 @@ def _with_spare_ends(keys: TaskFile, task: Task) -> Floats:
 
 
 def _moved(study: Study, keys: TaskFile, options: FitOptions) -> tuple[Task, Training]:
-    """Every group that can be a standard is one. They are what the folds test."""
+    """The task at home and in the new setup, and the training that moves its model."""
+    # Every group that can be a standard is one. They are what the folds test.
     known = ("none", *REMEDIES)
     remedy = str(options.remedy).strip().lower()
     if remedy not in known:
@@ -106,7 +109,8 @@ def _moved(study: Study, keys: TaskFile, options: FitOptions) -> tuple[Task, Tra
     training = move.part(study, new=False)[1]
     if remedy == "harden":
         training = replace(training, copies=training.copies or study.copies(True))
-    task, is_new = move.task, np.isin(move.task.every_row, move.task.whole.new_train)
+    task = move.task
+    is_new = np.isin(move.task.every_row, move.task.whole.new_train)
     rows = np.flatnonzero(~is_new | np.isin(task.groups, standards))
     if left_out := len(is_new) - len(rows):
         study.files.reporter.warn(
@@ -119,7 +123,8 @@ def _moved(study: Study, keys: TaskFile, options: FitOptions) -> tuple[Task, Tra
 
 
 def _dealt_roles(task: Task, standards: Ints) -> Ints:
-    """The standards go into the folds in turn, class by class, and then the other groups."""
+    """New splits for the moved task."""
+    # The standards go into the folds in turn, class by class, and then the other groups.
     groups, firsts, group_of = np.unique(task.groups, return_index=True, return_inverse=True)
     classes = task.targets.values[firsts] if task.targets.classes else np.zeros(len(groups))
     order = np.lexsort((groups, classes, ~np.isin(groups, standards)))

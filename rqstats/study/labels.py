@@ -25,6 +25,7 @@ class Levels:
 
     @classmethod
     def of_labels(cls, labels: pl.Series) -> "Levels":
+        """From a label for each spectrum."""
         numbers = labels.rank("dense").to_numpy().astype(np.int64) - 1
         return cls(labels.unique().sort().to_list(), numbers)
 
@@ -36,15 +37,16 @@ class Labels:
     frame: pl.DataFrame
 
     def take(self, rows: Ints) -> "Labels":
+        """Only these spectra's."""
         return Labels(self.frame[rows])
 
     def column(self, name: str) -> pl.Series:
         """The column as it is stored, whatever the letter case of its name."""
-        found = UserTable("its spectra", self.frame, np.arange(0)).find(name)
-        if found is None:
+        their_name = UserTable("its spectra", self.frame, np.arange(0)).find(name)
+        if their_name is None:
             known = self.frame.columns
             raise InputError(f"its spectra have no column {name!r}. {suggest(name, known)}")
-        return self.frame[found]
+        return self.frame[their_name]
 
     def texts(self, name: str) -> pl.Series:
         """A label for every spectrum. Ids stay as they are."""
@@ -62,7 +64,7 @@ class Labels:
 
     def levels(self, columns: Sequence[str]) -> Levels:
         """Each combination of these columns' labels is one level."""
-        parts = pl.DataFrame({str(at): self.names(name) for at, name in enumerate(columns)})
+        parts = pl.DataFrame({str(place): self.names(name) for place, name in enumerate(columns)})
         joined = parts.select(pl.concat_str(pl.all(), separator=" / ")).to_series()
         if joined.n_unique() < parts.n_unique():  # the labels themselves hold the separator
             joined = pl.Series([" / ".join(map(repr, row)) for row in parts.rows()])
@@ -95,9 +97,11 @@ class Labels:
         return words.replace_strict(ROLES, range(len(ROLES)), return_dtype=pl.Int64).to_numpy()
 
     def _refuse_missing(self, name: str, missing: pl.Series) -> None:
+        """Refuse the spectra that lack this label, if any do."""
         self._refuse(missing, f"the label {name!r} is missing. Fill it in, or `exclude` them")
 
     def _refuse(self, faulty: pl.Series, problem: str) -> None:
+        """Raise an error that names the `faulty` spectra, if there are any."""
         if faulty.any():
             ids = self.frame["spectrum_id"].filter(faulty)
             raise InputError(f"for spectra {quoted(ids)}, {problem}.")
@@ -124,12 +128,12 @@ def read_targets(task: TaskFile, labels: Labels) -> Targets:
 def read_replicates(name: str, labels: Labels, groups: Ints) -> Ints:
     """Number the sets of replicates. A twin made across groups would carry test spectra along."""
     sets = labels.levels([name])
-    if alone := [sets.names[at] for at in np.flatnonzero(np.bincount(sets.of) < 2)]:
+    if alone := [sets.names[number] for number in np.flatnonzero(np.bincount(sets.of) < 2)]:
         raise InputError(
             f"`replicates`: {name} {quoted(alone)} has one spectrum, and so no twin. `exclude` "
             "those spectra, or give a `clean` file."
         )
-    if straddling := [sets.names[at] for at in divided(sets.of, groups)]:
+    if straddling := [sets.names[number] for number in divided(sets.of, groups)]:
         raise InputError(
             f"`replicates`: the spectra of {name} {quoted(straddling)} lie in several groups, so "
             f'twins would leak across a split. Set group = "{name}", or name a finer column.'

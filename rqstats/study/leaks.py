@@ -28,7 +28,7 @@ def copies(spectra: SpectrumSet) -> Ints:
 
 
 def merged(groups: Ints, copy_of: Ints, within: Ints | None = None) -> Ints:
-    """Groups that share a spectrum take the lowest of their numbers, if they are in one class."""
+    """The groups, where those of one class that share a spectrum take their lowest number."""
     groups = groups.copy()
     first_row: dict[tuple[int, int], int] = {}
     has_copies = np.bincount(copy_of)[copy_of] > 1
@@ -76,6 +76,7 @@ def cautions(
 
 
 def _tested_with_a_copy(roles: Ints, copy_of: Ints) -> Bools:
+    """Which spectra some split tests while it fits or validates on a copy."""
     copied = np.zeros(len(copy_of), bool)
     for split_roles in roles:
         fitted_on = copy_of[(split_roles != TEST) & (split_roles != UNUSED)]
@@ -89,4 +90,4 @@ def _divided_files(labels: Labels, target_of: Ints, roles: Ints) -> list[str]:
         return []
     files = Levels.of_labels(as_text(labels.frame["source_file"]).fill_null(""))
     suspects = np.setdiff1d(on_two_sides(roles, files.of), divided(files.of, target_of))
-    return [files.names[at] for at in suspects if files.names[at]]
+    return [files.names[number] for number in suspects if files.names[number]]

@@ -26,7 +26,7 @@ Predictions = dict[str, list[Predicted]]
 def read_predictions(
     source: Any, task: Task, damages: list[Damage], excluded: list[str], reporter: Reporter
 ) -> Predictions:
-    """Those of a model outside rqstats, which must cover every pair and condition."""
+    """The predictions of a model outside rqstats, for every pair and condition."""
     table = read_table(source, [*_KEY, *task.targets.columns], "The predictions")
     rows, values = _parse(table, task, damages)
     # Both protocols start from the unperturbed fixed score, which people often give for each.
@@ -50,20 +50,25 @@ def read_predictions(
     _check_rows(table, rows, wanted)
     order = wanted.join(rows, on=_KEY, nulls_equal=True, maintain_order="left")["at"].to_numpy()
     unchosen = [np.full(len(task.roles), empty) for empty in ("predictions", np.nan, False)]
-    clean, *done = (Predicted(values[at], *unchosen) for at in order.reshape(len(labels), -1))
+    by_label = order.reshape(len(labels), -1)
+    clean, *damaged = (Predicted(values[places], *unchosen) for places in by_label)
     size = len(damages)
     return {
-        protocol: [clean, *done[at * size :][:size]] for at, protocol in enumerate(task.protocols)
+        protocol: [clean, *damaged[number * size :][:size]]
+        for number, protocol in enumerate(task.protocols)
     }
 
 
 def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.DataFrame, Any]:
-    found = table.require([*_KEY, *task.targets.columns])
-    targets = [found[name] for name in task.targets.columns]
+    """The table's key columns, checked, and its predictions as an array."""
+    their_names = table.require([*_KEY, *task.targets.columns])
+    targets = [their_names[name] for name in task.targets.columns]
     classes = task.targets.classes
-    numbers = table.numbers([found["split"], found["alpha"], *([] if classes else targets)])
-    split = numbers[found["split"]]
-    alpha = table.alphas(found["alpha"], numbers[found["alpha"]])
+    numbers = table.numbers(
+        [their_names["split"], their_names["alpha"], *([] if classes else targets)]
+    )
+    split = numbers[their_names["split"]]
+    alpha = table.alphas(their_names["alpha"], numbers[their_names["alpha"]])
     whole = (split % 1 == 0) & split.is_between(0, 2**31)
     table.flag(~whole, "split is not a split's number", "Take it from the splits table.", split)
 
@@ -80,11 +85,11 @@ def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.Data
         values = np.column_stack([numbers[name].to_numpy() for name in targets])
     rows = pl.DataFrame(
         {
-            "spectrum_id": texts(found["spectrum_id"], task.spectra.ids),
-            "protocol": table.words(found["protocol"], {word: word for word in PROTOCOLS}),
+            "spectrum_id": texts(their_names["spectrum_id"], task.spectra.ids),
+            "protocol": table.words(their_names["protocol"], {word: word for word in PROTOCOLS}),
             "split": split,
             "perturbation": texts(
-                found["perturbation"], dict(damage.key for damage in damages), optional=True
+                their_names["perturbation"], dict(damage.key for damage in damages), optional=True
             ),
             "alpha": alpha,
             "at": np.arange(len(split)),
@@ -98,6 +103,8 @@ def _parse(table: UserTable, task: Task, damages: list[Damage]) -> tuple[pl.Data
 
 
 def _check_rows(table: UserTable, rows: pl.DataFrame, wanted: pl.DataFrame) -> None:
+    """Refuse rows that are repeated or not `wanted`, and name the wanted ones that lack."""
+
     def listed(these: pl.DataFrame) -> str:
         places = (
             (f"row {table.rows[row['at']]}, " if "at" in row else "")

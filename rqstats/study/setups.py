@@ -42,15 +42,17 @@ class Move:
         """By remedy and number of standards: `none`, and those of the study that apply."""
         listed = study.file.transfer.remedies or REMEDIES
         remedies = [name for name in listed if not obstacle(name, self.task)]
-        most = max(len(standards.possible_standards(self.task, each)) for each in self.task.splits)
+        most = max(
+            len(standards.possible_standards(self.task, split)) for split in self.task.splits
+        )
         counts = sorted({min(number, most) for number in study.file.transfer.standards})
-        found: dict[Remedy, Training] = {("none", 0): training}
+        trainings: dict[Remedy, Training] = {("none", 0): training}
         if "harden" in remedies and not training.copies:
-            found["harden", 0] = replace(training, copies=study.copies(True))
+            trainings["harden", 0] = replace(training, copies=study.copies(True))
         for number in counts if most >= standards.FEWEST else ():
             for name in (name for name in WITH_STANDARDS if name in remedies):
-                found[name, number] = Remedied.of(training, name, number)
-        return found
+                trainings[name, number] = Remedied.of(training, name, number)
+        return trainings
 
 
 @dataclass(frozen=True)
@@ -64,23 +66,25 @@ class Setups:
 
     @classmethod
     def of(cls, study: Study, keys: TaskFile) -> "Setups":
+        """Build the task from the spectra of all its setups."""
         if keys.setup is None:
             raise InputError("give `setup`, the column that names the instrument, site or day.")
         if keys.predictions is not None or keys.shots:
             raise InputError("moving needs a whole model to fit. Remove `predictions` and `shots`.")
         task, labels = study.without_grid(keys.model_copy(update={"home": None}), ["fixed"])
-        found = cls(keys, task, labels, labels.levels([keys.setup]))
-        in_setups("`home`", keys.home or [], found.setups)
-        if len(found.setups.names) < 2 or not found.new:
+        whole = cls(keys, task, labels, labels.levels([keys.setup]))
+        in_setups("`home`", keys.home or [], whole.setups)
+        if len(whole.setups.names) < 2 or not whole.new:
             raise InputError(f"{keys.setup!r} has no other setup to move to. Add its spectra.")
-        return found
+        return whole
 
     @property
     def new(self) -> list[str]:
+        """The setups that are not at home."""
         return [name for name in self.setups.names if name not in (self.keys.home or ())]
 
     def move(self, setup: str, reporter: Reporter) -> Move:
-        """Without `home`, all the other setups are at home."""
+        """The move to that setup. Without `home`, all the other setups are at home."""
         homes = self.keys.home or [name for name in self.setups.names if name != setup]
         at_home = in_setups("`home`", homes, self.setups)
         is_new = in_setups("--to", [setup], self.setups)
@@ -158,5 +162,6 @@ def check_transfer(source: StudySource, options: TransferOptions, reporter: Repo
 
 
 def _check_testable(task: Task) -> None:
+    """Refuse a move that tests under two clusters."""
     if (tested := len(task.tested_clusters)) < 2:
         raise InputError(f"it has {count(tested, 'tested cluster')}, and at least two are needed.")

@@ -48,7 +48,7 @@ def split_task(
         groups = leaks.merged(groups, copies)
         roles = splits.from_folds(splits.make_folds(groups, _strata(task, labels, targets)))
     if len(leaking := splits.on_two_sides(roles, groups)):
-        names = quoted(named_groups.names[at] for at in leaking)
+        names = quoted(named_groups.names[number] for number in leaking)
         raise InputError(
             f"a split puts {' / '.join(group_columns)} {names} on two sides, which leaks into the "
             "score. Give each one fold or role, or name a finer `group`."
@@ -56,11 +56,15 @@ def split_task(
     for caution in leaks.cautions(labels, targets, groups, roles, copies):
         reporter.warn(f"Task {task.name!r}: {caution}")
     return Splitting(
-        [clusters.names[at] for at in clusters.of], groups, _names(groups, named_groups), roles
+        [clusters.names[number] for number in clusters.of],
+        groups,
+        _names(groups, named_groups),
+        roles,
     )
 
 
 def _default_cluster(task: TaskFile, targets: Targets) -> list[str]:
+    """The classes, if they are enough to serve as clusters."""
     if len(targets.classes or ()) < _FEWEST_CLASS_CLUSTERS:
         raise InputError(
             "`cluster` is needed for regression, and with under ten classes. Name the column of "
@@ -91,15 +95,15 @@ def _group_columns(
         if len(parted):
             raise InputError(
                 f"`group` divides {' / '.join(cluster_columns)} "
-                f"{quoted(clusters.names[at] for at in parted)}, so the model would be tested on "
-                "what it was trained on. Remove `group`, or name it as the `cluster` too if those "
-                "groups are independent."
+                f"{quoted(clusters.names[number] for number in parted)}, so the model would be "
+                "tested on what it was trained on. Remove `group`, or name it as the `cluster` too "
+                "if those groups are independent."
             )
     return task.group or cluster_columns
 
 
 def _classes(targets: Targets) -> Ints:
-    """A regression has one class."""
+    """Each spectrum's class number. A regression has one class."""
     values = targets.values if targets.classes else np.zeros(len(targets.values))
     return np.asarray(values, np.int64)
 
@@ -111,12 +115,13 @@ def _strata(task: TaskFile, labels: Labels, targets: Targets) -> Ints:
 
 
 def _names(groups: Ints, named: Levels) -> list[str]:
-    """By number. A group that was merged from several goes by one of their names."""
+    """Each group's name, by number. One that was merged goes by one of its names."""
     names = dict(zip(groups.tolist(), named.of.tolist(), strict=True))
     return [named.names[names.get(number, 0)] for number in range(groups.max() + 1)]
 
 
 def _given_roles(task: TaskFile, labels: Labels, targets: Targets) -> Ints:
+    """The splits that the task's `fold` or `role` column gives."""
     if task.fold:
         _, folds = labels.categories(task.fold)
         return splits.from_folds(np.unique(folds, return_inverse=True)[1])
@@ -133,11 +138,11 @@ def check_splits(
     needed = {TEST: 1, TRAIN: 2, VALIDATION: int(chooses)}
     for split, roles in enumerate(splitting.roles):
         for role, fewest in needed.items():
-            if (found := int((roles == role).sum())) < fewest:
+            if (present := int((roles == role).sum())) < fewest:
                 fix = "Change the split."
                 if task.kind == "retrieval":
                     fix = "A class is tested only if it has two groups or more."
-                spectra = count(found, f"{ROLES[role]} spectrum", f"{ROLES[role]} spectra")
+                spectra = count(present, f"{ROLES[role]} spectrum", f"{ROLES[role]} spectra")
                 raise InputError(f"split {split} has {spectra}, which is too few. {fix}")
         if targets.classes and (unseen := _unseen_classes(split, roles, targets)):
             reporter.warn(
@@ -150,6 +155,7 @@ def check_splits(
 
 
 def _unseen_classes(split: int, roles: Ints, targets: Targets) -> list[str]:
+    """The classes that a split tests but does not train on. Some must be in both."""
     trained = set(targets.values[roles == TRAIN])
     tested = set(targets.values[roles == TEST])
     if len(trained) < 2:

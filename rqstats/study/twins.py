@@ -50,7 +50,7 @@ def _means_of_others(task: Task, replicates: Ints) -> SpectrumSet:
 def matched_spectra(
     source: object, owner: str, keys: TaskFile, task: Task, files: InputFiles
 ) -> SpectrumSet:
-    """The source's spectra of the task's ids. They must cover its grid."""
+    """The source's spectra of the task's ids, which must cover its grid."""
     stored = files.spectra(source, owner, keys.exclude).spectra
     where = source if isinstance(source, str) else "its table"
     rows = {spectrum_id: row for row, spectrum_id in enumerate(stored.ids)}

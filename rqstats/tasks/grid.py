@@ -61,6 +61,7 @@ def task_grid(
 
 
 def _default_grid(spectra: SpectrumSet, low: float, high: float) -> Floats:
+    """The shared axis from `low` to `high`, or an even grid if the axes differ."""
     if len(spectra.axes) > 1:
         return _even(low, high, _measured_step(spectra))
     [axis] = spectra.axes
@@ -68,11 +69,13 @@ def _default_grid(spectra: SpectrumSet, low: float, high: float) -> Floats:
 
 
 def _measured_step(spectra: SpectrumSet) -> float:
+    """The typical distance between measured points, in cm-1."""
     steps = np.array([np.median(np.diff(axis)) for axis in spectra.axes])
     return float(np.median(steps[spectra.axis_of]))
 
 
 def _even(start: float, stop: float, step: float) -> Floats:
+    """Points a `step` apart, from `start` up to `stop`."""
     points = math.floor(min((stop - start) / step, 1e18) + 1e-9) + 1
     check_limit(points, limits.POINTS, "points on the task grid")
     return np.minimum(start + step * np.arange(points, dtype=np.float64), stop)
@@ -121,5 +124,6 @@ def _costliest(misses: Bools, kind_of: Ints, few: float) -> tuple[Ints, float]:
 
 
 def _named(spectra: SpectrumSet, coverages: Sequence[Floats], rows: Ints) -> str:
+    """Words for these spectra and what they cover."""
     spans = (f"{spectra.ids[row]!r} ({gaps.in_words(coverages[row])})" for row in rows)
     return some(spans, len(rows))

@@ -28,7 +28,8 @@ def from_roles(role: Ints) -> Ints:
 
 
 def make_folds(group: Ints, classes: Ints) -> Ints:
-    """Largest first, each group joins the fold that has least of its classes, then least in all."""
+    """Each spectrum's fold, such that groups stay whole and classes are spread evenly."""
+    # Largest first, each group joins the fold that has least of its classes, then least in all.
     group = np.unique(group, return_inverse=True)[1]
     groups = int(group.max()) + 1
     if groups < SPLITS:
@@ -78,6 +79,7 @@ def retrieval(group: Ints, classes: Ints) -> Ints:
 
 
 def _streams(classes: Ints) -> Iterator[tuple[int, int, np.random.Generator]]:
+    """Each split and class, with a random stream of its own."""
     for split in range(SPLITS):
         for number in np.unique(classes).tolist():
             yield split, number, np.random.default_rng([split, number % 2**64])

@@ -28,6 +28,7 @@ class Targets:
         return dict(sorted((number, name) for name, number in (self.classes or {}).items()))
 
     def take(self, rows: Ints) -> "Targets":
+        """Only these spectra's."""
         return replace(self, values=self.values[rows])
 
     def of(self, rows: Ints) -> Floats | Ints:
@@ -66,6 +67,7 @@ class Pairs(NamedTuple):
     row: Ints
 
     def rows_of(self, split: int) -> Ints:
+        """The rows in that split."""
         return np.asarray(self.row[self.split == split])
 
 
@@ -91,7 +93,8 @@ class Task:
 
     @cached_property
     def splits(self) -> list[Split]:
-        """The paper seeds each split's model by the split's number."""
+        """The rows that each split fits on and validates on."""
+        # The paper seeds each split's model by the split's number.
         splits = []
         for number in range(len(self.roles)):
             train = self.rows(number, TRAIN)
@@ -110,6 +113,7 @@ class Task:
 
     @cached_property
     def home_rows(self) -> Ints:
+        """The rows that models are fitted on: all, but for those of a new setup."""
         return self.every_row if self.is_new is None else np.flatnonzero(~self.is_new)
 
     def take(self, rows: Ints) -> "Task":
@@ -130,14 +134,16 @@ class Task:
 
     @property
     def every_row(self) -> Ints:
+        """The rows of all its spectra."""
         return np.arange(len(self.spectra))
 
     def rows(self, split: int, role: int) -> Ints:
+        """The rows that have this role in that split."""
         return np.flatnonzero(self.roles[split] == role)
 
     @cached_property
     def pairs(self) -> Pairs:
-        """Everything that is scored."""
+        """The (split, test spectrum) pairs, which are what is scored."""
         return Pairs(*np.nonzero(self._to_try(TEST)))
 
     @cached_property
@@ -172,7 +178,7 @@ class Task:
         return np.array([numbers[self.clusters[row]] for row in self.pairs.row])
 
     def constant_answer(self) -> Floats:
-        """The best one for all tested spectra together, each cluster counting once."""
+        """The best guess for all tested spectra together, each cluster counting once."""
         observed = self.targets.values[self.pairs.row]
         weights = 1 / np.bincount(self.pair_clusters)[self.pair_clusters]
         if self.targets.classes is None:
