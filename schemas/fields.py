@@ -34,14 +34,17 @@ def number(low: float = -LARGEST, high: float = LARGEST, *, nullable: bool = Fal
 
 
 def word(choices: Sequence[str]) -> Any:
+    """Text that is one of these words."""
     return pa.Field(isin=list(choices))
 
 
 def optional() -> Any:
+    """A column that may have nulls."""
     return pa.Field(nullable=True)
 
 
 def keyed_by(*columns: str) -> Any:
+    """The metadata of a primary key that is declared, but not checked."""
     return {"key": columns}
 
 

@@ -30,6 +30,8 @@ class _Optional:
 
 
 class Tables:
+    """A result's tables as attributes, and its manifest."""
+
     observations: pl.DataFrame
     estimates: pl.DataFrame
     contrasts: pl.DataFrame

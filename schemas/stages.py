@@ -7,6 +7,7 @@ from rqstats.schemas.fields import GRIDS, PROTOCOLS, ROLES, Table, keyed_by, num
 
 
 def _well_formed(data: pa.PolarsData) -> pl.LazyFrame:
+    """Whether each row's lists are finite, and of one length."""
     axis = pl.col("wavenumber").list
     intensity = pl.col("intensity").list
     return data.lazyframe.select(

@@ -18,16 +18,19 @@ SCHEMAS: dict[str, type[Table]] = {
 
 
 def dtypes(name: str) -> dict[str, Any]:
+    """The named table's columns in their order, with their Polars types."""
     return {key: column.dtype.type for key, column in SCHEMAS[name].to_schema().columns.items()}
 
 
 def primary_key(name: str) -> list[str]:
-    """Large tables only declare theirs, since checking it would cost more than making them."""
+    """The columns that identify a row of the named table."""
+    # Large tables only declare theirs, since checking it would cost more than making them.
     config: Any = SCHEMAS[name].__config__
     return list(config.unique or config.metadata["key"])
 
 
 def required(name: str) -> set[str]:
+    """The columns that the named table has in every format."""
     return {key for key, column in SCHEMAS[name].to_schema().columns.items() if column.required}
 
 
@@ -62,6 +65,7 @@ def checked(
 
 
 def _describe(table: pl.DataFrame, column: object, check: object, cases: pl.DataFrame) -> str:
+    """One failed check, as a sentence that quotes its first rows."""
     places = (
         ("" if index is None else f"row {index + 1}: ") + str(value)[:80]
         for index, value in cases.select("index", "failure_case").iter_rows()

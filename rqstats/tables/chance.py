@@ -23,13 +23,13 @@ def standing(task: Task, predicted: Floats | Ints) -> Row:
     regression = task.targets.classes is None
     chance = float(error(chance_score(task), regression))
     scores = task.cluster_scores(predicted)
-    found = error_estimate(scores, regression)
-    works = found.conf_high < chance * (1 - _ROUNDING)
+    tested = error_estimate(scores, regression)
+    works = tested.conf_high < chance * (1 - _ROUNDING)
     facts: Row = {}
     if regression:
         # One far-off spectrum can stretch the interval of even an excellent RMSE beyond chance.
         gain = error_excess(task.cluster_scores(task.constant_answer()), scores, regression)
-        works |= found.estimate < chance / 2 and gain.conf_low > 0
+        works |= tested.estimate < chance / 2 and gain.conf_low > 0
     else:
         observed = task.targets.values[task.pairs.row]
         rows = {row["statistic"]: row for row in figures(task, predicted)}
@@ -37,5 +37,5 @@ def standing(task: Task, predicted: Floats | Ints) -> Row:
         guess = int(task.constant_answer())
         facts["guess"] = task.targets.class_names[guess]
         facts["guess_accuracy"] = float(np.mean(observed == guess))
-    worse = not works and found.conf_low > chance * (1 + _ROUNDING)
+    worse = not works and tested.conf_low > chance * (1 + _ROUNDING)
     return {"at_chance": not works, "worse_than_guessing": bool(worse), **facts}

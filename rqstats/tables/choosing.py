@@ -15,20 +15,20 @@ def merits(task: Task, values: Floats, among: Sequence[int]) -> Floats | None:
     `values` has a row for each of the task's checks, and a column for each candidate. The result
     has a row for each split, and is NaN outside `among`. It is None if no choice can be made.
     """
-    found = merits_where_checked(task, values, among)
-    return None if np.isnan(found[:, among]).any() else found
+    by_split = merits_where_checked(task, values, among)
+    return None if np.isnan(by_split[:, among]).any() else by_split
 
 
 def merits_where_checked(task: Task, values: Floats, among: Sequence[int]) -> Floats:
     """As `merits`, with NaN for a split that has no checks."""
     splits = task.checks.split
     clusters = np.array(task.clusters)[task.checks.row]
-    found = np.full((len(task.roles), values.shape[1]), np.nan)
+    by_split = np.full((len(task.roles), values.shape[1]), np.nan)
     for number in np.unique(splits):
         in_split = splits == number
         cluster = np.unique(clusters[in_split], return_inverse=True)[1]
-        found[number, among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
-    return found
+        by_split[number, among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
+    return by_split
 
 
 def best_overall(merit: Floats) -> int:

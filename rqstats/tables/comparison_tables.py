@@ -37,7 +37,7 @@ BY_TASK = Chooser("task", "all")
 
 @dataclass(frozen=True)
 class ComparisonScores:
-    """Candidates are known by their numbers. Arrays have a column for each, NaN if it has none."""
+    """One protocol's candidates, by number. Arrays have a column for each, or NaN."""
 
     comparison: Comparison
     protocol: str
@@ -55,18 +55,22 @@ class ComparisonScores:
 
     @property
     def key(self) -> Row:
+        """The columns that name it in the tables."""
         return {"task": self.task.name, "protocol": self.protocol}
 
     @cached_property
     def names(self) -> list[str]:
+        """The candidates' names."""
         return [candidate.name for candidate in self.comparison.candidates]
 
     @cached_property
     def available(self) -> list[int]:
-        return [number for number, found in enumerate(self.predicted) if not len(found.failure)]
+        """The candidates that gave predictions."""
+        return [number for number, outcome in enumerate(self.predicted) if not len(outcome.failure)]
 
     @cached_property
     def restoring(self) -> list[int]:
+        """The available candidates that keep the spectrum's own scale."""
         return [number for number in self.available if self.comparison.candidates[number].restores]
 
     def by_cluster(self, values: Floats) -> Floats:
@@ -88,18 +92,19 @@ class ComparisonScores:
         scores = np.full((len(task.checks.row), len(self.predicted)), np.nan)
         for number in self.available:
             scores[:, number] = task.targets.scores(task.checks.row, self.predicted[number].checks)
-        found = {BY_TASK: choosing.merits(task, scores, self.available)}
+        by_chooser = {BY_TASK: choosing.merits(task, scores, self.available)}
         if self.comparison.twins:
-            found[Chooser("task", "restoring")] = choosing.merits(task, scores, self.restoring)
+            by_chooser[Chooser("task", "restoring")] = choosing.merits(task, scores, self.restoring)
         for measure, values in self.values.items():
             checked = badness(values[len(task.pairs.row) :], measure.better)
-            found[Chooser(measure.name, "restoring")] = choosing.merits(
+            by_chooser[Chooser(measure.name, "restoring")] = choosing.merits(
                 task, checked, self.restoring
             )
-        return found
+        return by_chooser
 
     @property
     def recommended(self) -> int | None:
+        """The candidate that validates best over all splits; None if there is no choice."""
         merit = self.merits[BY_TASK]
         return None if merit is None else choosing.best_overall(merit)
 
@@ -164,6 +169,7 @@ class ComparisonScores:
             yield row
 
     def method_scores(self) -> pl.DataFrame:
+        """Its rows of the table `method_scores`."""
         table = crossed(
             key=pl.DataFrame([self.key]),
             method=[self.names[number] for number in self.available],
@@ -174,17 +180,18 @@ class ComparisonScores:
     def labelled(self, choosers: bool = False) -> list[Labelled]:
         """Each available candidate's test predictions, and perhaps each chooser's."""
         key = {"protocol": self.protocol} | self.comparison.inputs.columns
-        found = [
+        sets = [
             (key | {"method": self.names[number]}, self.predicted[number].test)
             for number in self.available
         ]
         for chooser in self.merits if choosers else ():
             if chooser != ("task", "restoring") and self.picks(chooser):
-                found.append((key | {"chooser": chooser.name}, self.picked(chooser)))
-        return found
+                sets.append((key | {"chooser": chooser.name}, self.picked(chooser)))
+        return sets
 
     def observations(self, usable: list[int]) -> pl.DataFrame:
-        """Methods stand for perturbations, and their candidates' numbers for alphas."""
+        """Its rows of the table `observations`, for the `usable` candidates."""
+        # Methods stand for perturbations, and their candidates' numbers for alphas.
         conditions = pl.DataFrame(
             {
                 "perturbation": candidate.method,
@@ -203,7 +210,8 @@ class ComparisonScores:
 
 
 def method_observations(by_protocol: list[ComparisonScores]) -> list[pl.DataFrame]:
-    """The paper's question needs twins, and two restoring methods besides `none`."""
+    """One task's rows of the table `observations`, a part for each protocol."""
+    # The paper's question needs twins, and two restoring methods besides `none`.
     first = by_protocol[0]
     usable = [
         number

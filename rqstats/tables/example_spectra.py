@@ -20,7 +20,7 @@ _POINTS_A_PART = 2**22
 
 
 def example_rows(task: str, spectrum: Spectrum, key: Row) -> pl.DataFrame:
-    """A row for each point. `key` has a condition's columns, and perhaps a `method`."""
+    """A row for each of a spectrum's points. `key` has its condition and any `method`."""
     schema = dtypes("example_spectra")
     columns = key | {"task": task, "spectrum_id": spectrum.id}
     columns |= {"wavenumber": spectrum.wavenumber, "intensity": spectrum.intensity}
@@ -91,7 +91,8 @@ def perturbed(study: Study) -> Iterator[pl.DataFrame]:
 
 
 def check_ids_agree(study: Study) -> None:
-    """The table `perturbed` has no task column, so an id must mean one spectrum."""
+    """Refuse an id that means different spectra in two tasks."""
+    # The table `perturbed` has no task column, so an id must mean one spectrum.
     known: dict[str, str] = {}
     for task in study.tasks if len(study.tasks) > 1 else ():
         for spectrum in task.spectra:

@@ -29,7 +29,8 @@ class External:
 def external_validation(
     described: Row, kept: KeptModel, labels: Labels, table: pl.DataFrame, reporter: Reporter
 ) -> External | None:
-    """None if no predicted spectrum has a target. `described` is the model's task."""
+    """Compare new predictions with the targets that their spectra carry."""
+    # None if no predicted spectrum has a target. `described` is the model's task.
     has = UserTable("the spectra", labels.frame, np.arange(0)).find
     known = {name: _is_known(labels.column(name)) for name in kept.targets if has(name)}
     columns = [name for name, is_known in known.items() if is_known.any()]
@@ -47,6 +48,7 @@ def external_validation(
     labels = labels.take(rows)
 
     def column(name: str) -> Floats:
+        """That column of the table, with a row for each spectrum that has targets."""
         return table[name].to_numpy().reshape(len(status), -1)[rows][:, places]
 
     facts: Row = {}
@@ -65,7 +67,9 @@ def external_validation(
         names = labels.texts(columns[0]).to_list()
         facts["unseen"] = sorted(set(names) - kept.classes.keys())
         first_free = max(kept.classes.values()) + 1
-        classes = kept.classes | {name: first_free + at for at, name in enumerate(facts["unseen"])}
+        classes = kept.classes | {
+            name: first_free + place for place, name in enumerate(facts["unseen"])
+        }
         targets = Targets(columns, np.array([classes[name] for name in names]), classes)
         predicted = np.array([classes[name] for name in column("predicted_class").ravel().tolist()])
         holds = predicted == targets.values
@@ -80,11 +84,13 @@ def external_validation(
 
 
 def _is_known(column: pl.Series) -> np.ndarray:
+    """Which spectra have a value in this column."""
     text = tidied(as_text(column))
     return (text.is_not_null() & ~spelt_as_missing(text)).fill_null(False).to_numpy()
 
 
 def _tested(described: Row, targets: Targets, labels: Labels, cluster: list[str]) -> Task:
+    """A task that tests all these spectra in one split. It needs no intensities."""
     ids = labels.frame["spectrum_id"].to_list()
     clusters = labels.levels(cluster)
     return Task(

@@ -79,7 +79,8 @@ def warn_of_undefined(
 
 
 def warn_of_solver(model: Model, predictions: Iterable[Predicted], reporter: Reporter) -> None:
-    """Only the paper's classifier stops short so often that it matters."""
+    """Warn if the paper's classifier did not converge."""
+    # Only the paper's classifier stops short so often that it matters.
     if model.name == "logistic" and any(predicted.stopped_short.any() for predicted in predictions):
         reporter.warn(
             "The paper's logistic regression stopped at 1,000 iterations without converging, and "

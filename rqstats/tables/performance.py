@@ -33,11 +33,11 @@ def figures(task: Task, predicted: Floats | Ints) -> Iterator[Row]:
     classes, numbers = _classes(task)
     if classes:
         both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
-        found = class_figures(*both, len(classes), cluster, task.kind == "classification")
+        statistics = class_figures(*both, len(classes), cluster, task.kind == "classification")
     else:
-        found = regression_figures(observed, np.asarray(predicted, np.float64), cluster)
+        statistics = regression_figures(observed, np.asarray(predicted, np.float64), cluster)
     names = classes or task.targets.columns
-    for figure in found:
+    for figure in statistics:
         yield figure._asdict() | {"target": None if figure.target is None else names[figure.target]}
 
 
@@ -53,7 +53,8 @@ def performance(task: Task, predictions: Sequence[Labelled]) -> pl.DataFrame:
 
 def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl.DataFrame]:
     """The table `test_predictions`, in parts of bounded size."""
-    schema, (classes, numbers) = dtypes("test_predictions"), _classes(task)
+    schema = dtypes("test_predictions")
+    classes, numbers = _classes(task)
 
     def column(name: str, values: Any) -> pl.Series:
         if classes:
@@ -63,8 +64,8 @@ def prediction_parts(task: Task, predictions: Sequence[Labelled]) -> Iterator[pl
     pairs = crossed(pairs=pair_frame(task), target=task.targets.columns)
     pairs = pairs.with_columns(column("observed", task.targets.values[task.pairs.row]))
     size = max(1, _ROWS_A_PART // pairs.height)
-    for at in range(0, len(predictions), size):
-        keys, values = zip(*predictions[at : at + size], strict=True)
+    for start in range(0, len(predictions), size):
+        keys, values = zip(*predictions[start : start + size], strict=True)
         predicted = column("predicted", np.concatenate(values))
         rest = {
             name: schema[name] for name in schema if name not in (*pairs.columns, predicted.name)

@@ -34,13 +34,15 @@ def damage_frame(damages: Sequence[Damage], moves_axis: bool = False) -> pl.Data
 
 
 class Tuning(NamedTuple):
+    """The tuned weights, and the held-out harms of `tuned` and `tuned_unseen`."""
+
     weights: Floats  # from all clusters
     harms: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class RunScores:
-    """In `predictions` and `values`, the clean spectra come first and then each damage."""
+    """One task's predictions and values: for the clean spectra first, then each damage."""
 
     task: Task
     damages: list[Damage]
@@ -52,6 +54,7 @@ class RunScores:
 
     @property
     def weaker(self) -> list[Damage]:
+        """The damages that were added in the search for tolerances."""
         return self.damages[len(self.damages) - self.searched :]
 
     def with_weaker(self, damages: list[Damage], predictions: Predictions) -> "RunScores":
@@ -60,8 +63,8 @@ class RunScores:
             self,
             damages=self.damages + damages,
             predictions={
-                protocol: self.predictions[protocol] + found[1:]
-                for protocol, found in predictions.items()
+                protocol: self.predictions[protocol] + by_condition[1:]
+                for protocol, by_condition in predictions.items()
             },
             searched=self.searched + len(damages),
         )
@@ -81,28 +84,30 @@ class RunScores:
         return np.asarray(next(iter(self.predictions.values()))[0].test)
 
     def scores(self, protocol: str) -> Floats:
-        """Of shape (pairs, 1 + damages)."""
+        """Each pair's score, of shape (pairs, 1 + damages)."""
         predictions = self.predictions[protocol]
         return np.column_stack([self.task.scores(predicted.test) for predicted in predictions])
 
     def cluster_scores(self, protocol: str) -> Floats:
+        """Each cluster's mean score, of shape (clusters, 1 + damages)."""
         return cluster_means(self.scores(protocol), self.task.pair_clusters)
 
     def task_harm(self, protocol: str) -> Floats:
+        """Each cluster's mean rise in score, of shape (clusters, damages)."""
         return cluster_means(harm(self.scores(protocol), "lower"), self.task.pair_clusters)
 
     def metric_harms(self, protocol: str, grid: str = "native") -> dict[str, Floats]:
-        """By measure, of shape (clusters, damages)."""
+        """Each measure's mean harm, of shape (clusters, damages)."""
         return self._harms[grid] | (self.tuning[protocol].harms if self.tuning else {})
 
     def _by_cluster(self, values: Floats) -> Floats:
-        """From a row for each tested spectrum. One that is tested twice counts twice."""
+        """Each cluster's mean, from a row for each tested spectrum, once for each test."""
         task = self.task
         return cluster_means(values[task.tested.searchsorted(task.pairs.row)], task.pair_clusters)
 
     @cached_property
     def _harms(self) -> dict[str, dict[str, Floats]]:
-        """By grid, for the measures that are the same in every protocol."""
+        """The harms by grid, of the measures that are the same in every protocol."""
         return {
             grid: {
                 measure.name: self._by_cluster(harm(values, measure.better))
@@ -113,7 +118,7 @@ class RunScores:
 
     @cached_property
     def tuning(self) -> dict[str, Tuning]:
-        """By protocol, if the run tunes."""
+        """Each protocol's tuned measure; none unless the run tunes."""
         if self.energies is None:
             return {}
         energies = self._by_cluster(self.energies)
@@ -132,6 +137,7 @@ class RunScores:
         return tuned
 
     def observations(self) -> Iterator[pl.DataFrame]:
+        """Its parts of the table `observations`."""
         conditions = damage_frame(self.damages, moves_axis=True)
         for grid, protocol in product(self.values, self.task.protocols):
             key = {"task": self.task.name, "protocol": protocol, "grid": grid}
@@ -148,9 +154,11 @@ class RunScores:
         ]
 
     def test_predictions(self) -> Iterator[pl.DataFrame]:
+        """Its parts of the table `test_predictions`."""
         return prediction_parts(self.task, self.labelled())
 
     def metrics(self) -> Iterator[pl.DataFrame]:
+        """Its parts of the table `metrics`."""
         task = self.task
         conditions = damage_frame(self.damages)
         size = max(1, _ROWS_A_PART // (len(self.measures) * conditions.height))
@@ -170,6 +178,7 @@ class RunScores:
             ).fill_nan(None)
 
     def outcomes(self) -> Iterator[pl.DataFrame]:
+        """Its parts of the table `outcomes`."""
         conditions = damage_frame(self.damages)
         pairs = pair_frame(self.task)
         size = max(1, _ROWS_A_PART // conditions.height)
@@ -185,7 +194,7 @@ class RunScores:
                 ).with_columns(score=part[:, 1:].ravel(), task_harm=harm(part, "lower").ravel())
 
     def fits(self) -> Iterator[pl.DataFrame]:
-        """The clean fit, and in the adapted protocol each damage's."""
+        """Its part of the table `fits`: the clean fit, and when adapted each damage's."""
         clean, *adapted = self.predictions.get("adapted") or self.predictions["fixed"][:1]
         rows = list(fit_rows(self.task, {"protocol": "fixed"} | CLEAN.columns, clean))
         for damage, predicted in zip(self.damages, adapted, strict=False):

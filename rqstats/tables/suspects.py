@@ -24,16 +24,16 @@ def regression_suspects(task: Task, predicted: Floats) -> Iterator[Row]:
     shares = squares * np.bincount(spectrum)[:, None] / ((misses**2).sum() or 1)
     means = cluster_means(predicted, spectrum)
     cells = np.argwhere(np.sqrt(squares) > limits).tolist()
-    for at, target in sorted(cells, key=lambda cell: -shares[tuple(cell)]):
-        row = task.tested[at]
+    for place, target in sorted(cells, key=lambda cell: -shares[tuple(cell)]):
+        row = task.tested[place]
         yield {
             "task": task.name,
             "spectrum_id": task.spectra.ids[row],
             "cluster": task.clusters[row],
             "target": task.targets.columns[target],
             "observed": task.targets.values[row, target],
-            "predicted": means[at, target],
-            "share": min(shares[at, target], 1),
+            "predicted": means[place, target],
+            "share": min(shares[place, target], 1),
         }
 
 

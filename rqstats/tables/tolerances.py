@@ -19,9 +19,9 @@ def weaker_damages(scores: RunScores, protocol: str, share: float) -> list[Damag
     lost = _worsening(scores, protocol, np.ones((1, len(scores.task.tested_clusters))))[0]
     weakest = (columns[0] for columns in _by_perturbation(scores).values())
     return [
-        replace(scores.damages[at], alpha=round_alpha(scores.damages[at].alpha / 4))
-        for at in weakest
-        if lost[at] > share * (1 + 1e-12)
+        replace(scores.damages[column], alpha=round_alpha(scores.damages[column].alpha / 4))
+        for column in weakest
+        if lost[column] > share * (1 + 1e-12)
     ]
 
 
@@ -36,7 +36,7 @@ def tolerance_rows(
     harms = {name: drawn @ x / clusters for name, x in scores.metric_harms(protocol).items()}
     for perturbation, columns in _by_perturbation(scores).items():
         weakest = scores.damages[columns[0]]
-        alphas = np.array([scores.damages[at].alpha for at in columns])
+        alphas = np.array([scores.damages[column].alpha for column in columns])
         crossings = first_crossing(alphas, lost[:, columns], share)
         status = "unavailable" if at_chance else _status(crossings[0], weakest.alpha)
         is_known = status in ("ok", "above_range")
@@ -57,6 +57,7 @@ def tolerance_rows(
 
 
 def _worsening(scores: RunScores, protocol: str, weights: Floats) -> Floats:
+    """The share of performance that each damage costs, for each row of cluster weights."""
     regression = scores.task.kind == "regression"
     mean_scores = weights @ scores.cluster_scores(protocol) / weights.shape[1]
     return worsening(error(mean_scores, regression), regression)
@@ -66,15 +67,17 @@ def _by_perturbation(scores: RunScores) -> dict[Perturbation, Ints]:
     """The places of each perturbation's conditions, from the weakest."""
     kinds = [damage.perturbation for damage in scores.damages]
     order = np.argsort([damage.alpha for damage in scores.damages], kind="stable")
-    return {kind: np.array([at for at in order if kinds[at] is kind]) for kind in kinds}
+    return {kind: np.array([column for column in order if kinds[column] is kind]) for kind in kinds}
 
 
 def _status(alpha: float, weakest: float) -> str:
+    """The status of a tolerance that lies at this alpha."""
     if not np.isfinite(alpha):
         return "unavailable" if np.isnan(alpha) else "above_range"
     return "below_range" if alpha < weakest * (1 - 1e-12) else "ok"
 
 
 def _interval(values: Floats, clusters: int) -> Row:
+    """The columns of an estimate and its interval, from its value and then its draws."""
     names = "estimate", "conf_low", "conf_high"
     return dict(zip(names, with_interval(values, clusters), strict=True))

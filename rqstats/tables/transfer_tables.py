@@ -26,7 +26,7 @@ _NONE = ("none", 0)
 
 @dataclass(frozen=True)
 class MoveScores:
-    """The first candidate is `none`."""
+    """One move's test predictions, by remedy. The first candidate is `none`."""
 
     move: Move
     candidates: dict[Remedy, Predicted]
@@ -44,11 +44,17 @@ class MoveScores:
 
     @property
     def key(self) -> Row:
+        """The columns that name it in the tables."""
         return {"task": self.task.name, "setup": self.move.setup}
 
     @cached_property
     def available(self) -> dict[Remedy, Predicted]:
-        return {key: found for key, found in self.candidates.items() if not len(found.failure)}
+        """The candidates that gave predictions."""
+        return {
+            key: predicted
+            for key, predicted in self.candidates.items()
+            if not len(predicted.failure)
+        }
 
     @cached_property
     def counts(self) -> list[int]:
@@ -56,10 +62,12 @@ class MoveScores:
         return sorted({number for _, number in self.candidates if number}) or [0]
 
     def _merits(self, count: int) -> Floats:
-        """For each split that has validation spectra in the new setup; the others pick `none`."""
+        """What choosing among the remedies with that many standards minimises, by split."""
+        # For each split that has validation spectra in the new setup; the others pick `none`.
         task = self.task
         scores = [
-            task.targets.scores(task.checks.row, each.checks) for each in self.available.values()
+            task.targets.scores(task.checks.row, predicted.checks)
+            for predicted in self.available.values()
         ]
         among = [place for place, (_, needs) in enumerate(self.available) if needs in (0, count)]
         merits = choosing.merits_where_checked(task, np.column_stack(scores), among)
@@ -69,14 +77,15 @@ class MoveScores:
     @cached_property
     def tests(self) -> dict[Remedy, Floats | Ints]:
         """The test predictions of the available candidates, of the choosers, and of `own`."""
-        found = {key: each.test for key, each in self.available.items()}
-        tests = list(found.values())
+        by_remedy = {key: predicted.test for key, predicted in self.available.items()}
+        tests = list(by_remedy.values())
         for count in self.counts:
             picks = first_lowest(self._merits(count)).tolist()
-            found["chosen", count] = choosing.picked(self.task, tests, picks)
-        return found if self.own is None else found | {("own", None): self.own}
+            by_remedy["chosen", count] = choosing.picked(self.task, tests, picks)
+        return by_remedy if self.own is None else by_remedy | {("own", None): self.own}
 
     def _error(self, key: Remedy) -> float:
+        """The test error of a candidate, a chooser or `own`."""
         return float(error(self.task.cluster_scores(self.tests[key]).mean(), self.regression))
 
     @cached_property
@@ -105,7 +114,7 @@ class MoveScores:
         return list(self.available)[choosing.best_overall(self._merits(count))], ("chosen", count)
 
     def rows(self, families: Families) -> Iterator[Row]:
-        """Of the table `transfers`. Choosers and `own` are tested outside the Holm family."""
+        """Its rows of `transfers`. Choosers and `own` are tested outside the Holm family."""
         task = self.task
 
         def named(key: Remedy) -> Row:
@@ -116,7 +125,8 @@ class MoveScores:
         for column, key in enumerate(self.candidates):
             if key in self.available:
                 scores[:, column] = task.cluster_scores(self.tests[key])
-        keys, family = list(map(named, self.candidates)), ("remedies", *self.key.values())
+        keys = list(map(named, self.candidates))
+        family = ("remedies", *self.key.values())
         yield from ranking_rows(keys, scores, self.regression, families, family)
         for key in (key for key in self.tests if key not in self.candidates):
             its_scores = task.cluster_scores(self.tests[key])
@@ -127,12 +137,14 @@ class MoveScores:
             yield named(("own", None)) | {"status": "unavailable"}
 
     def labelled(self) -> list[Labelled]:
+        """Each set of test predictions, under its name in `performance`."""
         key = self.key | {"protocol": "fixed"} | CLEAN.columns
         return [(key | {"method": method_name(name)}, test) for name, test in self.tests.items()]
 
     def facts(self) -> Row:
         """What the answer needs beyond the tables."""
-        task, (remedy, expected) = self.task, self.advice
+        task = self.task
+        remedy, expected = self.advice
         headline = ("rmse", "accuracy")
         return self.key | {
             "homes": self.move.homes,
