@@ -31,18 +31,18 @@ def verdicts(results: Results) -> Figure:
     analyses = rows.select("task", "protocol").unique(maintain_order=True).rows()
     figure, [axes] = style.panels(1, 1, 0.4 * len(measures) + 0.2)
     figure.set_figwidth(max(4.5, 2.2 + 1.25 * len(analyses)))
-    found = evidence(results)
+    by_analysis = evidence(results)
     for task, protocol, grid, scope, measure, verdict, *_ in rows.rows():
         x = analyses.index((task, protocol))
         y = measures.index(measure)
-        advice = found[task, protocol, grid, scope].advice(measure)
+        advice = by_analysis[task, protocol, grid, scope].advice(measure)
         colour = _ADVICE_COLOURS.get(advice, "white")
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
         axes.text(x, y - 0.15, spaced(advice), ha="center", va="center")
         axes.text(x, y + 0.25, spaced(verdict), ha="center", va="center", fontsize=6, color="#444")
     style.name_rows(axes, measures)
     axes.set_xticks(
-        range(len(analyses)), [f"{text(task, 15)}\n{analysis}" for task, analysis in analyses]
+        range(len(analyses)), [f"{text(task, 15)}\n{protocol}" for task, protocol in analyses]
     )
     axes.set_xlim(-0.5, len(analyses) - 0.5)
     axes.xaxis.tick_top()
@@ -86,6 +86,7 @@ def interactions(results: Results, *, task: str | None = None) -> Figure:
 
 
 def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, label: str) -> Figure:
+    """A panel for each statistic, with a row for each measure and a point for each series."""
     style.require(rows.drop_nulls("estimate"), what)
     rows = rows.with_columns(
         series=series, panel=pl.col("statistic").replace(STATISTIC_NAMES) + suffix
@@ -100,15 +101,15 @@ def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, lab
         axes.set_title(title)
         axes.locator_params("x", nbins=6)
         style.name_rows(axes, measures)
-        for at in range(0, len(measures), 2):
-            axes.axhspan(at - 0.5, at + 0.5, color="#F3F3F3", lw=0, zorder=0)
+        for place in range(0, len(measures), 2):
+            axes.axhspan(place - 0.5, place + 0.5, color="#F3F3F3", lw=0, zorder=0)
         for row in group.rows(named=True):
-            at = names.index(row["series"])
-            y = measures.index(row["measure"]) + 0.8 * (at - (len(names) - 1) / 2) / len(names)
-            _point(axes, row, y, *SERIES[at])
+            place = names.index(row["series"])
+            y = measures.index(row["measure"]) + 0.8 * (place - (len(names) - 1) / 2) / len(names)
+            _point(axes, row, y, *SERIES[place])
     entries = [
-        (name, {"color": c, "marker": m, "ms": 4})
-        for name, (c, m) in zip(names, SERIES, strict=False)
+        (name, {"color": colour, "marker": marker, "ms": 4})
+        for name, (colour, marker) in zip(names, SERIES, strict=False)
     ]
     hollow = {"color": GREY, "marker": "o", "mfc": "white", "ms": 4, "ls": ""}
     style.legend(figure, [*entries, ("not significant", hollow)])
@@ -117,6 +118,7 @@ def _forest(rows: pl.DataFrame, what: str, series: pl.Expr, suffix: pl.Expr, lab
 
 
 def _point(axes: Axes, row: dict[str, Any], y: float, colour: str, marker: str) -> None:
+    """Draw an estimate and its interval, filled if its test passes."""
     if row["estimate"] is None:
         place = axes.get_yaxis_transform()
         axes.text(0.01, y, "unavailable", transform=place, va="center", fontsize=6, color=colour)

@@ -15,6 +15,7 @@ _POINTS_SHOWN = 3_000
 
 
 def _by_alpha(axes: Axes, rows: pl.DataFrame, colours: dict[str, str]) -> None:
+    """Draw each perturbation's estimates against alpha, with their intervals."""
     axes.axhline(0, color=GREY, lw=0.6)
     for name, colour in colours.items():
         its_rows = rows.filter(perturbation=name).drop_nulls(["alpha", "estimate"])
@@ -32,6 +33,7 @@ def _by_alpha(axes: Axes, rows: pl.DataFrame, colours: dict[str, str]) -> None:
 
 
 def _legend(figure: Figure, colours: dict[str, str]) -> None:
+    """Name the perturbations by their colours."""
     style.legend(figure, [(name, {"color": colour}) for name, colour in colours.items()])
 
 
@@ -106,6 +108,7 @@ def alignment(results: Results, *, task: str | None = None, protocol: str | None
 
 
 def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
+    """Draw one measure's observations, with its pooled and separate curves."""
     ordered = np.sort(curves.x)
     place = (ordered.searchsorted(curves.x) + ordered.searchsorted(curves.x, "right")) / (
         2 * len(ordered)

@@ -30,14 +30,15 @@ def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curve
     rows = results.observations.filter(task=task, protocol=protocol, grid=MAIN.grid)
     options = Options(exact_ties=results.manifest["settings"]["exact_ties"])
     [design] = designs(rows, options, Reporter(quiet=True))
-    y, (_, perturbations, kind) = design.y[protocol], design.scope()
+    y = design.y[protocol]
+    _, perturbations, kind = design.scope()
     present = design.present.ravel()
     names = np.tile(np.array(perturbations)[kind], len(y))
     curves = {}
     for measure, x in design.available(protocol, MAIN.grid).items():
         pooled, separate = sort_curves(dense_ranks(x), y, kind)
         fitted = np.empty((2, y.size))
-        for row, curve in [(0, pooled), *((1, fitted_line) for fitted_line in separate)]:
+        for row, curve in [(0, pooled), *((1, its_curve) for its_curve in separate)]:
             fitted[row, curve.cell] = fit(curve)
         curves[measure] = Curves(
             *(array[present] for array in (names, x.ravel(), y.ravel(), *fitted))

@@ -12,11 +12,13 @@ from rqstats.plot.style import GREY, SERIES, text
 from rqstats.results.results import Results
 from rqstats.words.comparison import ComparisonRows, comparisons
 
-_RANKED, _NAMED = 60, 8
+_RANKED = 60
+_NAMED = 8
 _SHOWN = "error", "error_low", "error_high", "improvement", "conf_low", "conf_high"
 
 
 def _comparison(results: Results, task: str | None, protocol: str | None) -> ComparisonRows:
+    """The rows of that task and protocol."""
     style.require(results.rankings, "methods")
     task = style.task_of(results, task)
     by_protocol = {
@@ -125,12 +127,12 @@ def measures(results: Results, *, task: str | None = None, protocol: str | None 
     names = rows["method"].to_list()
     colours = style.series_colours(names) if len(names) <= _NAMED else {"none": SERIES[1][0]}
     figure, all_axes = style.panels(len(means), 4, 1.9, sharey=True)
-    for axes, (measure, its_rows) in zip(all_axes, means.items(), strict=True):
-        for name, error in rows.filter(pl.col("method").is_in(list(its_rows)))[
+    for axes, (measure, by_method) in zip(all_axes, means.items(), strict=True):
+        for name, error in rows.filter(pl.col("method").is_in(list(by_method)))[
             "method", "error"
         ].rows():
             axes.plot(
-                its_rows[name],
+                by_method[name],
                 comparison.scale.value(error),
                 "o",
                 color=colours.get(name, GREY),

@@ -12,7 +12,8 @@ from rqstats.plot.style import GREY, text
 from rqstats.results.results import Results
 from rqstats.words.tuned import sensitivity
 
-_CLASSES_NAMED, _CLASSES_COUNTED = 40, 16
+_CLASSES_NAMED = 40
+_CLASSES_COUNTED = 16
 _SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D55E00"}
 
 
@@ -46,6 +47,7 @@ def predictions(results: Results, *, task: str | None = None) -> Figure:
 
 
 def _confusion(rows: pl.DataFrame) -> Figure:
+    """The confusion matrix, coloured by the share of each observed class."""
     classes = sorted({*rows["observed_class"], *rows["predicted_class"]})
     both = rows.select(pl.col("observed_class", "predicted_class").cast(pl.Enum(classes)))
     counts = np.zeros((len(classes),) * 2, int)

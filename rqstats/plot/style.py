@@ -97,6 +97,7 @@ def colours(results: Results, task: str) -> dict[str, str]:
 
 
 def series_colours(names: Iterable[Any]) -> dict[Any, str]:
+    """A colour for each name."""
     return dict(zip(names, cycle([*(colour for colour, _ in SERIES), *_FURTHER_COLOURS])))
 
 
@@ -118,10 +119,12 @@ def analyses_of(results: Results) -> pl.DataFrame:
 
 
 def task_of(results: Results, task: str | None) -> str:
+    """The wanted task, or else the only one."""
     return chosen("task", task, analyses_of(results)["task"])
 
 
 def protocols_of(results: Results, task: str) -> list[str]:
+    """The protocols that the results have for this task."""
     return analyses_of(results).filter(task=task)["protocol"].to_list()
 
 
@@ -149,4 +152,5 @@ def require(rows: pl.DataFrame | None, what: str) -> pl.DataFrame:
 
 
 def note(axes: Axes, words: str) -> None:
+    """Write the words in the middle of a panel."""
     axes.text(0.5, 0.5, words, transform=axes.transAxes, ha="center", va="center", color=GREY)

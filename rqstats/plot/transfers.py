@@ -15,13 +15,15 @@ from rqstats.results.results import Results
 from rqstats.words.transfers import MoveRows
 
 _LEVELS = {"none": (GREY, "--"), "harden": (GREY, ":"), "own": ("black", "-.")}
-_HOME, _NEW = SERIES[0][0], "#D55E00"
+_HOME = SERIES[0][0]
+_NEW = "#D55E00"
 
 
 @style.styled
 def remedies(results: Results, move: MoveRows) -> Figure:
     """Each remedy's error against the number of standards."""
-    scale, rows = move.scale, move.transfers.drop_nulls("error")
+    scale = move.scale
+    rows = move.transfers.drop_nulls("error")
     figure, [axes] = style.panels(1, 1, 3.6)
     figure.set_figwidth(7.5)
     colours = style.series_colours(

@@ -48,6 +48,8 @@ _OF_METHODS: _Wanted = ([plot.processed], [plot.rankings, plot.stress, plot.meas
 
 @dataclass(frozen=True)
 class Picture:
+    """A saved figure, as the page shows it."""
+
     caption: str
     stem: str
     png: str  # in base 64
@@ -55,7 +57,7 @@ class Picture:
 
 
 def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
-    """By the name of the function that draws them."""
+    """Draw and save the figures, and return them by the name of their function."""
     folder.mkdir()
     drawn: dict[str, list[Picture]] = defaultdict(list)
     for name, stem, caption, draw in _wanted(results):
@@ -67,6 +69,7 @@ def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
 
 
 def _wanted(results: Results) -> Iterator[_Drawing]:
+    """The figures of these results, not yet drawn."""
     if results.command in _OF_A_MODEL:
         [task] = results.manifest["study"]["tasks"]
         for draw in _OF_A_MODEL[results.command]:
@@ -84,16 +87,19 @@ def _wanted(results: Results) -> Iterator[_Drawing]:
 
 
 def _by_task(results: Results, of_a_task: _Draws, of_a_protocol: _Draws) -> Iterator[_Drawing]:
+    """The figures of each task, and of each of its protocols."""
     tasks = analyses_of(results)["task"].unique(maintain_order=True).to_list()
     for task, safe in safe_names(tasks).items():
         for draw in of_a_task:
             yield draw.__name__, f"{draw.__name__}-{safe}", task, partial(draw, results, task=task)
         for protocol, draw in product(protocols_of(results, task), of_a_protocol):
-            name, call = draw.__name__, partial(draw, results, task=task, protocol=protocol)
+            name = draw.__name__
+            call = partial(draw, results, task=task, protocol=protocol)
             yield name, f"{name}-{safe}-{protocol}", f"{task}, {protocol}", call
 
 
 def _save(figure: Figure, folder: Path, stem: str, caption: str) -> Picture:
+    """Write the figure as PNG and SVG."""
     png = folder / f"{stem}.png"
     # No date and a fixed salt, so that the same results give the same files.
     with rc_context({"svg.hashsalt": "rqstats"}), warnings.catch_warnings():

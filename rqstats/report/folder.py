@@ -24,7 +24,8 @@ def store(results: Results, folder: Path, format: str, report: bool) -> None:
 
 
 def add_report(folder: Path) -> None:
-    """The manifest learns of the new files first, so that the folder stays replaceable."""
+    """Add the report to a stored result folder."""
+    # The manifest learns of the new files first, so that the folder stays replaceable.
     results = Results(*read_folder(folder, set(STUDY_TABLES) - _NEVER_SHOWN))
     with tempfile.TemporaryDirectory() as scratch:
         _write_report(results, Path(scratch))
@@ -42,6 +43,7 @@ def add_report(folder: Path) -> None:
 
 
 def _write_report(results: Results, folder: Path) -> None:
+    """Write the page and its figures into that folder."""
     from rqstats.report.page import render  # matplotlib is slow to import
 
     page = render(results, folder / "figures")

@@ -40,17 +40,21 @@ class Evidence:
 
     @property
     def is_control(self) -> bool:
+        """Whether it is on the common grid, or leaves out the axis perturbations."""
         return self.key[2:] != ("native", "all")
 
     @property
     def candidates(self) -> list[str]:
+        """The measures that are compared with the reference."""
         return sorted({measure for measure, _ in self.contrasts})
 
     @property
     def reference(self) -> str:
+        """The measure that the others are compared with."""
         return min({measure for measure, _ in self.estimates} - set(self.candidates))
 
     def estimate(self, measure: str, statistic: str) -> Any:
+        """That statistic of that measure; None if it is unavailable."""
         return self.estimates[measure, statistic]["estimate"]
 
     def obstacle(self) -> str | None:
@@ -82,7 +86,7 @@ class Evidence:
         return None
 
     def tracks(self, measure: str) -> bool:
-        """OC's interval lies above 0.5, and held-out R2 above 0."""
+        """Whether the measure's OC is surely above 0.5, and its held-out R2 above 0."""
         low = self.estimates[measure, "oc"]["conf_low"]
         r2 = self.estimate(measure, "r2_holdout")
         # Rounding can lift a constant measure over either bar.
@@ -98,29 +102,31 @@ class Evidence:
         }
 
     def advice(self, measure: str) -> str:
+        """The word for this measure in the column `advice`."""
         if measure == TUNED_UNSEEN:
             return "check"
         if self.obstacle() or self.estimate(measure, "oc") is None:
             return "no_conclusion"
         if not self.tracks(measure):
             return "not_tracking"
-        found = self.findings(measure)
-        if len(set(found.values())) == 2:
+        findings = self.findings(measure)
+        if len(set(findings.values())) == 2:
             return "mixed"
-        if 1 in found.values():
+        if 1 in findings.values():
             predicts_as_well = self.contrasts[measure, "r2_holdout"]["estimate"] >= -1e-12
-            if predicts_as_well or list(found) != ["ag_corrected"]:
+            if predicts_as_well or list(findings) != ["ag_corrected"]:
                 return "better"
-        return "worse" if -1 in found.values() else "unresolved"
+        return "worse" if -1 in findings.values() else "unresolved"
 
 
 def evidence(results: Tables) -> dict[tuple[str, ...], Evidence]:
-    """By task, protocol, grid and scope."""
+    """Each analysis, by its task, protocol, grid and scope."""
 
     def by_analysis(table: pl.DataFrame) -> dict[Any, dict[tuple[str, str], Row]]:
         parts = table.partition_by(KEY, as_dict=True).items()
         return {
-            key: {(r["measure"], r["statistic"]): r for r in part.to_dicts()} for key, part in parts
+            key: {(row["measure"], row["statistic"]): row for row in part.to_dicts()}
+            for key, part in parts
         }
 
     contrasts = by_analysis(results.contrasts)

@@ -27,7 +27,8 @@ class Scale:
 
     @classmethod
     def of(cls, task: Row, baseline_error: float, least_error: float) -> "Scale":
-        """Targets on several scales have no common unit, so the baseline's error is 100%."""
+        """The scale for the task that the manifest describes."""
+        # Targets on several scales have no common unit, so the baseline's error is 100%.
         if task["kind"] != "regression":
             return cls("accuracy", -100, 1, origin=100, unit="%", gain_unit=" points")
         if len(set(task["loss_scale"])) > 1:
@@ -39,9 +40,11 @@ class Scale:
 
     @property
     def heading(self) -> str:
+        """Its name for a table or an axis."""
         return self.name[0].upper() + self.name[1:] + f" ({self.unit})" * bool(self.unit)
 
     def value(self, error: Any) -> Any:
+        """An error on this scale."""
         return self.origin + self.factor * error
 
     def level(self, row: Row, brackets: str = "()") -> str:
@@ -57,6 +60,7 @@ class Scale:
         return self._ranged(abs(self.factor) * row[name], shown, self.gain_unit, brackets)
 
     def plain(self, error: float) -> str:
+        """An error on this scale as text, without its unit."""
         return f"{self.value(error):z.{self.decimals}f}"
 
     def _ranged(self, value: float, ends: list[float], unit: str, brackets: str) -> str:
@@ -88,14 +92,17 @@ class ComparisonRows:
 
     @property
     def none(self) -> Row:
+        """The row of doing nothing."""
         return self.rankings.filter(method="none").row(0, named=True)
 
     @property
     def scale(self) -> Scale:
+        """The scale on which its errors are shown."""
         return Scale.of(self.task, self.none["error"], self.rankings["error"][0])
 
     @property
     def recommended(self) -> Row | None:
+        """The row of the candidate that validates best, if there was a choice."""
         return next(iter(self.rankings.filter("recommended").to_dicts()), None)
 
     @property
@@ -111,7 +118,7 @@ def is_sure(gain: Row) -> bool:
 
 
 def comparisons(results: Tables) -> Iterator[ComparisonRows]:
-    """Of each task and protocol of `compare`'s results."""
+    """The rows of each task and protocol of `compare`'s results."""
     manifest = results.manifest
     analyses = evidence(results)
     tasks = {task["name"]: task for task in manifest["study"]["tasks"]}

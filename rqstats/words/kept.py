@@ -30,8 +30,10 @@ def fit_answer(results: Tables) -> Answer:
     """How good the model is, what it cannot see, whether more samples help, and the suspects."""
     manifest = results.manifest
     [task] = manifest["study"]["tasks"]
-    name, settings = task["name"], manifest["settings"]
-    rows, standing = results.table("performance"), manifest["standings"][name]
+    name = task["name"]
+    settings = manifest["settings"]
+    rows = results.table("performance")
+    standing = manifest["standings"][name]
     setting = performance_words.of_setting(manifest["model"]["setting"])
     where = f" in {settings['to']}, after {settings['remedy']}" if settings["to"] else ""
     sentences = [
@@ -56,6 +58,7 @@ def fit_answer(results: Tables) -> Answer:
 
 
 def _of_statuses(task: Row, manifest: Row) -> str:
+    """How many clean spectra are `ok`, and how wide or how often right their answers are."""
     facts = manifest["model"]
     share = f"Of undamaged spectra, {facts['ok']:.0%} are `ok`"
     if "half_widths" not in facts:
@@ -75,6 +78,7 @@ def _of_statuses(task: Row, manifest: Row) -> str:
 
 
 def _of_blind_spots(reliability: pl.DataFrame) -> str:
+    """Which damages leave wrong answers `ok`."""
     clean = reliability.filter(pl.col("perturbation").is_null())["missed"][0]
     blind = reliability.filter(pl.col("missed") > clean + BLIND).sort("missed", descending=True)
     if blind.is_empty():
@@ -89,6 +93,7 @@ def _of_blind_spots(reliability: pl.DataFrame) -> str:
 
 
 def _of_more_samples(results: Tables, task: Row, at_chance: bool) -> Iterator[str]:
+    """Whether more samples would help, by the learning curve's last two points."""
     gain = results.manifest["model"]["gain_from_half"]
     if gain is None:
         yield "Whether more samples would help is not known, since half of them are too few to fit."
@@ -110,7 +115,10 @@ def _of_more_samples(results: Tables, task: Row, at_chance: bool) -> Iterator[st
 def fit_listings(results: Tables) -> list[Listing]:
     """The tables of the validation report."""
     facts = results.manifest["model"]
-    splits = [[str(at), *(f"{n:,}" for n in sizes)] for at, sizes in enumerate(facts["splits"])]
+    splits = [
+        [str(place), *(f"{size:,}" for size in sizes)]
+        for place, sizes in enumerate(facts["splits"])
+    ]
     for row, setting in zip(splits, results.table("fits")["setting"], strict=True):
         row.append(setting)
     headings = ["Split", "Train", "Validation", "Test", "Chosen setting"]
@@ -146,7 +154,8 @@ def figure_listing(results: Tables, repeatability: list[float] | None = None) ->
         return Listing(title, ["Class", "Tested", "Sensitivity", "Specificity"], rows)
     rows = []
     for place, ((target,), part) in enumerate(tested.group_by("target", maintain_order=True)):
-        observed, rmse = part["observed"].to_numpy(), figures[target, "rmse"]["estimate"]
+        observed = part["observed"].to_numpy()
+        rmse = figures[target, "rmse"]["estimate"]
         rpd = number(observed.std(ddof=1) / rmse) if rmse and len(observed) > 1 else ""
         span = f"{number(observed.min())} to {number(observed.max())}"
         rows.append([target, *(shown(target, name) for name in ("rmse", "bias", "r2")), rpd, span])
@@ -156,6 +165,7 @@ def figure_listing(results: Tables, repeatability: list[float] | None = None) ->
 
 
 def _reliability_listing(results: Tables) -> Listing:
+    """The error and the shares under each damage."""
     table = results.table("reliability")
     [task] = results.manifest["study"]["tasks"]
     scale = Scale.of(task, table["error"][0], table["error"][0])

@@ -39,6 +39,7 @@ def predict_answers(results: Tables) -> list[Answer]:
 
 
 def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:
+    """How good the predictions are, and how often their intervals and statuses hold."""
     spectra = count(task["spectra"], "predicted spectrum", "predicted spectra")
     figures = performance_words.in_units(results.table("performance"))
     yield f"On the {spectra}, of any status, {figures}."
@@ -68,7 +69,8 @@ def _spectra(results: Tables) -> pl.DataFrame:
 
 def predict_listings(results: Tables) -> list[Listing]:
     """The predictions, and the reasons for those that are not `ok`."""
-    table, spectra = results.table("new_predictions"), _spectra(results)
+    table = results.table("new_predictions")
+    spectra = _spectra(results)
     targets = table["target"].unique(maintain_order=True).to_list()
     cells = list(map(_cell, table.head(_MOST_LISTED * len(targets)).to_dicts()))
     rows = [
@@ -93,6 +95,7 @@ def predict_listings(results: Tables) -> list[Listing]:
 
 
 def _cell(row: Row) -> str:
+    """A prediction for a table, with its half interval or its confidence."""
     if row["status"] == "invalid":
         return ""
     if row["predicted"] is None:

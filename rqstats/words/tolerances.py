@@ -48,12 +48,14 @@ def tolerance_answer(results: Tables, analysis: Evidence) -> Answer:
 
 
 def _strengths(tolerances: pl.DataFrame, tried: pl.DataFrame) -> Iterator[str]:
+    """The damages that cost the tolerated share, and those that never did."""
     share = f"{100 * tolerances['tolerance'][0]:g}%"
     what, does = ("RMSE", "rises") if "rmse" in tried["statistic"] else ("Accuracy", "falls")
     if "unavailable" in tolerances["status"]:
         yield f"{what} is 0 on clean spectra, so no share of it can be lost."
         return
-    reached, withstood = [], []
+    reached = []
+    withstood = []
     for row in tolerances.to_dicts():
         name = row["perturbation"]
         unit = "in alpha" if row["unit"] == "alpha" else row["unit"]
@@ -84,7 +86,8 @@ def _limits(tolerances: pl.DataFrame, responses: pl.DataFrame, analysis: Evidenc
             blind.setdefault(listed(unseen), []).append(measure)
         seen = rows.filter(is_seen).to_dicts()
         if measure == analysis.reference and len(seen) > 1:
-            least, most = seen[0], seen[-1]
+            least = seen[0]
+            most = seen[-1]
             yield (
                 f"That same loss goes with a harm to {measure} of {number(least['estimate'])} "
                 f"under {least['perturbation']}, and of {number(most['estimate'])} under "

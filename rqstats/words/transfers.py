@@ -38,21 +38,23 @@ class MoveRows:
         return f"{self.task['name']}: from {listed(self.facts['homes'])} to {self.facts['setup']}"
 
     def row(self, remedy: Remedy) -> Row:
+        """That remedy's row of `transfers`."""
         matches = pl.col("standards").eq_missing(remedy[1]), pl.col("remedy") == remedy[0]
         return self.transfers.filter(*matches).row(0, named=True)
 
     def figures(self, remedy: Remedy) -> pl.DataFrame:
+        """That remedy's rows of `performance`."""
         return self.performance.filter(method=method_name(remedy))
 
     @property
     def scale(self) -> Scale:
-        """With targets on several scales, the yardstick's error is 100%."""
+        """The scale of its errors. With targets on several, the yardstick's is 100%."""
         least = self.transfers["error"].drop_nulls().sort()[0]
         return Scale.of(self.task, self.facts["yardstick_error"], least)
 
 
 def moves(results: Tables) -> Iterator[MoveRows]:
-    """Of each task and new setup of `transfer`'s results."""
+    """The rows of each task and new setup of `transfer`'s results."""
     tasks = {task["name"]: task for task in results.manifest["study"]["tasks"]}
     for facts in results.manifest["transfers"]:
         key = {"task": facts["task"], "setup": facts["setup"]}
@@ -65,7 +67,7 @@ def moves(results: Tables) -> Iterator[MoveRows]:
 
 
 def transfer_answers(results: Tables) -> list[Answer]:
-    """One for each new setup."""
+    """An answer for each new setup."""
     answers = [_answer(move, results.manifest["study"]["file"]) for move in moves(results)]
     for why in results.manifest["untestable"]:
         title = "{task}: to {setup}".format(**why)
@@ -122,6 +124,7 @@ def _answer(move: MoveRows, study_file: str) -> Answer:
 
 
 def _advice(move: MoveRows, expected: Row) -> str:
+    """The first sentence: to use the remedy, or that it is only the best guess."""
     remedy, standards = move.facts["remedy"]
     what = f"{remedy} with {standards} standards" if standards else f"{remedy}, with no standards"
     if expected["p_value"] < LEVEL:
@@ -131,10 +134,13 @@ def _advice(move: MoveRows, expected: Row) -> str:
 
 
 def _expectation(move: MoveRows) -> Iterator[str]:
-    facts, expected = move.facts, tuple(move.facts["expected"])
+    """The error to expect with the remedy, and what is still lost."""
+    facts = move.facts
+    expected = tuple(move.facts["expected"])
     yield f"With the remedy, {performance_words.in_units(move.figures(expected))}."
     if not facts["is_close"]:
-        error, yardstick = move.row(expected)["error"], facts["yardstick_error"]
+        error = move.row(expected)["error"]
+        yardstick = facts["yardstick_error"]
         other = "a model built there" if facts["yardstick"] == "own" else "the model at home"
         if move.task["kind"] == "regression" and yardstick:
             times = f"{number(error / yardstick)} times"
@@ -146,6 +152,7 @@ def _expectation(move: MoveRows) -> Iterator[str]:
 
 
 def _untried(facts: Row) -> Iterator[str]:
+    """Why remedies with standards could not be tried, if so."""
     if not facts["shares_samples"]:
         yield "No sample was measured in both setups, so only update and harden could be tried."
     elif facts["expected"][0] == "chosen" and not facts["expected"][1]:
@@ -153,7 +160,7 @@ def _untried(facts: Row) -> Iterator[str]:
 
 
 def _yardsticks(move: MoveRows) -> str:
-    """The model at home, and one that is built there."""
+    """The errors of the model at home, and of one that is built in the new setup."""
     own = move.figures(("own", None)).filter(pl.col("statistic").is_in(["rmse", "accuracy"]))
     regression = move.task["kind"] == "regression"
 
@@ -169,6 +176,7 @@ def _yardsticks(move: MoveRows) -> str:
 
 
 def _to_measure(move: MoveRows, standards: int) -> Iterator[str]:
+    """Which samples to measure, and the words that lead to the command."""
     wanted = max(standards, STANDARDS_FOR_INTERVALS)
     if standards:
         where = "in the new setup" if move.facts["shares_samples"] else "there, or others like them"

@@ -15,6 +15,7 @@ LIMITS = (
 
 
 def sensitivity(weights: pl.DataFrame) -> str:
+    """A sentence on the width of the errors that harm the task most."""
     top = weights.sort("weight", "band").row(-1, named=True)
     widths = f"{number(top['width_low'])} to {number(top['width_high'])} cm-1"
     return f"For their size, errors that are {widths} wide harm this task most."
@@ -23,7 +24,8 @@ def sensitivity(weights: pl.DataFrame) -> str:
 def tuned_answer(results: Tables, analysis: Evidence) -> Answer:
     """What the tuned measure weighs, and how well it does."""
     task, protocol = analysis.key[:2]
-    title, sentences = f"{task}, {protocol}: the tuned measure", []
+    title = f"{task}, {protocol}: the tuned measure"
+    sentences = []
     if analysis.estimate(TUNED, "oc") is None:
         return Answer(title, ["None could be tuned: too little of the damage harms the task."])
     if analysis.obstacle() or not analysis.tracks(TUNED):
