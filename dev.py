@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV, R = ROOT / ".venv", ROOT / ".r"
+VENV = ROOT / ".venv"
+R = ROOT / ".r"
 WINDOWS = sys.platform == "win32"
 SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
 R_SCRIPTS = ["lib/R/bin/x64", "Library/bin", "Scripts"] if WINDOWS else ["bin"]
@@ -67,7 +68,8 @@ def install_browser() -> None:
 
 def demo() -> None:
     install("core")
-    study, out = "data_example/sugar/study.toml", "rqstats-demo"
+    study = "data_example/sugar/study.toml"
+    out = "rqstats-demo"
     call("rqstats", "compare", study, "-o", f"{out}/methods")
     call("rqstats", "fit", study, "-o", f"{out}/model", "--report")
     call("rqstats", "predict", f"{out}/model", "data_example/sugar/new", "-o", f"{out}/today")
@@ -92,7 +94,7 @@ def lint() -> None:
 def test() -> None:
     install("dev", "[dev,dask]")
     with ThreadPoolExecutor() as pool:
-        for step in [pool.submit(one) for one in (lint, install_r, install_browser)]:
+        for step in [pool.submit(job) for job in (lint, install_r, install_browser)]:
             step.result()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
     call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
@@ -146,7 +148,7 @@ def generated() -> None:
 if __name__ == "__main__":
     commands = (demo, test, lint, lowest, reproduce, bench, calibration, generated)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=[one.__name__ for one in commands])
+    parser.add_argument("command", choices=[command.__name__ for command in commands])
     folders = [SCRIPTS, *(R / name for name in R_SCRIPTS), os.environ["PATH"]]
     os.environ.update(PATH=os.pathsep.join(map(str, folders)), RQSTATS_DATA=DATA)
-    {one.__name__: one for one in commands}[parser.parse_args().command]()
+    {command.__name__: command for command in commands}[parser.parse_args().command]()

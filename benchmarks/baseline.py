@@ -23,8 +23,8 @@ def ag_shares(x: Floats, y: Floats, kind: Ints) -> Floats:
         return (y - fitted.reshape(y.shape)) ** 2
 
     gain = squared_residuals(x, y)
-    for one in np.unique(kind):
-        gain[:, kind == one] -= squared_residuals(x[:, kind == one], y[:, kind == one])
+    for number in np.unique(kind):
+        gain[:, kind == number] -= squared_residuals(x[:, kind == number], y[:, kind == number])
     return np.asarray(gain / ((y - y.mean()) ** 2).sum())
 
 
@@ -34,8 +34,8 @@ def drawn_ag(x: Floats, y: Floats, kind: Ints, draws: Ints) -> Floats:
 
 def peaks(axis: Floats, intensity: Floats) -> Ints:
     widths = np.unique(np.floor(np.array([1, 2, 4, 8]) / np.median(np.diff(axis)) + 0.5))
-    found = signal.find_peaks_cwt(intensity, widths[widths > 0], min_snr=2, noise_perc=10)
-    return np.intersect1d(found, signal.find_peaks(intensity)[0]).astype(np.int64)
+    by_wavelet = signal.find_peaks_cwt(intensity, widths[widths > 0], min_snr=2, noise_perc=10)
+    return np.intersect1d(by_wavelet, signal.find_peaks(intensity)[0]).astype(np.int64)
 
 
 def matches(before: Floats, after: Floats) -> int:
@@ -55,9 +55,13 @@ def measures(u: Floats, s: Floats, v: Floats, t: Floats, clean_peaks: Ints) -> d
         steps = np.diff(axis)
         return np.asarray(np.maximum(intensity, 0) * (np.r_[0, steps] + np.r_[steps, 0]) / 2)
 
-    before, after = u[clean_peaks], v[peaks(v, t)]
-    n0, n1, m = len(before), len(after), matches(before, after)
-    a, b = s / np.linalg.norm(s), t / np.linalg.norm(t)
+    before = u[clean_peaks]
+    after = v[peaks(v, t)]
+    n0 = len(before)
+    n1 = len(after)
+    m = matches(before, after)
+    a = s / np.linalg.norm(s)
+    b = t / np.linalg.norm(t)
     noise = stats.median_abs_deviation(np.diff(t), scale="normal") / np.sqrt(2)
     return {
         "mse": float(np.mean((t - s) ** 2)),
@@ -108,7 +112,7 @@ def forty(axis: Floats) -> list[list[Step]]:
         baselines,
         [lambda s: (s - s.mean()) / s.std()],
     ]
-    return [list(filter(None, one)) for one in product(*([None, *own] for own in stages))]
+    return [list(filter(None, choice)) for choice in product(*([None, *steps] for steps in stages))]
 
 
 def processed(x: Floats, candidates: list[list[Step]]) -> list[Floats]:

@@ -25,7 +25,9 @@ from rqstats.words.advice import TRUSTED, Evidence
 from simulation import HARMS, KIND, Simulated
 from timing import print_header, print_row
 
-DRAWS, FLIPS, POPULATION = 256, 1_999, 100_000
+DRAWS = 256
+FLIPS = 1_999
+POPULATION = 100_000
 # Untied measures with this bias have the population AG of a tied, unbiased one.
 _MATCHING_BIAS = {"accuracy-like": 0.178, "heavy-tailed": 0.200}
 _HEADINGS = (
@@ -49,9 +51,9 @@ def measures(simulated: Simulated, harm: str) -> dict[str, Floats]:
 def population(harm: str) -> dict[str, float]:
     """From one very large table."""
     simulated = Simulated(harm, POPULATION, np.random.default_rng(0))
-    own = measures(simulated, harm)
-    truth = {name: alignment_gap(x, simulated.y, KIND) for name, x in own.items()}
-    return truth | {"oc": ordering_concordance(own["first"], simulated.y, KIND)}
+    harms = measures(simulated, harm)
+    truth = {name: alignment_gap(x, simulated.y, KIND) for name, x in harms.items()}
+    return truth | {"oc": ordering_concordance(harms["first"], simulated.y, KIND)}
 
 
 def analysed(
@@ -62,26 +64,27 @@ def analysed(
     That is the hardest case for the advice: more measures would make Holm's test stricter.
     """
     weights = draw_weights(len(y), DRAWS, seed)
-    found: dict[tuple[str, str], Any] = {}
+    statistics: dict[tuple[str, str], Any] = {}
     # Only the first measure's bootstrap interval of AG is looked at, and refits are the cost.
-    drawn, undrawn = (TaskHarm(y, KIND, one) for one in (weights, weights[:1]))
+    drawn, undrawn = (TaskHarm(y, KIND, draws) for draws in (weights, weights[:1]))
     for name, x in xs.items():
-        ranks, harm = dense_ranks(x), undrawn if found else drawn
-        own = vars(alignment(ranks, harm)) | {"oc": ordering(ranks, y, KIND, weights).oc}
-        found |= {(name, s): own[s] for s in ("ag", "oc", "ag_corrected", "r2_holdout")}
-    contrasts = {
-        (m, s): found[against[m], s] - one if s.startswith("ag") else one - found[against[m], s]
-        for (m, s), one in found.items()
-        if m in against
-    }
+        ranks = dense_ranks(x)
+        harm = undrawn if statistics else drawn
+        by_name = vars(alignment(ranks, harm)) | {"oc": ordering(ranks, y, KIND, weights).oc}
+        statistics |= {(name, s): by_name[s] for s in ("ag", "oc", "ag_corrected", "r2_holdout")}
+    contrasts = {}
+    for (measure, name), ours in statistics.items():
+        if measure in against:
+            theirs = statistics[against[measure], name]
+            contrasts[measure, name] = theirs - ours if name.startswith("ag") else ours - theirs
     p = flip_p_values(
-        np.column_stack([one.contributions for one in contrasts.values()]), FLIPS, seed
+        np.column_stack([statistic.contributions for statistic in contrasts.values()]), FLIPS, seed
     )
     adjusted = np.concatenate([holm(family) for family in p.reshape(-1, 2)])
     tests = zip(contrasts.items(), p, adjusted, strict=True)
-    return {key: described(one) for key, one in found.items()}, {
-        key: described(one) | {"p_value": raw, "p_holm": both, "holm_size": 2}
-        for (key, one), raw, both in tests
+    return {key: described(statistic) for key, statistic in statistics.items()}, {
+        key: described(statistic) | {"p_value": raw, "p_holm": both, "holm_size": 2}
+        for (key, statistic), raw, both in tests
     }
 
 
@@ -91,7 +94,7 @@ def one_table(harm: str, clusters: int, seed: int, truth: dict[str, float]) -> I
     estimates, contrasts = analysed(simulated.y, measures(simulated, harm), against, seed)
     # The tied pair is matched on AG alone, so it is no null for OC.
     for measure, statistics in (("alike", "ag ag_corrected oc"), ("tied", "ag ag_corrected")):
-        yield from (contrasts[measure, one]["p_value"] < LEVEL for one in statistics.split())
+        yield from (contrasts[measure, name]["p_value"] < LEVEL for name in statistics.split())
     for row, true in (
         (estimates["first", "ag"], truth["first"]),
         (estimates["first", "oc"], truth["oc"]),
@@ -122,7 +125,7 @@ def tuned_table(power: float, clusters: int, seed: int) -> list[bool]:
     y = nmse**power * rng.lognormal(0, 0.3, nmse.shape) + 0.02 * rng.standard_t(3, nmse.shape)
     xs = {"nmse": nmse, "tuned": held_out(energies, y, KIND)[0]}
     estimates, contrasts = analysed(y, xs, {"tuned": "nmse"}, seed)
-    rows = [contrasts["tuned", one] for one in ("ag", *TRUSTED)]
+    rows = [contrasts["tuned", statistic] for statistic in ("ag", *TRUSTED)]
     advice = Evidence((), estimates, contrasts, clusters, FLIPS, at_chance=False).advice("tuned")
     better = [row["p_value"] < LEVEL and row["estimate"] > 0 for row in rows]
     return [*better, advice == "better", advice == "worse"]
@@ -144,7 +147,7 @@ if __name__ == "__main__":
     tables = int(sys.argv[1]) if sys.argv[1:] else 4_000
     truths = {harm: population(harm) for harm in HARMS}
     for harm, truth in truths.items():
-        print(f"Population values, {harm}:", {name: round(one, 5) for name, one in truth.items()})
+        print(f"Population values, {harm}:", {name: round(true, 5) for name, true in truth.items()})
     print(f"Per cent of {tables:,} tables")
     print_header("Harm", "Clusters", *_HEADINGS)
     for harm, truth in truths.items():

@@ -81,7 +81,8 @@ def whole_transfer() -> None:
     ours, _ = timed(partial(rqstats.transfer, study, quiet=True))
     grid = spectra["wavenumber"][0].to_numpy()
     x, y = arrays(spectra.filter(pl.col("fold") > 1), "sugar", grid[(grid >= 400) & (grid <= 1800)])
-    home, replicates = 144 * 8, 32
+    home = 144 * 8
+    replicates = 32
     updates = [home + max(1, home // (2 * replicates * n)) * replicates * n for n in (5, 10, 20)]
     # none, own and harden; update with and without rescale; rescale+differences
     sizes = [home, 144 * replicates, 5 * home, *updates * 2, *[2 * home] * 3]

@@ -16,20 +16,27 @@ def reproduce(data: Path) -> bool:
     results = rqstats.run(data / "data/sugar/paper.toml", controls=True, cache=".rqstats-cache")
     figures = [*main_figures(results, data / "paper"), *control_figures(results, data / "paper")]
     print(f"{'':56}{'rqstats':>14}{'paper':>14}")
-    for one in figures:
-        if not one.agrees or not (one.name.endswith(("_low", "_high")) or one.table == "responses"):
-            mark = "" if one.agrees else "  DIFFERS"
-            print(f"{one.name:56}{one.ours:14.6g}{one.theirs:14.6g}{mark}")
+    for figure in figures:
+        if not figure.agrees or not (
+            figure.name.endswith(("_low", "_high")) or figure.table == "responses"
+        ):
+            mark = "" if figure.agrees else "  DIFFERS"
+            print(f"{figure.name:56}{figure.ours:14.6g}{figure.theirs:14.6g}{mark}")
     print(
         "\n| Table | Figures | Within tolerance | Largest difference | Its share of the tolerance |"
     )
     print("|---|---|---|---|---|")
-    for table, group in groupby(figures, lambda one: one.table):
-        own = list(group)
-        worst = max(own, key=lambda one: abs(one.ours - one.theirs) / one.tolerance)
-        gap, agreeing = abs(worst.ours - worst.theirs), sum(one.agrees for one in own)
-        print(f"| {table} | {len(own)} | {agreeing} | {gap:.1e} | {gap / worst.tolerance:.0%} |")
-    return all(one.agrees for one in figures)
+    for table, group in groupby(figures, lambda figure: figure.table):
+        of_table = list(group)
+        worst = max(
+            of_table, key=lambda figure: abs(figure.ours - figure.theirs) / figure.tolerance
+        )
+        gap = abs(worst.ours - worst.theirs)
+        agreeing = sum(figure.agrees for figure in of_table)
+        print(
+            f"| {table} | {len(of_table)} | {agreeing} | {gap:.1e} | {gap / worst.tolerance:.0%} |"
+        )
+    return all(figure.agrees for figure in figures)
 
 
 if __name__ == "__main__":

@@ -47,10 +47,12 @@ def infer(clusters: int, folder: Path) -> tuple[Cost, float]:
 
 def run(size: int, folder: Path) -> tuple[Cost, float]:
     """Thirty classes of 1,000 points; one spectrum in 22 is tested, as in Bacteria-ID."""
-    rng, axis = np.random.default_rng(0), np.linspace(382, 1792, 1000, dtype=np.float32)
+    rng = np.random.default_rng(0)
+    axis = np.linspace(382, 1792, 1000, dtype=np.float32)
     bands = np.exp(-(((axis - rng.uniform(400, 1780, (40, 1))) / 9) ** 2)).astype(np.float32)
     heights = rng.uniform(0.2, 0.8, 40) + rng.normal(0, 0.05, (30, 40))
-    isolate, turn = np.arange(size) % 30, np.arange(size) // 30
+    isolate = np.arange(size) % 30
+    turn = np.arange(size) // 30
     intensity = (heights[isolate] + rng.normal(0, 0.05, (size, 40))).astype(np.float32) @ bands
     intensity += 0.05 * rng.standard_normal(intensity.shape, np.float32)
     table = pl.DataFrame(
@@ -71,8 +73,10 @@ def run(size: int, folder: Path) -> tuple[Cost, float]:
 
 def _two_setups(name: str, size: int, folder: Path) -> tuple[Cost, float]:
     """Four amounts in ten replicates of each sample, half of them on another instrument."""
-    rng, axis = np.random.default_rng(0), np.linspace(400, 1800, 1000, dtype=np.float32)
-    sample, is_new = np.arange(size) // 10, np.arange(size) % 2
+    rng = np.random.default_rng(0)
+    axis = np.linspace(400, 1800, 1000, dtype=np.float32)
+    sample = np.arange(size) // 10
+    is_new = np.arange(size) % 2
     amounts = rng.random((size // 10, 4), np.float32)[sample]
     bands = np.exp(-(((axis - rng.uniform(450, 1750, (4, 5, 1))) / 9) ** 2)).sum(axis=1)
     intensity = (1 + amounts @ bands + rng.normal(0, 0.05, (size, 1000))) * (1 + is_new[:, None])
@@ -108,7 +112,8 @@ def best_set_seconds(candidates: int) -> float:
 
 
 if __name__ == "__main__":
-    few, many = best_set_seconds(40), best_set_seconds(400)
+    few = best_set_seconds(40)
+    many = best_set_seconds(400)
     print(f"A best set of 400 takes {many:.2f} s, {many / few:.1f} times that of 40.")
     print_header("Work", "Input in memory", "Time", "Peak memory", "Time, memory against a tenth")
     with tempfile.TemporaryDirectory() as scratch:

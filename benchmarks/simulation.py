@@ -24,7 +24,8 @@ class Simulated:
         self.size = np.exp(HARMS[harm] * rng.standard_normal((clusters, 1)))
         h = self.size * _GROWTH * np.exp(0.3 * rng.standard_normal((clusters, 5)))[:, KIND]
         if harm == "accuracy-like":
-            right, q = rng.binomial(50, 0.85, (clusters, 1)), 1 - np.exp(-h)
+            right = rng.binomial(50, 0.85, (clusters, 1))
+            q = 1 - np.exp(-h)
             self.y: Floats = (rng.binomial(right, q) - rng.binomial(50 - right, 0.2 * q)) / 50
         else:
             self.y = h * np.exp(0.3 * rng.standard_normal(h.shape)) + 0.02 * rng.standard_t(

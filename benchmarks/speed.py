@@ -33,8 +33,10 @@ import baseline
 from simulation import KIND, Simulated
 from timing import Cost, command, print_header, print_row, timed
 
-DRAWS, SEED = Options.draws, Options.seed
-SAMPLES, SAMPLED_DRAWS = 3, 12
+DRAWS = Options.draws
+SEED = Options.seed
+SAMPLES = 3
+SAMPLED_DRAWS = 12
 COUNTS = [2, 4, 8, 16, 32]
 
 
@@ -61,7 +63,8 @@ def plain_draws(x: Floats, y: Floats) -> float:
 def bootstrap() -> None:
     for clusters in (30, 240, 681):
         simulated = Simulated("heavy-tailed", clusters, np.random.default_rng(0))
-        x, y = simulated.measure(0.5), simulated.y
+        x = simulated.measure(0.5)
+        y = simulated.y
         plain = [plain_draws(x, y) for _ in range(SAMPLES)]
         seconds, _ = timed(partial(our_draws, x, y), repeats=5)
         report(
@@ -70,10 +73,12 @@ def bootstrap() -> None:
 
 
 def infer(table: Path, folder: Path) -> list[float]:
-    plain, rows = np.zeros(SAMPLES), pl.read_parquet(table).sort("cluster", "perturbation", "alpha")
-    for _, own in rows.group_by("protocol", "measure"):
+    plain = np.zeros(SAMPLES)
+    rows = pl.read_parquet(table).sort("cluster", "perturbation", "alpha")
+    for _, its_rows in rows.group_by("protocol", "measure"):
         x, y = (
-            own[name].to_numpy().reshape(-1, len(KIND)) for name in ("metric_harm", "task_harm")
+            its_rows[name].to_numpy().reshape(-1, len(KIND))
+            for name in ("metric_harm", "task_harm")
         )
         ranks = dense_ranks(tie_metric_harm(x)).astype(np.float64)
         plain += [plain_draws(ranks, y) for _ in range(SAMPLES)]
@@ -85,36 +90,39 @@ def infer(table: Path, folder: Path) -> list[float]:
 def run(file: Path, folder: Path, plain: list[float]) -> None:
     """`plain` has the baseline's times for the statistics."""
     cost = command("run", file, "-o", folder, "--no-cache")
-    results, study = rqstats.read_results(folder), prepare(file, Reporter(quiet=True))
+    results = rqstats.read_results(folder)
+    study = prepare(file, Reporter(quiet=True))
     assert results.metrics is not None
     assert results.outcomes is not None
-    [task], conditions = study.tasks, study.damages
-    for at, row in enumerate(np.linspace(0, len(task.spectra) - 1, SAMPLES).astype(int)):
+    [task] = study.tasks
+    conditions = study.damages
+    for sample, row in enumerate(np.linspace(0, len(task.spectra) - 1, SAMPLES).astype(int)):
         clean = task.spectra[row]
-        u, s = clean.wavenumber, clean.intensity
+        u = clean.wavenumber
+        s = clean.intensity
         calls = [
             timed(
                 partial(
-                    baseline.measures, u, s, one.wavenumber, one.intensity, baseline.peaks(u, s)
+                    baseline.measures, u, s, tried.wavenumber, tried.intensity, baseline.peaks(u, s)
                 )
             )
-            for one in (clean, *(damage(clean) for damage in conditions))
+            for tried in (clean, *(damage(clean) for damage in conditions))
         ]
-        plain[at] += sum(seconds for seconds, _ in calls) * len(task.spectra)
+        plain[sample] += sum(seconds for seconds, _ in calls) * len(task.spectra)
         expected = [value for _, values in calls[1:] for value in values.values()]
         np.testing.assert_allclose(
             results.metrics.filter(spectrum_id=clean.id)["value"], expected, 1e-9, 1e-11
         )
     fits = len(task.roles) * (1 + len(conditions))
-    for split, one in enumerate(conditions[7::8][:SAMPLES]):
-        x = TaskInputs(task).of(Condition(one), (), task.tested).astype(float)
+    for split, damage in enumerate(conditions[7::8][:SAMPLES]):
+        x = TaskInputs(task).of(Condition(damage), (), task.tested).astype(float)
         y = np.asarray(task.targets.values, np.float64)
         seconds, predicted = timed(
             partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1, scaled=True)
         )
         plain[split] += seconds * fits
-        key = {"protocol": "adapted", "split": split, "perturbation": one.key[0]}
-        scores = results.outcomes.filter(alpha=one.alpha, **key)["score"]
+        key = {"protocol": "adapted", "split": split, "perturbation": damage.key[0]}
+        scores = results.outcomes.filter(alpha=damage.alpha, **key)["score"]
         np.testing.assert_allclose(
             scores, task.targets.scores(task.rows(split, TEST), predicted), atol=1e-8
         )
@@ -126,11 +134,9 @@ def compare(file: Path, folder: Path) -> None:
     cost = command("compare", file, "-o", folder, "--no-cache")
     [task] = prepare(file, Reporter(quiet=True)).tasks
     x = TaskInputs(task).of(CLEAN, (), task.tested).astype(float)
-    y, candidates, plain = (
-        np.asarray(task.targets.values, np.float64),
-        baseline.forty(task.grid),
-        [],
-    )
+    y = np.asarray(task.targets.values, np.float64)
+    candidates = baseline.forty(task.grid)
+    plain = []
     for split in range(SAMPLES):
         steps, _ = timed(partial(baseline.processed, x[split::500], candidates))
         fit, _ = timed(partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1))

@@ -41,12 +41,15 @@ def command(*arguments: object, watch: bool = True, **where: Any) -> Cost:
 
     To `watch` it costs processor time, and without that it is 0.
     """
-    start, peak = time.perf_counter(), 0
+    start = time.perf_counter()
+    peak = 0
     line = [sys.executable, "-m", "rqstats", *map(str, arguments), "--quiet"]
     process = psutil.Popen(line, stdout=subprocess.DEVNULL, **where)
     while watch and process.poll() is None:
         with suppress(psutil.Error):
-            uses = [one.memory_full_info() for one in (process, *process.children(recursive=True))]
+            uses = [
+                member.memory_full_info() for member in (process, *process.children(recursive=True))
+            ]
             peak = max(peak, sum(getattr(use, "pss", use.rss) for use in uses))
         with suppress(psutil.TimeoutExpired):
             process.wait(0.25)

@@ -70,7 +70,8 @@ class Judged:
 
 def after(damage: Damage, spectra: pl.DataFrame) -> pl.DataFrame:
     done = list(map(damage, spectrum_set(spectra)))
-    axes, rows = [each.wavenumber for each in done], [each.intensity for each in done]
+    axes = [each.wavenumber for each in done]
+    rows = [each.intensity for each in done]
     frame = spectra_frame([each.id for each in done], axes, rows)
     return frame.hstack(spectra.drop(frame.columns))
 
@@ -156,7 +157,8 @@ def classes() -> None:
     for task, test in cases:
         model = rqstats.load_model(rqstats.fit({"task": [task]}, quiet=True))
         table = model.predict(test)
-        right, is_ok = table["predicted_class"] == test[task["target"]], table["status"] == "ok"
+        right = table["predicted_class"] == test[task["target"]]
+        is_ok = table["status"] == "ok"
         found = right.mean(), table["confidence"].mean(), is_ok.mean(), right.filter(is_ok).mean()
         passes = shares((model.predict(unknown)["status"] == "ok").mean()) if test is held else ""
         print_row(task["name"], *map(shares, found), passes)
