@@ -1,5 +1,6 @@
 """The error and warning classes, and the phrases that their messages share."""
 
+import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -78,6 +79,19 @@ def blame(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{what} ({type(error).__name__}: {error})") from error
+
+
+@contextmanager
+def sendable_errors() -> Iterator[None]:
+    """Let our errors leave a worker process, even if what caused them cannot be pickled."""
+    try:
+        yield
+    except RqstatsError as error:
+        try:
+            pickle.loads(pickle.dumps(error))  # once Dask is imported, this takes in the causes
+        except Exception:
+            error.__cause__ = error.__context__ = None
+        raise
 
 
 def explain(what: str, error: BaseException) -> InputError:

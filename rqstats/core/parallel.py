@@ -15,7 +15,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from rqstats.core.cluster import connect, submit_all
-from rqstats.core.errors import InputError, RqstatsError
+from rqstats.core.errors import InputError, RqstatsError, sendable_errors
 from rqstats.core.options import Options
 
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any]:
     """Run a piece, and return its result with its number."""
     # One BLAS thread a worker avoids oversubscription, and makes rounding independent of --jobs.
-    with threadpool_limits(1):
+    with threadpool_limits(1), sendable_errors():
         return number, piece(*args)
 
 

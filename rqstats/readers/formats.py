@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from rqstats.core.errors import InputError, blame
+from rqstats.core.errors import InputError, blame, sendable_errors
 from rqstats.readers.found import Choices, Found
 
 
@@ -104,6 +104,7 @@ def _load(format: Format) -> None:
     import_module(f"rqstats.readers.vendor.{format.module}")
 
 
+@sendable_errors()
 def _read(format: Format, data: bytes, choices: Choices) -> Found:
     """Call the format's reader, with its remarks silenced and its failures named."""
     read = import_module(f"rqstats.readers.vendor.{format.module}").read

@@ -1,8 +1,12 @@
 import os
+import threading
 from dataclasses import replace
 from functools import partial
 
+import pytest
+
 from rqstats.core.console import Reporter
+from rqstats.core.errors import InputError, blame
 from rqstats.core.options import RunOptions
 from rqstats.engine.engine import start_engine
 from rqstats.engine.packing import packed
@@ -54,3 +58,17 @@ def test_one_run_keeps_its_processes_whatever_the_pieces():
         }
     assert os.getpid() not in ids
     assert len(ids) <= 2
+
+
+def test_a_plugins_error_arrives_from_a_worker_whatever_it_holds():
+    def fails():
+        import dask.multiprocessing  # noqa: F401  # which has causes pickled with their errors
+
+        with blame("The plug-in failed"):
+            raise ValueError(threading.Lock())
+
+    with (
+        start_engine(RunOptions(jobs=2), Reporter(quiet=True)) as engine,
+        pytest.raises(InputError, match=r"The plug-in failed \(ValueError"),
+    ):
+        list(engine.workers.run([partial(fails)] * 2))

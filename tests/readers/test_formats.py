@@ -118,6 +118,16 @@ def test_a_reader_that_hangs_is_stopped(shared, monkeypatch):
     assert_spectra(read(OWN["in.mat"][0], "in.mat"), SPECTRA, AXIS)
 
 
+def test_a_readers_error_arrives_from_its_process_whatever_it_holds(capfd):
+    # Its footer is cut short, and lxml's error for that cannot be pickled.
+    data = bytearray(4100) + b"<SpeFormat version="
+    struct.pack_into("<Q", data, 678, 4100)
+    struct.pack_into("<f", data, 1992, 3)
+    with pytest.raises(InputError, match=r"SPE file is damaged .* \(XMLSyntaxError"):
+        read(bytes(data), "in.spe")
+    assert capfd.readouterr().err == ""
+
+
 @settings(max_examples=400)
 @given(
     st.sampled_from(["in.jdx", "in.spc", "in.wdf", "in.xml"]),
