@@ -1,8 +1,10 @@
+import hashlib
 import os
 import shutil
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -13,6 +15,7 @@ from rqstats.measures import MEASURES
 from rqstats.models.registry import MODELS
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.preprocessing import STEPS
+from rqstats.schemas.fields import Table
 
 from builders import QUICK, ROOT, fitted, succeed
 
@@ -49,11 +52,30 @@ def rscript():
 def r_environment(rscript, tmp_path_factory):
     """Variables for an R that has the package installed."""
     library = tmp_path_factory.mktemp("library")
-    succeed("R", "CMD", "INSTALL", f"--library={library}", ROOT / "r")
+    succeed("R", "CMD", "INSTALL", "--no-byte-compile", f"--library={library}", ROOT / "r")
     return {
         "R_LIBS": str(library),
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _each_table_is_validated_once():
+    """Many tests make the same small tables, and pandera's fixed cost is much of their time."""
+    validate = Table.validate.__func__
+    passed = {}
+
+    def remembering(schema, table, **options):
+        if not isinstance(table, pl.DataFrame) or table.estimated_size("mb") > 2:
+            return validate(schema, table, **options)
+        key = schema, repr(options), hashlib.sha256(table.rechunk().serialize()).digest()
+        if key not in passed:
+            passed[key] = validate(schema, table, **options).clone()
+        return passed[key].clone()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Table, "validate", classmethod(remembering))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -75,6 +75,11 @@ def test_an_installed_copy_works_from_an_empty_folder(source, monkeypatch, tmp_p
     succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
     # The dependencies are borrowed; the editable rqstats is not, since .pth files are not chained.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    # Compiling every kernel again takes minutes. numba uses these only if the source is the same.
+    for kernel in (ROOT / "rqstats").rglob("*.nb[ci]"):
+        copy = packages / kernel.relative_to(ROOT)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(kernel, copy)
     Path("clone").rename("gone")
     Path("empty").mkdir()
     monkeypatch.chdir("empty")
