@@ -39,7 +39,9 @@ def install(stamp: str, extras: str = "") -> None:
     if is_stale(VENV / stamp, "pyproject.toml", "constraints.txt"):
         if not SCRIPTS.is_dir():
             venv.create(VENV, with_pip=True, symlinks=not WINDOWS)
-        call("python", "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", f".{extras}")
+        # Most of the dependencies' modules are never imported, and need no compiling.
+        options = "-q", "--no-compile", "-c", "constraints.txt"
+        call("python", "-m", "pip", "install", *options, "-e", f".{extras}")
         (VENV / stamp).touch()
 
 
@@ -96,7 +98,6 @@ def test() -> None:
     with ThreadPoolExecutor() as pool:
         for step in [pool.submit(job) for job in (lint, install_r, install_browser)]:
             step.result()
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
     call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
 
 
@@ -149,6 +150,7 @@ if __name__ == "__main__":
     commands = (demo, test, lint, lowest, reproduce, bench, calibration, generated)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=[command.__name__ for command in commands])
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Python is started many times
     folders = [SCRIPTS, *(R / name for name in R_SCRIPTS), os.environ["PATH"]]
     os.environ.update(PATH=os.pathsep.join(map(str, folders)), RQSTATS_DATA=DATA)
     {command.__name__: command for command in commands}[parser.parse_args().command]()
