@@ -51,8 +51,10 @@ def with_matrix(spectra, x):
 
 
 @pytest.mark.parametrize("name", ["sugar", "minerals"])
-def test_the_reference_comparisons(shared, name):
-    given = tomllib.loads((shared / f"compare/{name}.toml").read_text())
+def test_the_reference_comparisons(shared, name, monkeypatch):
+    # The reference has no stressed errors or other measures, which would take most of the time.
+    monkeypatch.setattr("rqstats.commands.compare._stress", lambda *_: None)
+    given = tomllib.loads((shared / f"compare/{name}.toml").read_text()) | {"measures": ["mse"]}
     [task] = given["task"]
     task |= {"spectra": shared / "compare" / task["spectra"]}
     task |= {"model": "pls_scaled"} if name == "sugar" else {}

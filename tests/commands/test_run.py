@@ -49,7 +49,9 @@ def test_infer_on_a_runs_observations_gives_its_tables(example):
     assert_same_tables(rqstats.infer(example.observations, controls=True, **QUICK), example)
 
 
-def test_a_cut_down_sugar_study_matches_the_reference_observations(shared):
+def test_a_cut_down_sugar_study_matches_the_reference_observations(shared, monkeypatch):
+    # The search for tolerances adds no observation, and would take most of the time.
+    monkeypatch.setattr("rqstats.commands.run.weaker_damages", lambda *_: [])
     top = {
         "alphas": [0.3],
         "perturbations": ["correlated_noise", "shift"],
