@@ -130,16 +130,14 @@ def test_damaged_or_swapped_pieces_are_recomputed():
 SPECTRA = labelled_spectra()
 
 
-def small_run(cache, top=None, **task):
-    """One perturbation of each kind: a drawn shape, noise, and one that moves the axis."""
-    top = {"perturbations": ["baseline", "independent_noise", "shift"]} | (top or {})
-    return rqstats.run(study(top=top, **task), cache=cache, controls=True, **QUICK | {"draws": 2})
+def run_with(cache, **change):
+    return rqstats.run(study(**change), cache=cache, controls=True, **QUICK | {"draws": 2})
 
 
 @pytest.fixture(scope="module")
 def filled_cache(tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
-    small_run(cache)
+    run_with(cache)
     return cache
 
 
@@ -159,7 +157,7 @@ def filled_cache(tmp_path_factory):
     ids=lambda change: next(iter(change)),
 )
 def test_a_change_never_reuses_a_stale_piece(filled_cache, change):
-    assert_same_tables(small_run(filled_cache, **change), small_run(None, **change), ALL_TABLES)
+    assert_same_tables(run_with(filled_cache, **change), run_with(None, **change), ALL_TABLES)
 
 
 def test_another_version_reuses_nothing(monkeypatch, capsys):
