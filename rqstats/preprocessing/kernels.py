@@ -156,7 +156,7 @@ def snip(x: Floats, reach: int, decreasing: bool) -> Floats:
 
 
 @compiled(allocates=True)
-def without_spikes(x: Floats, noises: Floats, threshold: float, width: int) -> Floats:
+def without_spikes(x: Floats, noises: Floats, threshold: float, width: int, narrow: int) -> Floats:
     """The spectra with each spike replaced by a line, as `despike` defines it."""
     # At an end of the spectrum, the one neighbour stands for both.
     despiked = x.copy()
@@ -173,14 +173,18 @@ def without_spikes(x: Floats, noises: Floats, threshold: float, width: int) -> F
                 left = s[start - 1 if start else stop]
                 right = s[stop if stop < points else start - 1]
                 height = np.inf
+                tallest = 0.0
                 shoulder = 0.0
                 for i in range(start, stop):
                     height = min(height, s[i] - max(left, right))
+                    tallest = max(tallest, s[i] - max(left, right))
                 if start > 1:
                     shoulder = left - s[start - 2]
                 if stop < points - 1:
                     shoulder = max(shoulder, right - s[stop + 1])
-                if height > threshold * noise and shoulder < max(height / 10, 3 * noise):
+                is_sheer = stop - start <= narrow or height > tallest / 4
+                has_shoulder = shoulder >= max(height / 10, 3 * noise)
+                if height > threshold * noise and is_sheer and not has_shoulder:
                     for i in range(start, stop):
                         s[i] = left + (right - left) * (i - start + 1) / (stop - start + 1)
                     break

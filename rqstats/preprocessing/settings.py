@@ -28,6 +28,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "level": (1, 20),
     "max_half_window": (1, limits.POINTS),
     "max_iter": (1, 10_000),
+    "narrow": (0, 25),
     "num_std": (0.0, 100.0),
     "order": (0, 10),
     "p": (1e-9, 0.999999),

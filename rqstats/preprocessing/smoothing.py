@@ -23,12 +23,15 @@ def _check_window(window: int, wavenumber: Floats) -> None:
 
 
 @built_in(restores=True, by_stretch=True)
-def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3) -> Floats:
+def despike(
+    x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 4, narrow: int = 3
+) -> Floats:
     """Whitaker and Hayes's test of the first differences, whose noise is taken from their MAD.
 
     A spike is up to `width` points that stand `threshold` noises above both neighbours. A real
     band has shoulders, so the next difference outward must be under a tenth of that height, or
-    three noises. A spike is replaced by the line between its neighbours.
+    three noises. A band also tapers, so a spike of over `narrow` points must stand a quarter as
+    high at its lowest as at its tallest. The line between its neighbours replaces it.
 
     >>> x = np.array([[0.0] * 30 + [9, 0, 0, 1, 4, 9, 4, 1] + [0] * 200])
     >>> despike(x, np.arange(238))[0, 30:38]
@@ -39,7 +42,7 @@ def despike(x: Floats, wavenumber: Floats, threshold: float = 8, width: int = 3)
     noise = arrays.median(spread) / MAD_OF_NORMAL
     flat = noise <= 1e-7 * np.abs(x).max(axis=1)  # most differences are equal, as with few counts
     noise[flat] = spread[flat].mean(axis=1) * np.sqrt(np.pi / 2)
-    return kernels.without_spikes(np.ascontiguousarray(x), noise, float(threshold), width)
+    return kernels.without_spikes(np.ascontiguousarray(x), noise, float(threshold), width, narrow)
 
 
 @built_in(restores=True, by_stretch=True)

@@ -206,3 +206,19 @@ def test_a_pipeline_from_text_with_users_own_steps():
 def test_a_faulty_step_is_named_with_the_spectrum(step, words):
     with pytest.raises(InputError, match=words):
         processed(step)
+
+
+def test_a_ray_of_four_points_goes_and_a_band_of_four_stays():
+    ray, band = (X + np.pad(top, (100, 197)) for top in ([40, 50, 50, 100], [9, 70, 100, 20]))
+    assert np.abs(processed("despike", ray) - X).max() < 1
+    assert np.array_equal(processed("despike", band), band)
+
+
+def test_sugars_real_ray_at_507_goes(shared):
+    rows = pl.read_parquet(shared / "data/sugar/spectra.parquet")
+    [row] = rows.filter(
+        pl.col("spectrum_id").str.ends_with("s005-a05-p03-r05-m01-rep04")
+    ).to_dicts()
+    axis = np.array(row["wavenumber"])
+    [done] = processed("despike", np.array([row["intensity"]], float), axis)
+    assert done[abs(axis - 507) < 12].max() < 900
