@@ -16,12 +16,12 @@ ours.use_widest_vectors = numba.njit(lambda: None)
 """
 _FITS = """
 import time, numpy as np
-from rqstats.models.pls import pls
+from rqstats.models.pls import pls_together
 x = np.random.default_rng(0).random(({rows}, 2000), np.float32)
 rows = [np.flatnonzero(np.arange({rows}) % 5 != fold) for fold in range(5)]
 for _ in range({repeats}):
     start = time.perf_counter()
-    pls(x, rows, [x[train, :4].astype(float) for train in rows], [32])
+    pls_together(x, rows, [x[train, :4].astype(float) for train in rows], [32])
 print(time.perf_counter() - start)
 """
 

@@ -25,13 +25,13 @@ if TYPE_CHECKING:
 _AS_JSON = (
     *("verdicts", "estimates", "contrasts", "protocol_effects", "interactions"),
     *("performance", "tolerances", "tuned_weights", "rankings", "choices", "suspects"),
-    *("reliability", "learning_curve", "new_predictions", "transfers", "standards"),
+    *("reliability", "learning_curve", "new_predictions", "transfers", "standards", "unknowns"),
 )
 
 
 @click.command()
 @click.argument("table", type=PATH)
-@options.results
+@options.results()
 @options.of(InferOptions)
 def infer(table: Path, **given: Any) -> None:
     """Test which measures track the task, from a table of harms.
@@ -44,7 +44,7 @@ def infer(table: Path, **given: Any) -> None:
 
 @click.command()
 @click.argument("study", type=PATH)
-@options.results
+@options.results()
 @options.of(RunOptions)
 @options.plugins
 def run(study: Path, **given: Any) -> None:
@@ -54,7 +54,7 @@ def run(study: Path, **given: Any) -> None:
 
 @click.command()
 @click.argument("study", type=PATH)
-@options.results
+@options.results()
 @options.of(CompareOptions)
 @options.plugins
 def compare(study: Path, **given: Any) -> None:
@@ -67,7 +67,7 @@ def compare(study: Path, **given: Any) -> None:
 
 @click.command()
 @click.argument("study", type=PATH)
-@options.results
+@options.results("rqstats-model")
 @options.of(FitOptions)
 @options.plugins
 def fit(study: Path, **given: Any) -> None:
@@ -78,7 +78,7 @@ def fit(study: Path, **given: Any) -> None:
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("spectra", nargs=-1, required=True, type=PATH)
-@options.results
+@options.results()
 @options.of(ReadOptions)
 @options.plugins
 def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
@@ -96,7 +96,7 @@ def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
 
 @click.command()
 @click.argument("study", type=PATH)
-@options.results
+@options.results()
 @options.of(TransferOptions)
 @options.plugins
 def transfer(study: Path, **given: Any) -> None:
@@ -117,13 +117,12 @@ def _analyse(
     **given: Any,
 ) -> None:
     """Check the output's place, compute, store the results, and print them."""
-    from rqstats.io.replacing import check_replaceable
     from rqstats.report.folder import store
-    from rqstats.results.folder import KIND
+    from rqstats.results.folder import check_folder
 
     if "cache" in given:
         given["cache"] = options.cache_folder(output, given["cache"], given.pop("no_cache"))
-    check_replaceable(output, KIND, [source])
+    check_folder(output, given, [source])
     results = compute(source, **given)
     store(results, output, format, report)
     if as_json:

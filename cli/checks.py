@@ -107,7 +107,7 @@ def crosscheck(folder: Path, quick: bool, quiet: bool) -> None:
     echo(check.coverage)
     for sentence in check._altered:
         echo(f"FAILED its digest: {sentence}")
-    if values := check.failures[len(check._altered) :]:
+    if rows and (values := check.failures[len(check._altered) :]):
         echo(f"FAILED in {count(len(values), 'value')}:\n  " + some(values, separator="\n  "))
     if not check.passed:
         sys.exit(1)

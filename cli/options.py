@@ -120,9 +120,13 @@ plugins = click.option(
     expose_value=False,
     help="A Python file that registers measures, perturbations, steps or models. Repeatable.",
 )
-results = together(
-    output("The result folder.", "rqstats-results"),
-    format("csv also writes CSV copies of the tables."),
-    flag("--report", "Also write report.html and the figures."),
-    as_json,
-)
+
+
+def results(folder: str = "rqstats-results") -> Decorator:
+    """The options of a command that writes a result folder, by default that one."""
+    return together(
+        output("The result folder.", folder),
+        format("csv also writes CSV copies of the tables."),
+        flag("--report", "Also write report.html and the figures."),
+        as_json,
+    )

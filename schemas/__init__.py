@@ -16,6 +16,7 @@ from rqstats.schemas.models import (
     Reliability,
     Standards,
     Transfers,
+    Unknowns,
 )
 from rqstats.schemas.stages import (
     Conditions,
@@ -74,5 +75,6 @@ __all__ = [
     "Tolerances",
     "Transfers",
     "TunedWeights",
+    "Unknowns",
     "Verdicts",
 ]

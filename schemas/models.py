@@ -49,6 +49,18 @@ class LearningCurve(Table):
         unique = ("task", "groups")
 
 
+class Unknowns(Table):
+    """The share of a class's spectra that was `ok`, when the model was fitted without it."""
+
+    task: str
+    class_: str = pa.Field(alias="class", nullable=True)
+    spectra: int = pa.Field(ge=1)
+    ok: float = number(0, 1)
+
+    class Config:
+        unique = ("task", "class")
+
+
 class NewPredictions(Table):
     """A kept model's answer for each new spectrum and target, and whether to trust it."""
 
@@ -62,6 +74,9 @@ class NewPredictions(Table):
     confidence: float = number(0, 1, nullable=True)
     status: str = word(SPECTRUM_STATUSES)
     reason: str = optional()
+    similarity: float | None = number(nullable=True)
+    foreign: float | None = number(0, nullable=True)
+    extreme: float | None = number(0, nullable=True)
 
     class Config:
         metadata = keyed_by("spectrum_id", "target")
@@ -85,10 +100,10 @@ class Transfers(Improvement, _Remedy):
 
 
 class Standards(Table):
-    """The home samples, in the order in which to measure them in the new setup."""
+    """The home samples, in the order in which to measure them in another setup."""
 
     task: str
-    setup: str
+    setup: str = optional()
     rank: int = pa.Field(ge=1)
     cluster: str
 

@@ -62,6 +62,7 @@ class Tables:
     new_predictions = _Optional()
     transfers = _Optional()
     standards = _Optional()
+    unknowns = _Optional()
 
     def __init__(
         self,
@@ -82,6 +83,17 @@ class Tables:
         if table is None:
             raise InputError(f"These results have no table {name!r}.")
         return table
+
+    @property
+    def names(self) -> list[str]:
+        """The tables that these results have, even if they were not read from their folder."""
+        files = self.manifest.get("files", ())
+        return [
+            name
+            for name in (*INFERENCE_TABLES, *STUDY_TABLES)
+            if (name in self._parts or len(vars(self).get(name, ())))
+            or (name not in vars(self) and f"{name}.parquet" in files)
+        ]
 
     @property
     def command(self) -> str:

@@ -11,6 +11,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 import rqstats
+from rqstats.models.estimators import TrainingData
 from rqstats.schemas.result_tables import INFERENCE_TABLES
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -108,6 +109,11 @@ def study(kind="regression", spectra=None, top=None, **task):
 def fitted(kind="regression", spectra=None, options=None, **keys):
     given = study(kind, spectra, **keys)
     return rqstats.fit(given, **{"flips": 2000, "jobs": 1, "quiet": True} | (options or {}))
+
+
+def training_data(x, y, kind="classification", groups=None, axis=AXIS):
+    rows = np.arange(len(x))
+    return TrainingData(x, y, kind, rows if groups is None else groups, rows, axis, 0)
 
 
 def matrix(spectra):

@@ -1,4 +1,4 @@
-format_version <- 3
+format_version <- 4
 inference_tables <- c(
   "observations", "estimates", "contrasts", "verdicts", "protocol_effects", "interactions",
   "ag_shares", "oc_pairs", "responses"
@@ -7,12 +7,13 @@ run_tables <- c(
   "rankings", "choices", "method_scores", "performance", "tolerances", "test_predictions",
   "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes", "suspects",
   "stressed_predictions", "reliability", "coefficients", "learning_curve", "new_predictions",
-  "transfers", "standards"
+  "transfers", "standards", "unknowns"
 )
 # What an earlier format, or another command, may lack.
 later_columns <- list(
   verdicts = "advice", example_spectra = c("method", "setup"), rankings = "stressed_error",
-  performance = "setup", clusters = "setup"
+  performance = "setup", clusters = "setup",
+  new_predictions = c("similarity", "foreign", "extreme")
 )
 model_files <- c("manifest.json", "model.json", "model.npz")
 

@@ -12,7 +12,7 @@ from pydantic import Field, StrictBool, create_model, model_validator
 
 from rqstats.ci.expectations import Checked, Expectation
 from rqstats.commands.compare import compare
-from rqstats.commands.fit import fit
+from rqstats.commands.fit import check_fit, fit
 from rqstats.commands.infer import infer, read_harms
 from rqstats.commands.predict import predict
 from rqstats.commands.run import check_run, run
@@ -30,15 +30,14 @@ from rqstats.core.options import (
 )
 from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
-from rqstats.io.replacing import check_not_read, check_replaceable
+from rqstats.io.replacing import check_not_read
 from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
 from rqstats.report.folder import store
-from rqstats.results.folder import KIND, altered, read_folder, read_manifest
+from rqstats.results.folder import altered, check_folder, read_folder, read_manifest
 from rqstats.results.results import Results
 from rqstats.schemas.result_tables import STUDY_TABLES
+from rqstats.setups.moves import check_transfer
 from rqstats.study.candidates import check_compare
-from rqstats.study.keeping import check_fit
-from rqstats.study.setups import check_transfer
 
 # By the key that names a job's input: its options, what checks the input, and what computes.
 _KINDS: dict[str, tuple[Any, Callable[..., Any], Callable[..., Results]]] = {
@@ -227,8 +226,8 @@ def run_batch(
         inputs += [*batch.inputs.values(), *batch.stored.values()]
         folders = {name: output / safe for name, safe in safe_names(list(batch.inputs)).items()}
         batch.check_paths()
-        for folder in folders.values():
-            check_replaceable(folder, KIND, inputs)
+        for job in batch.jobs:
+            check_folder(folders[job.name], job.keywords(), inputs)
     except RqstatsError:
         for folder in {*folders.values(), *_written_by(path, output)}:
             _set_aside(folder, inputs, reporter)

@@ -195,6 +195,8 @@ class Expectation(Settings):
             picks |= {"among": "all" if self.chooser == "task" else "restoring"}
         given = self.model_dump(include={*_PICKS, "statistic"}, exclude_none=True)
         picks |= {"chooser": None} | given
+        if self.source == "performance" and results.command == "fit":
+            picks = {"method": None} | picks  # the kept model, on all spectra
         by_damage = self.source in ("performance", "reliability") and results.command != "compare"
         if by_damage and not (self.perturbation or self.alpha):
             picks |= {"perturbation": None, "protocol": "fixed"}  # clean, in either protocol

@@ -17,8 +17,8 @@ from rqstats.io.table import TYPED_SUFFIXES, normal, read_table, read_typed
 from rqstats.results.folder import altered
 from rqstats.results.results import read_results
 from rqstats.schemas.tables import SCHEMAS, checked, dtypes, required
+from rqstats.setups.moves import check_transfer
 from rqstats.study.candidates import check_compare
-from rqstats.study.setups import check_transfer
 
 
 def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:

@@ -160,7 +160,7 @@ def _stress(engine: Engine, by_protocol: list[ComparisonScores], stresses: list[
     leaders = [(scores, number) for scores in by_protocol for number in scores.leaders]
     every_trial = [trial for leader in leaders for trial in trials(*leader)]
     # PLS models are small enough to send everywhere, so that the leaders share each damage.
-    senders = every_trial if comparison.training.model.fits_together else every_trial[:1]
+    senders = every_trial if comparison.training.model.fit_together else every_trial[:1]
     shared = [trial.training for trial in senders]
     by_trial = engine.predictions(comparison.task, every_trial, shared) if every_trial else {}
     for scores, number in leaders:

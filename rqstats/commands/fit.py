@@ -1,43 +1,72 @@
 """`rqstats.fit`: validate one task's model, learn when to trust it, and keep it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
-from rqstats.core.errors import InputError
+from rqstats.core.errors import InputError, within
 from rqstats.core.options import FitOptions, takes
-from rqstats.engine.engine import Engine, start_engine
-from rqstats.engine.fitting import training_routes
-from rqstats.engine.predicting import Predicted, Trial
-from rqstats.engine.shared_inputs import SharedInputs
-from rqstats.engine.trying import Asked
+from rqstats.engine.engine import start_engine
 from rqstats.inference.diagnostics import warn_of_clusters
-from rqstats.inference.rankings import tested_gain
-from rqstats.models.final import check_storable, final_model
-from rqstats.models.inputs import TaskInputs
-from rqstats.models.kept import KeptModel
-from rqstats.models.storage import to_files
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
 from rqstats.schemas.result_tables import Parts, no_inference
 from rqstats.schemas.tables import from_rows
-from rqstats.study.keeping import check_fit
-from rqstats.study.prepare import Study, StudySource
-from rqstats.tables import health, model_facts
+from rqstats.setups.moving import Moving, moving
+from rqstats.setups.standards import ordered_standards, standard_rows
+from rqstats.study.file import RUN_KEYS, TaskFile
+from rqstats.study.prepare import Study, StudySource, open_study
+from rqstats.tables import health
 from rqstats.tables.chance import standing
-from rqstats.tables.learning_curve import SHARES, curve_row, with_fewer_groups
 from rqstats.tables.performance import clusters, fit_rows, performance, prediction_parts
-from rqstats.tables.suspects import class_suspects, regression_suspects
-from rqstats.tables.trial import TrialRows, trial_pairs
-from rqstats.tasks.task import TRAIN, UNUSED, VALIDATION, Task
+from rqstats.tasks.task import Task
+from rqstats.trust import facts
+from rqstats.trust.final import check_storable, final_model
+from rqstats.trust.learning import Learning
+from rqstats.trust.learning_curve import learning_curve
+from rqstats.trust.preparing import at_home, trial_damages
+from rqstats.trust.statuses import OK
+from rqstats.trust.storage import to_files
+from rqstats.trust.validation import validate
 
 _KEY = {"protocol": "fixed"} | CLEAN.columns
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The one task whose model is kept, with its keys and its training."""
+
+    study: Study
+    keys: TaskFile
+    task: Task
+    training: Training
+    move: Moving | None
+
+
+def check_fit(source: StudySource, options: FitOptions, reporter: Reporter) -> Plan:
+    """Read and check all that `fit` needs, without computing anything."""
+    study = open_study(source, reporter)
+    study.warn_of_unused("fit", *RUN_KEYS, "method")
+    keys = study.named_task(options.task)
+    with within(study.source):
+        study.damages = trial_damages(study)
+    with within(f"{study.source}: task {keys.name!r}"):
+        if keys.predictions is not None:
+            raise InputError("`predictions` come from a model that is not here. Remove them.")
+        if keys.shots:
+            raise InputError("a few-shot task has no one model to keep. Remove `shots`.")
+        move = moving(study, keys, str(options.to), str(options.remedy)) if options.to else None
+        task, training = (move.task, move.training) if move else at_home(study, keys)
+    distinct = np.sort(np.unique(task.roles, axis=0, return_index=True)[1])
+    task = replace(task, roles=task.roles[distinct])
+    study.add(task, training)
+    study.files.forget_spectra()
+    return Plan(study, keys, task, training, move)
 
 
 @takes(FitOptions)
@@ -49,123 +78,68 @@ def fit(study: StudySource, options: FitOptions) -> Results:
     study : the path of a study file, or a dict with the same keys
     """
     reporter = Reporter(options.quiet)
-    keeping = check_fit(study, options, reporter)
-    task = keeping.task
+    plan = check_fit(study, options, reporter)
+    task = plan.task
+    training = plan.training
+    warn_of_clusters(task.name, len(task.tested_clusters), reporter)
+    check_storable(task, training)
     with start_engine(options, reporter) as engine:
-        # How good is it, with its setting chosen afresh in each split?
-        predicted, facts = _validate(engine, task, keeping.training)
+        # How good is each split's model, and how does it fail under damage?
+        conditions = [CLEAN, *map(Condition, plan.study.damages)]
+        validation = validate(engine, task, training, conditions, options.seed)
+        predicted = validation.predicted.test
+        stands = plan.move.standing(engine, predicted) if plan.move else standing(task, predicted)
+        health.say_standing(task, predicted, stands["at_chance"], reporter)
+        health.warn_of_solver(training.model, [validation.predicted], reporter)
 
-        # With that setting settled, how does it fail under damage, and what shows it?
-        setting, model = keeping.training.model.settled(predicted.setting.tolist(), task.grid)
-        final = replace(keeping.training, model=model)
-        settled = _without_validation(task, is_moved=bool(options.to))
-        damaged, clean = _trial(engine, keeping.study, settled, final, options.seed)
-        trust = damaged.trust(options.level, predicted.test, facts["at_chance"])
+        # Which signs show that, and how well do they hold in the other folds?
+        learning = Learning(validation.trial, validation.clean, options.level, stands["at_chance"])
+        clean = learning.held_out(validation.clean)
+        is_ok = np.isin(np.arange(len(predicted)), validation.clean.pair[clean.status == OK])
+        suspects = facts.suspects(validation.clean, predicted, clean)
+        curve, gain = learning_curve(task, validation.curve, predicted, options)
+        order = ordered_standards(engine, task, training.base)["order"]
 
-        # Fit it on all spectra, and see whether more would help.
-        inputs = SharedInputs(task, training_routes(final), task.every_row)
-        kept = final_model(inputs, final, trust, keeping.keys.crop)
-        refitted = predicted.test.copy()
-        refitted[clean.pair] = clean.readings.predicted
-        curve, gain = _learning_curve(engine, settled, final, setting, refitted, options)
-        observations = damaged.observations()
-    tables: dict[str, pl.DataFrame | Parts] = {
-        **no_inference(),
-        "observations": observations,
-        "performance": performance(task, [(_KEY, predicted.test)]),
-        "test_predictions": partial(prediction_parts, task, [(_KEY, predicted.test)]),
-        "fits": from_rows("fits", fit_rows(task, _KEY, predicted)),
-        "clusters": clusters(task),
-        "suspects": _suspects(clean, predicted.test, kept),
-        "reliability": from_rows("reliability", damaged.reliability(trust)),
-        "coefficients": model_facts.coefficients(task.name, kept),
-        "learning_curve": from_rows("learning_curve", curve),
-    }
+        model = training.model.settled(validation.settings, task.grid)
+        kept = final_model(task, replace(training, model=model), learning.trust, plan.keys.crop)
+        reliability = validation.trial.reliability(learning.held_out(validation.trial))
+        tables: dict[str, pl.DataFrame | Parts] = {
+            **no_inference(),
+            "observations": validation.trial.observations(learning.predicted_scores()),
+            "performance": pl.concat(
+                [
+                    performance(task, [(_KEY, predicted)]),
+                    performance(task, [(_KEY | {"method": "ok"}, predicted)], among=is_ok),
+                ]
+            ),
+            "test_predictions": partial(prediction_parts, task, [(_KEY, predicted)]),
+            "fits": from_rows("fits", fit_rows(task, _KEY, validation.predicted)),
+            "clusters": clusters(task),
+            "suspects": suspects,
+            "reliability": from_rows("reliability", reliability),
+            "unknowns": from_rows("unknowns", facts.unknowns(validation.unknown, learning)),
+            "coefficients": facts.coefficients(task, kept),
+            "learning_curve": from_rows("learning_curve", curve),
+            "standards": from_rows("standards", standard_rows(task, order, options.to)),
+        }
+        model_facts: facts.ModelFacts = {
+            **facts.of_clean_spectra(validation.clean, clean, suspects),
+            "setting": model.label(model.settings[0] if model.settings else validation.settings[0]),
+            "gain_from_half": gain,
+            "repeatability": facts.repeatability(task, predicted),
+            "splits": facts.split_sizes(task),
+            "blanks_ok": facts.blanks_ok(task, kept),
+            "groups": len(np.unique(task.groups[task.home_rows])),
+            "standards": plan.move.standards if plan.move else None,
+        }
     manifest = new_manifest(
         command="fit",
         settings=options.settings(),
-        study=keeping.study.settings(),
-        inputs=keeping.study.files.digests,
-        standings={task.name: facts},
-        at_chance=[task.name] * facts["at_chance"],
-        model={
-            "setting": setting,
-            "gain_from_half": gain,
-            "repeatability": model_facts.repeatability(task, predicted.test),
-            "splits": model_facts.split_sizes(task),
-            **model_facts.of_clean_spectra(clean, kept),
-        },
+        study=plan.study.settings(),
+        inputs=plan.study.files.digests,
+        standings={task.name: stands},
+        at_chance=[task.name] * stands["at_chance"],
+        model=model_facts,
         warnings=reporter.warnings,
     )
-    files = to_files(kept, model if model.kind is None else None)
-    return Results(tables, manifest, keeping.study.files.paths, files)
-
-
-def _validate(engine: Engine, task: Task, training: Training) -> tuple[Predicted, Row]:
-    """The clean test predictions, and whether they beat guessing."""
-    reporter = engine.reporter
-    warn_of_clusters(task.name, len(task.tested_clusters), reporter)
-    check_storable(TaskInputs(task), training)
-    predicted = engine.prediction(task, Trial(training, CLEAN))
-    facts = standing(task, predicted.test)
-    health.say_standing(task, predicted.test, facts["at_chance"], reporter)
-    health.warn_of_solver(training.model, [predicted], reporter)
-    return predicted, facts
-
-
-def _without_validation(task: Task, is_moved: bool) -> Task:
-    """The task for a model that has nothing left to choose."""
-    spare = TRAIN if is_moved else UNUSED  # standards are too few to leave any unused
-    return replace(task, roles=np.where(task.roles == VALIDATION, spare, task.roles))
-
-
-def _trial(
-    engine: Engine, study: Study, task: Task, final: Training, seed: int
-) -> tuple[TrialRows, TrialRows]:
-    """The answers and signs of some pairs in every condition, and of all pairs clean."""
-    conditions = [CLEAN, *map(Condition, study.damages)]
-    sampled = trial_pairs(task, seed)
-    asked = [
-        [
-            Asked(task.pairs.row[sampled[task.pairs.split[sampled] == number]], conditions),
-            Asked(task.pairs.rows_of(number), [CLEAN]),
-        ]
-        for number in range(len(task.splits))
-    ]
-    readings = engine.readings(task, final, asked)
-    damaged = TrialRows.of(task, conditions, sampled, readings[0::2])
-    if not (damaged.condition == 0).any():
-        raise InputError(f"Task {task.name!r}: all tested spectra are constant. Check the spectra.")
-    return damaged, TrialRows.of(task, [CLEAN], np.arange(len(task.pairs.row)), readings[1::2])
-
-
-def _learning_curve(
-    engine: Engine, task: Task, final: Training, setting: str, full: Floats, options: FitOptions
-) -> tuple[list[Row], Row | None]:
-    """The rows of `learning_curve`, and what all groups gain on half of them."""
-    last = curve_row(task, full)
-    rows = {}
-    gain = None
-    for share in SHARES:
-        fewer = with_fewer_groups(task, share, options.seed)
-        if min(len(split.train) for split in fewer.splits) < 2:
-            continue
-        predicted = engine.prediction(fewer, Trial(final, CLEAN, may_fail=True))
-        if set(predicted.setting) != {setting}:  # it failed, or has fewer components
-            continue
-        if (row := curve_row(fewer, predicted.test))["groups"] < last["groups"]:
-            rows[row["groups"]] = row
-            if share == SHARES[-1]:
-                scores = task.cluster_scores(predicted.test), task.cluster_scores(full)
-                gain = tested_gain(*scores, task.kind == "regression", options)
-    return [*rows.values(), last], gain
-
-
-def _suspects(clean: TrialRows, predicted: Floats, kept: KeptModel) -> pl.DataFrame:
-    """The table `suspects`: large errors, or wrong classes that the model is sure of."""
-    task = clean.task
-    if task.kind == "regression":
-        return from_rows("suspects", regression_suspects(task, predicted))
-    confidence = kept.trust.gauge(clean.readings)
-    rows = task.pairs.row[clean.pair]
-    return from_rows("suspects", class_suspects(task, rows, clean.readings.predicted, confidence))
+    return Results(tables, manifest, plan.study.files.paths, to_files(kept, model))

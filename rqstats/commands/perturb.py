@@ -10,8 +10,7 @@ import polars as pl
 from rqstats.core.arrays import Ints
 from rqstats.core.console import Reporter
 from rqstats.io.frames import crossed
-from rqstats.io.output import check_format, safe_names, whole_folder, write_csv
-from rqstats.io.replacing import check_replaceable
+from rqstats.io.output import check_format, check_output, safe_names, whole_folder, write_csv
 from rqstats.models.inputs import TaskInputs
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.results.folder import new_manifest
@@ -31,7 +30,7 @@ def perturb(
     The table `conditions` in `folder` lists the files. `format` is "parquet" or "csv".
     """
     check_format(format)
-    check_replaceable(Path(folder), KIND)
+    check_output(Path(folder), {"kind": KIND})
     reporter = Reporter(quiet)
     prepared = prepare(study, reporter, predictions=False)
     manifest = new_manifest(

@@ -1,7 +1,8 @@
 """`rqstats.load_model`, and applying a kept model to new spectra."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,17 @@ from rqstats.core.options import ReadOptions
 from rqstats.core.spectrum import LARGEST_INTENSITY, check_axis
 from rqstats.io.spectra_table import Rejects, checked_spectra
 from rqstats.io.table import read_table
-from rqstats.models.kept import KeptModel
-from rqstats.models.storage import from_files
 from rqstats.perturbations.conditions import CLEAN
-from rqstats.readers.importing import Paths, path_list
-from rqstats.readers.streaming import stream_spectra
+from rqstats.readers.importing import Paths, import_spectra, path_list
 from rqstats.results.folder import MODEL_FILES, new_manifest, read_manifest, read_model_files
 from rqstats.results.results import Results
 from rqstats.schemas.result_tables import no_inference
 from rqstats.study.labels import Labels
-from rqstats.tables.external import external_validation
-from rqstats.tables.new_predictions import NewAnswers
 from rqstats.tables.performance import clusters, performance, prediction_parts
+from rqstats.trust.external import external_validation
+from rqstats.trust.kept import KeptModel
+from rqstats.trust.new_predictions import NewAnswers
+from rqstats.trust.storage import from_files
 
 
 class Model:
@@ -39,8 +39,17 @@ class Model:
                 f"it holds no model, since `{manifest['command']}` made it. Use `rqstats fit`."
             )
         self._manifest = manifest
-        self._kept: KeptModel = from_files(files)
-        self._kept.check_probe()
+        with _naming_versions(manifest):
+            self._kept: KeptModel = from_files(files)
+            self._kept.check_probe()
+
+    def _answers(self, reporter: Reporter) -> NewAnswers:
+        if not self._kept.knows_foreign_samples:
+            reporter.warn(
+                "An earlier rqstats fitted this model, so it cannot tell a foreign sample, and may "
+                "call one `ok`. Fit it again."
+            )
+        return NewAnswers(self._kept)
 
     def __repr__(self) -> str:
         [task] = self._manifest["study"]["tasks"]
@@ -58,7 +67,8 @@ class Model:
         options : for files, those of `read_spectra`.
         """
         given = ReadOptions(**options)
-        answers = NewAnswers(self._kept)
+        reporter = Reporter(given.quiet)
+        answers = self._answers(reporter)
         if wavenumber is not None:
             _add_matrix(answers, spectra, wavenumber)
             return answers.table([str(number + 1) for number in range(len(answers.reasons))])
@@ -71,8 +81,23 @@ class Model:
             spectra = list(spectra)
             if not all(isinstance(path, str | PathLike) for path in spectra):
                 raise InputError("Give the axis of these intensities too, as wavenumber=.")
-        labels = stream_spectra(spectra, answers.add_table, Reporter(given.quiet), given)
+        labels = import_spectra(spectra, reporter, given, use=answers.add_table)
         return answers.table(labels["spectrum_id"])
+
+
+@contextmanager
+def _naming_versions(manifest: Mapping[str, Any]) -> Iterator[None]:
+    """Where a model with a user's objects fails to open, say if scikit-learn has changed since."""
+    try:
+        yield
+    except InputError as error:
+        then = manifest["versions"].get("scikit-learn")
+        if then == (now := version("scikit-learn")):
+            raise
+        raise InputError(
+            f"{error} It was fitted with scikit-learn {then}, and this is {now}. If it holds "
+            "scikit-learn's objects, install that version, or fit it again."
+        ) from error
 
 
 def load_model(source: str | PathLike[str] | Results) -> Model:
@@ -93,8 +118,8 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
     loaded = load_model(model)
     fitted = loaded._manifest
     [task] = fitted["study"]["tasks"]
-    answers = NewAnswers(loaded._kept)
-    labels = stream_spectra(spectra, answers.add_table, reporter, options, output)
+    answers = loaded._answers(reporter)
+    labels = import_spectra(spectra, reporter, options, output, use=answers.add_table)
     table = answers.table(labels["spectrum_id"])
     tables = no_inference() | {
         "new_predictions": table,
@@ -102,12 +127,19 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
     }
     facts = None
     with within(options.labels or some(path_list(spectra))):
-        external = external_validation(task, loaded._kept, Labels(labels), table, reporter)
+        external = external_validation(
+            task, loaded._kept, Labels(labels), table, answers.fitted_on, reporter
+        )
     if external:
-        predictions = [({"protocol": "fixed"} | CLEAN.columns, external.predicted)]
-        tables["performance"] = performance(external.task, predictions)
-        tables["test_predictions"] = partial(prediction_parts, external.task, predictions)
-        tables["clusters"] = clusters(external.task)
+        key = {"protocol": "fixed"} | CLEAN.columns
+        sets = [(tested.task, [(key, tested.predicted)]) for tested in external.by_target]
+        tables["performance"] = pl.concat(performance(*each) for each in sets)
+        tables["test_predictions"] = pl.concat(
+            part for each in sets for part in prediction_parts(*each)
+        )
+        tables["clusters"] = pl.concat(clusters(task) for task, _ in sets).unique(
+            maintain_order=True
+        )
         task = external.described
         facts = external.facts
     manifest = new_manifest(

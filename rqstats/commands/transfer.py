@@ -9,24 +9,25 @@ import polars as pl
 from rqstats.core.arrays import Arrays, Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
-from rqstats.core.names import method_name
+from rqstats.core.names import RemedyRow, method_name
 from rqstats.core.options import TransferOptions, takes
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.engine import Engine, start_engine
 from rqstats.engine.predicting import Trial
 from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.inference.families import Families
-from rqstats.models.remedies import MAPPINGS
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.results.folder import new_manifest
 from rqstats.results.results import Results
 from rqstats.schemas.result_tables import Parts, no_inference
 from rqstats.schemas.tables import from_rows
+from rqstats.setups.advice import MoveScores
+from rqstats.setups.moves import Move, can_be_fitted, check_transfer
+from rqstats.setups.remedies import REMEDIES, Remedy
+from rqstats.setups.standards import ordered_standards, standard_rows
 from rqstats.study.prepare import Study, StudySource
-from rqstats.study.setups import Move, can_be_fitted, check_transfer
 from rqstats.tables.example_spectra import example_rows
 from rqstats.tables.performance import clusters, performance, prediction_parts
-from rqstats.tables.transfer_tables import MoveScores
 
 
 @takes(TransferOptions)
@@ -51,9 +52,9 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
             rows += list(scores.rows(families))
             families.flip(engine.workers)
             by_move.append(scores)
-            standards += _standard_rows(scores, looked)
+            standards += standard_rows(move.task, looked["order"], move.setup)
             examples += _example_spectra(scores, looked)
-            facts.append(scores.facts() | {"mapping": _mapping(scores)})
+            facts.append(scores.facts() | {"mapping": _mapping(scores).name})
     families.adjust(reporter)
     tables: dict[str, pl.DataFrame | Parts] = {
         **no_inference(),
@@ -83,9 +84,11 @@ def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arr
     warn_of_clusters(move.task.name, len(move.task.tested_clusters), engine.reporter, move.setup)
     home, training = move.part(study, new=False)
     at_home = engine.prediction(home, Trial(training, CLEAN)).test
-    trials = {
-        key: Trial(candidate, CLEAN, is_checked=True, may_fail=candidate != training)
-        for key, candidate in move.candidates(study, training).items()
+    trials: dict[RemedyRow, Trial] = {
+        (remedy.name, remedy.standards): Trial(
+            candidate, CLEAN, is_checked=True, may_fail=candidate != training
+        )
+        for remedy, candidate in move.candidates(study, training).items()
     }
     by_trial = engine.predictions(move.task, list(trials.values()), shared=[training])
     for key, trial in trials.items():
@@ -93,7 +96,7 @@ def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arr
             engine.reporter.warn(f"Task {name!r}: {method_name(key)} is unavailable. {reason}")
     candidates = {key: by_trial[trial] for key, trial in trials.items()}
     scores = MoveScores(move, candidates, _own(engine, study, move), home, at_home)
-    return scores, engine.standards(move.task, training, _mapping(scores))
+    return scores, ordered_standards(engine, move.task, training, _mapping(scores).mapping)
 
 
 def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
@@ -108,16 +111,10 @@ def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
     return None if len(predicted.failure) else predicted.test
 
 
-def _mapping(scores: MoveScores) -> str:
-    """The one to draw: the advised remedy's, if that has one."""
-    first = scores.advice[0][0].partition("+")[0]
-    return first if first in MAPPINGS else "rescale"
-
-
-def _standard_rows(scores: MoveScores, looked: Arrays) -> Iterator[Row]:
-    """The move's rows of the table `standards`."""
-    for rank, group in enumerate(looked["order"], 1):
-        yield scores.key | {"rank": rank, "cluster": scores.task.group_names[group]}
+def _mapping(scores: MoveScores) -> Remedy:
+    """The one to draw: the advised remedy, if that is a mapping and no more."""
+    advised = REMEDIES.get(scores.advice[0][0])
+    return advised if advised and advised.mapping and not advised.more_rows else REMEDIES["rescale"]
 
 
 def _example_spectra(scores: MoveScores, looked: Arrays) -> Iterator[pl.DataFrame]:

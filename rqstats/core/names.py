@@ -44,10 +44,11 @@ def spelling(name: str, measures: list[str]) -> str:
     return alike[0] if len(alike) == 1 else name
 
 
-Remedy = tuple[str, int | None]  # its name and its number of standards
+FEWEST_STANDARDS = 5  # for the five folds of a moved model's trial
+RemedyRow = tuple[str, int | None]  # of `transfers`: a remedy, and its number of standards
 
 
-def method_name(remedy: Remedy) -> str:
+def method_name(remedy: RemedyRow) -> str:
     """How `performance` names a remedy, as `pds(standards=10)`."""
     name, standards = remedy
     return f"{name}(standards={standards})" if standards else name

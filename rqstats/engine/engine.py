@@ -17,7 +17,6 @@ from rqstats.engine.measuring import Bands, measure_conditions, measure_processe
 from rqstats.engine.packing import packed
 from rqstats.engine.predicting import Predicted, Trial, predict_trials
 from rqstats.engine.shared_inputs import Route
-from rqstats.engine.trying import Asked, look_at_standards, read_split
 from rqstats.measures.registry import Measure
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import Condition
@@ -69,7 +68,7 @@ class Engine:
 
     def prediction(self, task: Task, trial: Trial) -> Predicted:
         """The predictions of a single trial. One that may fail is fitted where that is caught."""
-        shared = [] if trial.may_fail else [trial.training.estimators_training]
+        shared = [] if trial.may_fail else [trial.training.base]
         return self.predictions(task, [trial], shared)[trial]
 
     def values(
@@ -106,22 +105,6 @@ class Engine:
         values = np.array([arrays["values"] for arrays in by_item])
         by_route = dict(zip(ordered, values.reshape(len(routes), len(measures), -1), strict=True))
         return np.stack([by_route[route] for route in routes], axis=2)
-
-    def readings(
-        self, task: Task, training: Training, asked: Sequence[Sequence[Asked]]
-    ) -> list[Arrays]:
-        """What each split's model answers and shows, for each thing that is `asked` of it."""
-        pieces = [
-            Piece(partial(read_split, task, training, number), items)
-            for number, items in enumerate(asked)
-        ]
-        label = f"Task {task.name!r}, trial"
-        return self.compute(label, pieces, lambda _: "the trial", workers=self.fitters(task))
-
-    def standards(self, task: Task, training: Training, mapping: str) -> Arrays:
-        """The order in which to measure standards, and the first ones under that mapping."""
-        piece = Piece(partial(look_at_standards, task, training), [mapping])
-        return self.compute(f"Task {task.name!r}, standards", [piece], lambda _: "standards")[0]
 
     def fits(self, task: Task, trainings: Sequence[Training]) -> dict[Training, Fits]:
         """The models of the splits that differ. They are not cached, only held for this run."""

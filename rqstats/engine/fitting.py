@@ -9,7 +9,7 @@ from itertools import product
 from rqstats.core.parallel import Workers
 from rqstats.engine.shared_inputs import Route, SharedInputs
 from rqstats.models.inputs import TaskInputs
-from rqstats.models.registry import Model
+from rqstats.models.registry import ModelKind
 from rqstats.models.training import Fit, Training
 from rqstats.preprocessing.step import FittedStep
 from rqstats.tasks.task import Task
@@ -18,33 +18,31 @@ Fits = Mapping[int, Fit]  # by the split's number
 _SPLITS_TOGETHER = 5
 
 
-def first_alike(task: Task, model: Model) -> list[int]:
+def first_alike(task: Task, model: ModelKind) -> list[int]:
     """For each split, the first that is bound to give the same fit."""
     if model.seeded:
         return list(range(len(task.roles)))
     return [int((task.roles == roles).all(axis=1).argmax()) for roles in task.roles]
 
 
-def split_groups(task: Task, model: Model) -> list[list[int]]:
+def split_groups(task: Task, model: ModelKind) -> list[list[int]]:
     """The splits that need a fit of their own, in the groups that are fitted together."""
     numbers = sorted(set(first_alike(task, model)))
-    size = _SPLITS_TOGETHER if model.fits_together else 1
+    size = _SPLITS_TOGETHER if model.fit_together else 1
     return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
 def training_routes(training: Training) -> Iterator[Route]:
     """The inputs that fitting will ask for."""
     for condition in training.examples.conditions:
-        yield Route(condition, training.estimators_training.all_steps)
+        yield Route(condition, training.base.all_steps)
     if training.treatment and any(step.learns for step in training.treatment.steps):
         yield Route(training.treatment.poor, training.treatment.steps)
 
 
 def starting_point(training: Training, shared: Collection[Training]) -> Training | None:
-    """The one among `shared` whose models spare it a fit: itself, or its `estimators_training`."""
-    return next(
-        (start for start in (training, training.estimators_training) if start in shared), None
-    )
+    """The one among `shared` whose models spare it a fit: itself, or its `base`."""
+    return next((start for start in (training, training.base) if start in shared), None)
 
 
 def fit_splits(task: Task, trainings: Sequence[Training], numbers: Sequence[int]) -> list[Fits]:
@@ -68,7 +66,7 @@ def fits_of(
     if start is None:
         fits = training.fit(inputs, splits)
     else:
-        fits = training.treated([fitted[start][number] for number in numbers], inputs, splits)
+        fits = training.completed([fitted[start][number] for number in numbers], inputs, splits)
     return dict(zip(numbers, fits, strict=True))
 
 

@@ -119,5 +119,7 @@ def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> P
     test = predict(task.pairs.rows_of(number), among_library=False)
     rows = task.checks.rows_of(number) if trial.is_checked else np.empty(0, int)
     checks = predict(rows, task.searches_library)
-    chosen = np.atleast_1d(fit.setting, fit.validation_score, fit.stopped_short)
+    chosen = np.atleast_1d(
+        trial.training.model.label(fit.setting), fit.validation_score, fit.stopped_short
+    )
     return Predicted(test, chosen[0], chosen[1], chosen[2], checks)

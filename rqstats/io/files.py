@@ -114,6 +114,16 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def has_digest(path: Path, digest: str) -> bool:
+    """Whether that is its SHA-256, or was before Git on Windows changed its line ends."""
+    if file_digest(path) == digest:
+        return True
+    is_text = path.suffix in (".json", ".csv", ".html", ".svg", ".toml")
+    return (
+        is_text and hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == digest
+    )
+
+
 def frame_digest(frame: pl.DataFrame) -> str:
     """The SHA-256 of its cells as text."""
     return hashlib.sha256(frame.write_csv().encode()).hexdigest()

@@ -30,7 +30,7 @@ _NUMBER = r"^[+-]?\d*\.?\d+([eE][+-]?\d+)?$"
 
 
 @contextmanager
-def _workspace(target: Path) -> Iterator[Path]:
+def _workspace(target: Path, shown: Path | None = None) -> Iterator[Path]:
     """A hidden folder beside the target, so that moving out of it is one rename."""
     work = None
     try:
@@ -40,9 +40,13 @@ def _workspace(target: Path) -> Iterator[Path]:
         yield work
     except (OSError, pl.exceptions.ComputeError) as error:  # Polars reports a full disk as either
         locked = isinstance(error, PermissionError)  # as on Windows, while a file is open
-        fix = "Close any program that has it open," if locked else "Free some space"
+        fix = (
+            "Close any program that has it open, check its permissions,"
+            if locked
+            else "Free some space"
+        )
         raise InputError(
-            f"{target} cannot be written ({error}). {fix} or choose another place; "
+            f"{shown or target} cannot be written ({error}). {fix} or choose another place; "
             "what was there is unchanged."
         ) from error
     finally:
@@ -61,7 +65,7 @@ def whole_file(target: Path) -> Iterator[Path]:
 @contextmanager
 def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path]) -> Iterator[Path]:
     """Yield a folder to fill; with its manifest, it then replaces `target`."""
-    check_replaceable(target, manifest["kind"], inputs)
+    check_replaceable(target, manifest, inputs)
     place = target.resolve()
     with _workspace(place) as work:
         new = work / "new"
@@ -69,7 +73,7 @@ def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path])
         new.mkdir()
         yield new
         write_manifest(new, manifest | {"files": digests(new)})
-        check_replaceable(target, manifest["kind"])
+        check_replaceable(target, manifest)
         try:
             if place.exists():
                 place.rename(old)
@@ -77,6 +81,14 @@ def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path])
         finally:
             if old.exists() and not place.exists():
                 old.rename(place)
+
+
+def check_output(target: Path, manifest: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
+    """Before the work: refuse a folder that must not be replaced, or that cannot be written."""
+    check_replaceable(target, manifest, inputs)
+    nearest = next(parent for parent in target.resolve().parents if parent.exists())
+    with _workspace(nearest / target.name, shown=target):
+        pass
 
 
 def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -> None:

@@ -2,13 +2,14 @@
 
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from rqstats.core.errors import InputError, quoted
-from rqstats.io.files import file_digest, frame_digest
+from rqstats.io.files import file_digest, frame_digest, has_digest
 from rqstats.io.manifest import MANIFEST
 
 _DISPOSABLE = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -25,8 +26,12 @@ def check_not_read(target: Path, inputs: Iterable[Path]) -> None:
             )
 
 
-def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a place that holds anything but an earlier, unchanged folder of the same kind."""
+def check_replaceable(target: Path, new: Mapping[str, Any], inputs: Iterable[Path] = ()) -> None:
+    """Refuse a place that holds anything but an earlier, unchanged folder like the `new` one.
+
+    `new` is its manifest, as far as that is known yet.
+    """
+    kind = new["kind"]
     if not target.exists():
         nearest = next(parent for parent in target.absolute().parents if parent.exists())
         if not nearest.is_dir():
@@ -53,12 +58,31 @@ def check_replaceable(target: Path, kind: str, inputs: Iterable[Path] = ()) -> N
             f"{target} holds files that have changed since rqstats wrote them ({quoted(changed)}), "
             "so it is left alone. Move or delete them, or choose another folder with -o."
         )
+    if "model.json" in ours:
+        _check_same_model(target, manifest, new)
+
+
+def _check_same_model(target: Path, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
+    """Only a model for the same setup may replace a model."""
+    fix = "so it is left alone. Choose another folder with -o, or delete it."
+    if "model" not in new:
+        raise InputError(f"{target} holds a model, which only `fit` replaces, {fix}")
+    moved_elsewhere = old["settings"]["to"] != new["settings"]["to"]
+    if moved_elsewhere or ("study" in new and _setups(old) != _setups(new)):
+        setups = quoted(_setups(old)) or "its home setup"
+        raise InputError(f"{target} holds the model for {setups}, and this is for another, {fix}")
+
+
+def _setups(manifest: Mapping[str, Any]) -> list[str]:
+    """Those that a model is for, if its study names them."""
+    moved_to = manifest["settings"]["to"]
+    return [moved_to] if moved_to else sorted(manifest["study"]["tasks"][0].get("home", ()))
 
 
 def edited(folder: Path, known: dict[str, str]) -> list[str]:
     """The files whose digests are not the known ones."""
     present = (name for name in _files(folder) if name in known)
-    return [name for name in present if file_digest(folder / name) != known[name]]
+    return [name for name in present if not has_digest(folder / name, known[name])]
 
 
 def _files(folder: Path) -> list[str]:

@@ -17,7 +17,7 @@ def blaming(model: str, task: str, *place: object) -> Iterator[None]:
     """Turn any failure inside into an input error that names the model and the place."""
     try:
         with warnings.catch_warnings():
-            # The method fixes the iterations.
+            # A solver that stops short is reported once, in our words.
             warnings.filterwarnings("ignore", "(?is).*(converge|iterations)")
             yield
     except MemoryError:

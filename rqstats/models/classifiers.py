@@ -10,11 +10,11 @@ from rqstats.core.errors import InputError
 from rqstats.models.estimators import (
     Candidates,
     Head,
-    Library,
     Linear,
     Projection,
     RadialKernel,
-    Unchanged,
+    Setting,
+    TrainingData,
 )
 from rqstats.models.pls import least_squares, pls_scores
 from rqstats.stats.components import leading_components
@@ -28,65 +28,65 @@ _LEAST_SPREAD = 1e-2
 _LEAST_SINGULAR_VALUE = 1e-4
 
 
-def whitened_logistic(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+def whitened_logistic(data: TrainingData, settings: Sequence[float]) -> Candidates:
     """Logistic regression on principal scores of unit variance, which no unit can change."""
-    front, scores = _whitened(*_principal_scores(x, _COMPONENTS))
-    return _logistic_candidates(front, scores, y, settings)
+    front, scores = _whitened(*_principal_scores(data.x, _COMPONENTS))
+    return _logistic_candidates(front, scores, data.y, settings)
 
 
-def logistic(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+def logistic(data: TrainingData, settings: Sequence[float]) -> Candidates:
     """The paper's: logistic regression on twenty randomised principal scores, as they are."""
     from sklearn.decomposition import PCA
 
-    count = min(_PAPER_COMPONENTS, len(x) - 1, x.shape[1])
-    pca = PCA(count, svd_solver="randomized", random_state=seed, copy=False)
-    scores = pca.fit_transform(x.astype(np.float64))
-    return _logistic_candidates(Projection(pca.mean_, pca.components_.T), scores, y, settings)
+    count = min(_PAPER_COMPONENTS, len(data.x) - 1, data.x.shape[1])
+    pca = PCA(count, svd_solver="randomized", random_state=data.seed, copy=False)
+    scores = pca.fit_transform(data.x.astype(np.float64))
+    return _logistic_candidates(Projection(pca.mean_, pca.components_.T), scores, data.y, settings)
 
 
-def lda(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+def lda(data: TrainingData, settings: Sequence[float]) -> Candidates:
     """Linear discriminant analysis of that many principal scores."""
-    if len(np.unique(y)) == len(y):
+    if len(np.unique(data.y)) == len(data.y):
         raise InputError(
             "each class has one train spectrum, and lda needs the spread within a class. Add "
             'spectra, remove `model`, or use kind = "retrieval".'
         )
-    front, scores = _principal_scores(x, int(max(settings)))
-    heads: dict[str, Head] = {
-        f"components={count:g}": _discriminant(scores[:, : int(count)], y) for count in settings
+    front, scores = _principal_scores(data.x, int(max(settings)))
+    heads: dict[Setting, Head] = {
+        count: _discriminant(scores[:, : int(count)], data.y) for count in settings
     }
     return Candidates(front, heads)
 
 
-def plsda(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+def plsda(data: TrainingData, settings: Sequence[float]) -> Candidates:
     """Scaled PLS of one indicator for each class. The largest prediction wins."""
-    classes = np.unique(y)
-    indicators = np.asarray(y[:, None] == classes, np.float64)
+    x = data.x
+    classes = np.unique(data.y)
+    indicators = np.asarray(data.y[:, None] == classes, np.float64)
     every_row = np.arange(len(x))
     [(front, scores)] = pls_scores(x, [every_row], [indicators], int(max(settings)), scaled=True)
-    heads: dict[str, Head] = {
-        f"components={count:g}": Linear(
-            *least_squares(scores[:, : int(count)], indicators), classes
-        )
+    heads: dict[Setting, Head] = {
+        count: Linear(*least_squares(scores[:, : int(count)], indicators), classes)
         for count in settings
     }
     return Candidates(front, heads)
 
 
-def svm(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
+def svm(data: TrainingData, settings: Sequence[float]) -> Candidates:
     """A support vector machine on principal scores, whose spread sets the kernel's width."""
     from sklearn.svm import SVC
 
+    x = data.x
     front, scores = _principal_scores(x, _COMPONENTS)
     if scores.shape[1] < min(_COMPONENTS, len(x) - 1, x.shape[1]):
         # With no noise to magnify, whitening keeps one large variation from drowning the rest.
         front, scores = _whitened(front, scores)
     gamma = float(1 / (scores.shape[1] * scores.var()))
-    heads: dict[str, Head] = {}
+    heads: dict[Setting, Head] = {}
     for c in settings:
-        fitted = SVC(C=c, gamma=gamma).fit(scores, y)
+        fitted = SVC(C=c, gamma=gamma).fit(scores, data.y)
         sign = -1 if len(fitted.classes_) == 2 else 1  # scikit-learn turns libsvm's for two
-        heads[f"C={c:.12g}"] = RadialKernel(
+        heads[c] = RadialKernel(
             vectors=fitted.support_vectors_,
             vector_counts=fitted.n_support_,
             weights=sign * fitted.dual_coef_,
@@ -95,11 +95,6 @@ def svm(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
             classes=fitted.classes_,
         )
     return Candidates(front, heads)
-
-
-def cosine(x: Floats, y: Ints, settings: Sequence[float], seed: int) -> Candidates:
-    """The train spectra as a library."""
-    return Candidates(Unchanged(), {"cosine": Library.of(x, y)})
 
 
 def _principal_scores(x: Floats, count: int) -> tuple[Projection, Floats]:
@@ -125,14 +120,9 @@ def _logistic_candidates(
     """A logistic regression on these scores for each value of C."""
     from sklearn.linear_model import LogisticRegression
 
-    fits = {
-        f"C={c:.12g}": LogisticRegression(C=c, max_iter=_ITERATIONS).fit(scores, y)
-        for c in settings
-    }
+    fits = {c: LogisticRegression(C=c, max_iter=_ITERATIONS).fit(scores, y) for c in settings}
     stopped_short = any(fitted.n_iter_.max() >= _ITERATIONS for fitted in fits.values())
-    return Candidates(
-        front, {name: _linear(fitted) for name, fitted in fits.items()}, stopped_short
-    )
+    return Candidates(front, {c: _linear(fitted) for c, fitted in fits.items()}, stopped_short)
 
 
 def _linear(fitted: Any) -> Linear:

@@ -3,15 +3,39 @@
 An estimator has a front, which all of a model's candidates share, and the chosen one's head.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
+from rqstats.core.stored import stored
 
 _ROWS_A_BLOCK = 256
-_ROUNDING = 1e-13  # BLAS can give two copies of one spectrum different last digits
+
+Setting = Hashable  # a number of components, a value of C, or the name of a user's candidate
+
+
+class TrainingData(NamedTuple):
+    """What a model is fitted on."""
+
+    x: Floats
+    y: Any  # class numbers, one target's values, or a row of targets for each input
+    kind: str  # of task
+    groups: Ints
+    originals: Ints  # the inputs that are no copy or repeat of another, in the order of their ids
+    grid: Floats
+    seed: int
+
+
+class Decision(NamedTuple):
+    """Predictions, and what the estimator itself knows of their worth; 0 if nothing."""
+
+    predicted: Any  # a class number for each input, or a row of targets
+    margin: Floats | float = 0  # by which the class beats the next
+    spread: Floats | float = 0  # the variance of its members' predictions, for each target
+    similarity: Floats | float = 0  # of a library's best match
 
 
 class Front(Protocol):
@@ -27,8 +51,8 @@ class Head(Protocol):
     def predict(self, x: Any) -> Any:
         """A class number for each row, or a row of targets."""
 
-    def decide(self, x: Any) -> tuple[Any, Floats]:
-        """The predictions, and by how much each class beats the next; 0 if that is not known."""
+    def decide(self, x: Any) -> Decision:
+        """The predictions, with their margins."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +60,11 @@ class Candidates:
     """A model's fitted candidates, by their settings."""
 
     front: Front
-    heads: dict[str, Head]
+    heads: dict[Setting, Head]
     stopped_short: bool = False  # a solver ran out of iterations
 
 
+@stored("estimator")
 @dataclass(frozen=True)
 class Estimator:
     """From model inputs to predictions."""
@@ -51,9 +76,18 @@ class Estimator:
         """A class number for each model input, or a row of targets."""
         return self.head.predict(self.front.transform(x))
 
-    def decide(self, x: Floats) -> tuple[Any, Floats]:
-        """The predictions, and by how much each class beats the next."""
+    def decide(self, x: Floats) -> Decision:
+        """The predictions, with their margins."""
         return self.head.decide(self.front.transform(x))
+
+    def gradient(self, x: Floats) -> Floats | None:
+        """A regression's mean gradient at these inputs, a row a point; None if it is not known."""
+        head: Any = self.head
+        front: Any = self.front
+        if not hasattr(head, "gradient"):
+            return None
+        on_front = head.gradient(front.transform(x))
+        return None if on_front is None else np.asarray(front.pulled_back(on_front))
 
 
 def lead(scores: Floats) -> Floats:
@@ -64,6 +98,7 @@ def lead(scores: Floats) -> Floats:
     return np.asarray(best - second)
 
 
+@stored("unchanged")
 @dataclass(frozen=True)
 class Unchanged:
     """The front of a model that needs none."""
@@ -71,7 +106,11 @@ class Unchanged:
     def transform(self, x: Floats) -> Floats:
         return x
 
+    def pulled_back(self, gradient: Floats) -> Floats:
+        return gradient
 
+
+@stored("projection")
 @dataclass(frozen=True)
 class Projection:
     """Scores along some directions, about a mean."""
@@ -88,7 +127,12 @@ class Projection:
             np.matmul(x[block] - self.mean, self.directions, out=scores[block])
         return scores
 
+    def pulled_back(self, gradient: Floats) -> Floats:
+        """A gradient in the leading scores, as one in the inputs."""
+        return self.directions[:, : len(gradient)] @ gradient
 
+
+@stored("linear")
 @dataclass(frozen=True)
 class Linear:
     """A linear function of the leading scores: a column for each target, or for each class."""
@@ -106,10 +150,14 @@ class Linear:
         scores = self.scores(x)
         return self.classes[scores.argmax(axis=1)] if len(self.classes) else scores
 
-    def decide(self, x: Floats) -> tuple[Any, Floats]:
-        return self.predict(x), lead(self.scores(x)) if len(self.classes) else np.zeros(len(x))
+    def decide(self, x: Floats) -> Decision:
+        return Decision(self.predict(x), lead(self.scores(x)) if len(self.classes) else 0)
+
+    def gradient(self, x: Floats) -> Floats:
+        return self.coefficients
 
 
+@stored("radial_kernel")
 @dataclass(frozen=True)
 class RadialKernel:
     """A support vector machine in libsvm's layout, in which each pair of classes votes."""
@@ -142,7 +190,7 @@ class RadialKernel:
         votes = [(self.contests(block) > 0).sum(axis=2) for block in self._blocks(x)]
         return np.asarray(self.classes[np.concatenate(votes).argmax(axis=1)])
 
-    def decide(self, x: Floats) -> tuple[Ints, Floats]:
+    def decide(self, x: Floats) -> Decision:
         """The classes, and by how much each beats the next."""
         # With the scores of scikit-learn's `decision_function`: votes, and under a third more.
         margins = []
@@ -150,53 +198,9 @@ class RadialKernel:
             support = contests.sum(axis=2)
             scores = (contests > 0).sum(axis=2) + support / (3 * (np.abs(support) + 1))
             margins.append(lead(support[:, 0] if len(self.classes) == 2 else scores))
-        return self.predict(x), np.concatenate(margins)
+        return Decision(self.predict(x), np.concatenate(margins))
 
     def _blocks(self, x: Floats) -> list[Floats]:
         """The rows in blocks whose kernel values fit in memory."""
         rows = max(1, 2**22 // max(len(self.classes) ** 2, len(self.vectors)))
         return np.split(x, range(rows, len(x), rows))
-
-
-@dataclass(frozen=True)
-class Library:
-    """Search by cosine similarity. It is sorted by class, so a tie goes to the lower class."""
-
-    spectra: Floats  # of length 1
-    classes: Ints
-    order: Ints  # the train row of each
-
-    @classmethod
-    def of(cls, spectra: Floats, classes: Ints) -> "Library":
-        """From train inputs and their classes."""
-        order = np.argsort(classes, kind="stable")
-        return cls(_unit(spectra[order]), classes[order], order)
-
-    def predict(self, x: Floats, groups: tuple[Ints, Ints] | None = None) -> Ints:
-        """The class of each row's best match."""
-        # With the `groups` of these spectra and of the library's, none meets its own group.
-        matches = []
-        for start in range(0, len(x), _ROWS_A_BLOCK):
-            block = slice(start, start + _ROWS_A_BLOCK)
-            similarity = _unit(x[block]) @ self.spectra.T
-            if groups:
-                similarity[groups[0][block, None] == groups[1][self.order]] = -np.inf
-            best = similarity.max(axis=1, keepdims=True)
-            matches.append((similarity >= best - _ROUNDING).argmax(axis=1))
-        return np.asarray(self.classes[np.concatenate(matches)])
-
-    def decide(self, x: Floats) -> tuple[Ints, Floats]:
-        """The classes, and how clearly each beats the next."""
-        # A lead counts for more, the nearer the best match is to a perfect one.
-        classes, starts = np.unique(self.classes, return_index=True)
-        scores = np.maximum.reduceat(_unit(x) @ self.spectra.T, starts, axis=1)
-        best = scores.max(axis=1)
-        matches = (scores >= best[:, None] - _ROUNDING).argmax(axis=1)
-        return classes[matches], lead(scores) / (1 - best + 1e-9)
-
-
-def _unit(spectra: Floats) -> Floats:
-    """Each row over its length; a row of zeros stays."""
-    wide = spectra.astype(np.float64)
-    lengths = np.linalg.norm(wide, axis=1, keepdims=True)
-    return np.asarray(wide / np.where(lengths > 0, lengths, 1))

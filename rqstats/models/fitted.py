@@ -10,10 +10,12 @@ import numpy as np
 from rqstats.core.arrays import Floats
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum
+from rqstats.core.stored import stored
 from rqstats.models.estimators import Estimator
 from rqstats.preprocessing.step import CONSTANT, Failures, FittedStep, Step
 
 
+@stored("fitted_model")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
     """What is evaluated in a split, and what a user keeps."""

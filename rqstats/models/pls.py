@@ -11,27 +11,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.models.estimators import Candidates, Head, Linear, Projection
+from rqstats.models.estimators import Candidates, Head, Linear, Projection, Setting, TrainingData
 
 _EXHAUSTED = 1e-13  # of the first component's size: what is left is rounding
 
 
-def pls(
-    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float]
-) -> list[Candidates]:
-    """A fit on each set of rows, with the spectra centred and the targets standardised."""
-    return _regressions(x, rows, ys, settings, scaled=False)
+def pls(data: TrainingData, settings: Sequence[float], scaled: bool = False) -> Candidates:
+    """With the spectra centred, or as in the paper `scaled` too, and the targets standardised."""
+    return pls_together(data.x, [np.arange(len(data.x))], [data.y], settings, scaled)[0]
 
 
-def pls_scaled(
-    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float]
-) -> list[Candidates]:
-    """The paper's, which also scales every point to unit variance."""
-    return _regressions(x, rows, ys, settings, scaled=True)
-
-
-def _regressions(
-    x: Floats, rows: Sequence[Ints], ys: Sequence[Floats], settings: Sequence[float], scaled: bool
+def pls_together(
+    x: Floats,
+    rows: Sequence[Ints],
+    ys: Sequence[Floats],
+    settings: Sequence[float],
+    scaled: bool = False,
 ) -> list[Candidates]:
     """For each set of rows, a candidate for each number of components in `settings`."""
     ys = [y.reshape(len(y), -1) for y in ys]
@@ -40,8 +35,8 @@ def _regressions(
     fits = []
     for (front, scores), y, most in zip(paths, ys, supported, strict=True):
         counts = [min(int(count), most) for count in settings]
-        heads: dict[str, Head] = {
-            f"components={count}": Linear(*least_squares(scores[:, :count], y)) for count in counts
+        heads: dict[Setting, Head] = {
+            count: Linear(*least_squares(scores[:, :count], y)) for count in counts
         }
         fits.append(Candidates(front, heads))
     return fits

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.models.checks import blaming, checked_predictions
-from rqstats.models.estimators import Candidates, Estimator
+from rqstats.models.estimators import Candidates, Estimator, Setting, TrainingData
 from rqstats.models.fitted import FittedModel
 from rqstats.models.inputs import Examples, FittedSteps, TaskInputs, stacked
-from rqstats.models.registry import Model
+from rqstats.models.registry import ModelKind
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.perturbations.hardening import DamagedCopy
 from rqstats.preprocessing.step import Step
@@ -24,7 +24,7 @@ class Fit:
     """A fitted model, and how its candidate was chosen."""
 
     model: FittedModel
-    setting: str
+    setting: Setting
     validation_score: float
     stopped_short: bool  # a candidate's solver ran out of iterations
     rows: Ints  # the task's row of each input that it was fitted on
@@ -47,16 +47,29 @@ class Treatment:
     restores: bool  # then the good spectra do not pass through them
 
 
+class Remedy(Protocol):
+    """What makes a model that was fitted at home work in a new setup."""
+
+    def moved(self, fit: Fit, home: "Training", inputs: TaskInputs, split: Split) -> Fit:
+        """The fit for the new setup, from that of the training at `home`."""
+
+    def familiar(
+        self, home: Inputs, inputs: TaskInputs, steps: FittedSteps, split: Split
+    ) -> Inputs:
+        """What a spectrum of the new setup is expected to resemble, from the inputs at `home`."""
+
+
 @dataclass(frozen=True)
 class Training:
     """A model's candidates and steps, and the condition of the spectra that they are fitted on."""
 
-    model: Model
+    model: ModelKind
     steps: tuple[Step, ...] = ()
     condition: Condition = CLEAN
     treatment: Treatment | None = None
     copies: tuple[DamagedCopy, ...] = ()  # which harden it
     twins: Condition | None = None  # only if a step learns from them
+    remedy: Remedy | None = None
 
     def __str__(self) -> str:
         return ", then ".join([str(self.condition), *(step.name for step in self.all_steps)])
@@ -72,16 +85,18 @@ class Training:
         return Examples(self.condition, self.copies, self.twins)
 
     @property
-    def estimators_training(self) -> "Training":
-        """The same training, without a treatment that the estimator never sees."""
+    def base(self) -> "Training":
+        """The same training, without its remedy, or a treatment that the estimator never sees."""
+        if self.remedy:
+            return replace(self, remedy=None)
         return replace(self, treatment=None) if self.treatment and self.treatment.restores else self
 
     def fit(self, inputs: TaskInputs, splits: Sequence[Split]) -> list[Fit]:
         """A model for each split."""
-        if self.estimators_training != self:
-            return self.treated(self.estimators_training.fit(inputs, splits), inputs, splits)
+        if self.base != self:
+            return self.completed(self.base.fit(inputs, splits), inputs, splits)
         steps = [self._fit_steps(inputs, split) for split in splits]
-        if self.model.fits_together and not any(step.learns for step in self.all_steps):
+        if self.model.fit_together and not any(step.learns for step in self.all_steps):
             candidates = self._fit_together(inputs, steps[0], splits)
         else:
             candidates = [
@@ -95,15 +110,31 @@ class Training:
             fits.append(self.chosen(inputs.task, split, fitted, its_candidates, validation, rows))
         return fits
 
-    def treated(
+    def refitted(self, inputs: TaskInputs, split: Split) -> Fit:
+        """Choose the setting as `fit` does, and fit it on the train and validation spectra."""
+        if not self.model.may_choose:
+            return self.fit(inputs, [split.merged])[0]
+        [chosen] = self.fit(inputs, [split])
+        [fit] = self.with_setting(chosen.setting).fit(inputs, [split.merged])
+        stopped_short = fit.stopped_short or chosen.stopped_short
+        return replace(fit, validation_score=chosen.validation_score, stopped_short=stopped_short)
+
+    def with_setting(self, setting: Setting) -> "Training":
+        """The same training, with no other candidate."""
+        return replace(self, model=self.model.with_setting(setting))
+
+    def completed(
         self, fits: Sequence[Fit], inputs: TaskInputs, splits: Sequence[Split]
     ) -> list[Fit]:
-        """The fits of `estimators_training`, each with its split's treatment in front."""
-        treated = []
+        """The fits of `base`, each after the remedy or with its split's treatment in front."""
+        completed = []
         for fit, split in zip(fits, splits, strict=True):
-            steps = self._fit_treatment(inputs, split) + fit.model.steps
-            treated.append(replace(fit, model=replace(fit.model, steps=steps)))
-        return treated
+            if self.remedy:
+                completed.append(self.remedy.moved(fit, self.base, inputs, split))
+            else:
+                steps = self._fit_treatment(inputs, split) + fit.model.steps
+                completed.append(replace(fit, model=replace(fit.model, steps=steps)))
+        return completed
 
     def _fit_treatment(self, inputs: TaskInputs, split: Split) -> FittedSteps:
         """The treatment's steps, fitted on the split's poor train spectra."""
@@ -122,29 +153,39 @@ class Training:
         x = stacked([inputs.of(condition, steps, rows) for condition in self.examples.conditions])
         return Inputs(x, self.examples.rows(rows))
 
-    def familiar_inputs(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Floats:
+    def familiar_inputs(self, inputs: TaskInputs, steps: FittedSteps, split: Split) -> Inputs:
         """The inputs that a new spectrum is expected to resemble."""
-        return inputs.of(self.condition, steps, split.train)
+        home = Inputs(inputs.of(self.condition, steps, split.train), split.train)
+        return self.remedy.familiar(home, inputs, steps, split) if self.remedy else home
 
     def candidates(self, task: Task, split: Split, train: Inputs) -> Candidates:
         """The model, fitted with each of its settings."""
+        data = TrainingData(
+            x=train.x,
+            y=task.targets.of(train.rows),
+            kind=task.kind,
+            groups=task.groups[train.rows],
+            originals=np.unique(train.rows, return_index=True)[1],
+            grid=task.grid,
+            seed=split.seed,
+        )
         with blaming(self.model.name, task.name, split.name, self):
-            return self.model.fit(train.x, task.targets.of(train.rows), task.grid, split.seed)
+            return self.model.fit(data)
 
     def _fit_together(
         self, inputs: TaskInputs, steps: FittedSteps, splits: Sequence[Split]
     ) -> list[Candidates]:
         """Each split's candidates, where the steps are the same in all of them."""
         # Splits share most of their rows, so PLS can pass over those once for all of them.
+        assert self.model.fit_together
         task = inputs.task
         x, rows = self.inputs(
             inputs, steps, np.unique(np.hstack([split.train for split in splits]))
         )
         trains = [np.flatnonzero(np.isin(rows, split.train)) for split in splits]
         with blaming(self.model.name, task.name, splits[0].name, self):
-            return self.model.fit_together(
-                x, trains, [task.targets.of(rows[train]) for train in trains]
-            )
+            ys = [task.targets.of(rows[train]) for train in trains]
+            return self.model.fit_together(x, trains, ys, self.model.settings)
 
     def chosen(
         self,
@@ -166,7 +207,7 @@ class Training:
 
 def best_setting(
     candidates: Candidates, x: Floats, targets: Targets, rows: Ints
-) -> tuple[str, float]:
+) -> tuple[Setting, float]:
     """The candidate that does best on these inputs, and its score. Of equals, the first."""
     if not len(rows):
         if len(candidates.heads) > 1:

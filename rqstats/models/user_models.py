@@ -1,6 +1,7 @@
 """Fit a user's scikit-learn candidates."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
-from rqstats.models.estimators import Candidates, Head, lead
+from rqstats.core.stored import stored
+from rqstats.models.estimators import Candidates, Decision, Head, Setting, lead
 
 
+@stored("user_front")
 @dataclass(frozen=True)
 class UserFront:
     """The fitted pipeline steps that begin every candidate."""
@@ -23,6 +26,7 @@ class UserFront:
         return x
 
 
+@stored("user_head")
 @dataclass(frozen=True)
 class UserHead:
     """The rest of one candidate, fitted."""
@@ -32,25 +36,36 @@ class UserHead:
     def predict(self, x: Any) -> Any:
         return self.estimator.predict(_copy(x))
 
-    def decide(self, x: Any) -> tuple[Any, Floats]:
+    def decide(self, x: Any) -> Decision:
         """The predictions, and their lead if the estimator has scores or probabilities."""
         predicted = self.predict(x)
         for name in ("decision_function", "predict_proba"):
             if hasattr(self.estimator, name):
-                return predicted, lead(np.asarray(getattr(self.estimator, name)(_copy(x)), "f8"))
-        return predicted, np.zeros(len(predicted))
+                scores = getattr(self.estimator, name)(_copy(x))
+                return Decision(predicted, lead(np.asarray(scores, np.float64)))
+        return Decision(predicted)
 
 
-def fit_unfitted(unfitted: Any, x: Any, y: Any, only: str | None) -> Candidates:
-    """Fit copies of what a model's function returned. Steps that all share are fitted once."""
-    from sklearn.base import clone
-    from sklearn.pipeline import Pipeline
+def fit_unfitted(unfitted: Any, x: Any, y: Any, only: Sequence[Setting]) -> Candidates:
+    """Fit copies of what a model's function returned; all of them, unless `only` names some."""
+    from sklearn.exceptions import ConvergenceWarning
 
     if not isinstance(unfitted, Mapping) or not unfitted:
         raise InputError("it must return a dict of named scikit-learn estimators.")
-    unfitted = {
-        name: estimator for name, estimator in unfitted.items() if only in (None, str(name))
-    }
+    wanted = {str(name): each for name, each in unfitted.items() if not only or str(name) in only}
+    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as said:
+        front, heads = _fitted(wanted, x, y)
+    others = [warning for warning in said if not issubclass(warning.category, ConvergenceWarning)]
+    for warning in others:
+        warnings.warn(warning.message, stacklevel=2)
+    return Candidates(front, heads, stopped_short=len(others) < len(said))
+
+
+def _fitted(unfitted: Mapping[str, Any], x: Any, y: Any) -> tuple[UserFront, dict[Setting, Head]]:
+    """Fitted copies of the candidates. Steps that all share are fitted once."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline
+
     chains = [
         [step for _, step in candidate.steps] if type(candidate) is Pipeline else [candidate]
         for candidate in unfitted.values()
@@ -59,12 +74,12 @@ def fit_unfitted(unfitted: Any, x: Any, y: Any, only: str | None) -> Candidates:
     steps = [clone(step) for step in chains[0][:shared]]
     for step in steps:
         x = Pipeline([("step", step)]).fit_transform(_copy(x), y)
-    heads: dict[str, Head] = {}
+    heads: dict[Setting, Head] = {}
     for setting, candidate in unfitted.items():
         rest = clone(candidate[shared:] if shared else candidate)
         rest.fit(_copy(x), y)
-        heads[str(setting)] = UserHead(rest)
-    return Candidates(UserFront(steps), heads)
+        heads[setting] = UserHead(rest)
+    return UserFront(steps), heads
 
 
 def _shared_steps(chains: list[list[Any]]) -> int:

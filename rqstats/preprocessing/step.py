@@ -11,6 +11,7 @@ from rqstats.core import gaps
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError, explain
 from rqstats.core.spectrum import FEWEST_POINTS, LARGEST_INTENSITY
+from rqstats.core.stored import stored
 from rqstats.preprocessing.registry import StepKind
 
 # What a step has learned: plain arrays, or a user's fitted "transformer". Most learn nothing.
@@ -24,6 +25,7 @@ NO_TWINS = (
 )
 
 
+@stored("step")
 @dataclass(frozen=True)
 class Step:
     """A kind of step with its settings. `fit` gives a state, and `apply` uses it."""
@@ -113,6 +115,7 @@ class Step:
             ) from error
 
 
+@stored("fitted_step")
 @dataclass(frozen=True, eq=False)
 class FittedStep:
     """A step and what it has learned. It checks its results, and says which spectrum failed."""

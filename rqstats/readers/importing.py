@@ -1,7 +1,7 @@
 """`rqstats.read_spectra`: instrument files to a spectra table."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,10 @@ _TEXT = (".txt", ".csv", ".tsv", ".tab", ".asc", ".dat", ".dpt", ".prn", ".xy", 
 _EXPORTS = (*_TEXT, *TYPED_SUFFIXES, *(suffix for form in FORMATS[:3] for suffix in form.suffixes))
 _OPUS = b"\n\n\xfe\xfe"
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+# It gets a table, and why its rows without intensities have none, by their ids.
+Use = Callable[[pl.DataFrame, dict[str, str]], None]
+_OF_ANYTHING = (".xml", ".xls", ".ods", ".opj", ".opju")  # and not of an instrument alone
+_DESCRIBED = 3
 
 
 def read_spectra(
@@ -83,27 +87,49 @@ def import_spectra(
     options: ReadOptions,
     output: Path | None = None,
     rejects: Rejects | None = None,
+    use: Use | None = None,
 ) -> pl.DataFrame:
-    """`read_spectra`, which passes over the `output`, and may leave out some `rejects`."""
+    """`read_spectra`, which passes over the `output`, and may leave out some `rejects`.
+
+    With `use`, that gets each file's spectra in turn, and only their ids and labels are held.
+    A faulty file or spectrum is then a row without intensities, and labels may be lacking.
+    """
     given = path_list(paths)
     choices = choices_of(options)
-    files = []
-    frames = []
+    read: list[tuple[File, pl.DataFrame]] = []
     problems = []
     passed_over = []
     for file in spectrum_files(given, [options.labels, options.axis, output], reporter):
+        faults = Rejects(allowed=None, keeps_rows=True) if use else rejects
         try:
-            frames.append(read_file(file, choices, reporter, rejects))
-            files.append(file)
+            frame = read_file(
+                file, choices, reporter, faults, describes=not use or len(read) < _DESCRIBED
+            )
         except InputError as error:
-            if isinstance(error, NotSpectra) and file.place not in map(str, given):
+            is_stray = isinstance(error, NotSpectra) and file.place not in map(str, given)
+            if is_stray and (not use or file.suffix in _OF_ANYTHING):
                 reporter.warn(f"Not read as spectra: {error}")
                 passed_over.append(str(error))
-            elif not (rejects and rejects.takes(file.plain_name.stem, str(error))):
-                problems.append(str(error))
-    if problems or not frames:
+                continue
+            stem = file.plain_name.stem
+            is_taken = faults and faults.takes(stem, f"it cannot be read: {error}")
+            problems += [str(error)] if use or not is_taken else []
+            if not use:
+                continue
+            row = {"spectrum_id": stem, "source_file": str(file.name)}
+            frame = pl.DataFrame([row | {"wavenumber": None, "intensity": None}])
+        if use and faults:
+            use(frame, faults.reasons)
+            frame = frame.drop("wavenumber", "intensity")
+        read.append((file, frame))
+    if len(read) <= len(problems) if use else problems or not read:
         refuse_files(given, problems or passed_over)
-    return labelled(files, frames, reporter, options)
+    frame = _combined(*zip(*read, strict=True))
+    if options.from_name is not None:
+        frame = name_columns(frame, options.from_name)
+    if options.labels is not None:
+        frame = join_labels(frame, options.labels, reporter, may_lack=bool(use))
+    return frame
 
 
 def path_list(paths: Paths) -> list[Path]:
@@ -117,18 +143,6 @@ def refuse_files(given: list[Path], problems: list[str]) -> None:
         raise InputError(problems[0])
     refuse("The import", problems[:50])
     raise InputError(f"There are no spectra in {some(given)}. Check the path.")
-
-
-def labelled(
-    files: list[File], frames: list[pl.DataFrame], reporter: Reporter, options: ReadOptions
-) -> pl.DataFrame:
-    """The files' tables as one, in their order, with the columns from names and from `labels`."""
-    frame = _combined(files, frames)
-    if options.from_name is not None:
-        frame = name_columns(frame, options.from_name)
-    if options.labels is not None:
-        frame = join_labels(frame, options.labels, reporter)
-    return frame
 
 
 def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter) -> list[File]:
@@ -186,7 +200,7 @@ def _found(file: File, stored: Any, table: UserTable | None, choices: Choices) -
 
 
 def read_file(
-    file: File, choices: Choices, reporter: Reporter, rejects: Rejects | None
+    file: File, choices: Choices, reporter: Reporter, rejects: Rejects | None, describes: bool
 ) -> pl.DataFrame:
     """The file's spectra, as a checked table."""
     stored = read_typed(file) if file.suffix in TYPED_SUFFIXES else None
@@ -204,7 +218,7 @@ def read_file(
         how = found.how
         if found.left_out:
             reporter.warn(f"{file.place}: left out {'; '.join(found.left_out)}.")
-    if frame["intensity"].null_count() == frame.height:
+    if frame["intensity"].null_count() == frame.height or not describes:
         return frame
     if rejects is None:  # a study or a model says so itself
         _warn_of_flat(file, frame, reporter)
@@ -244,7 +258,7 @@ def _as_table(file: File, found: Found) -> UserTable:
     return UserTable(file.place, frame, np.arange(1, size + 1))
 
 
-def _combined(files: list[File], frames: list[pl.DataFrame]) -> pl.DataFrame:
+def _combined(files: Sequence[File], frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The files' tables as one, with an id of its own for each spectrum."""
     # Where files share an id or a name, as much of the path is added as tells them apart.
     shared = Counter(file.name for file in files)

@@ -75,8 +75,10 @@ def _spellings(file: str) -> list[str]:
     return whole + [PurePosixPath(name).name for name in whole]
 
 
-def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.DataFrame:
-    """Add the columns of a table of labels, which must have one row for each spectrum."""
+def join_labels(
+    frame: pl.DataFrame, labels: Any, reporter: Reporter, may_lack: bool
+) -> pl.DataFrame:
+    """Add the columns of a table of labels. Unless it `may_lack` some, each spectrum has a row."""
     label_columns = [
         name for name in frame.columns if name not in (*SPECTRUM_COLUMNS, "source_file")
     ]
@@ -99,11 +101,9 @@ def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.Data
         table.problems.append(
             f"rows {some(twice, separator='; ')} label the same spectrum. Keep one."
         )
-    if bare := [
-        spectrum_id
-        for spectrum_id, match in zip(frame["spectrum_id"], matches, strict=True)
-        if not match
-    ]:
+    ids = frame["spectrum_id"]
+    bare = [spectrum_id for spectrum_id, match in zip(ids, matches, strict=True) if not match]
+    if bare and not (may_lack and used):
         table.problems.append(
             f"no row's {by} matches {count(len(bare), 'spectrum', 'spectra')}: {quoted(bare)}. "
             + (f"Matching no spectrum: {unused}. " if spare else "")
@@ -114,8 +114,10 @@ def join_labels(frame: pl.DataFrame, labels: Any, reporter: Reporter) -> pl.Data
         reporter.warn(f"{table.source}: no spectrum matches {unused}.")
     reporter.say(f"{table.source}: joined on {by}.")
     added = [name for name in table.frame.columns if name not in keys and not is_row_names(name)]
-    taken = [match[0] for match in matches]
-    return _with_labels(frame, table, [table.frame[name].gather(taken) for name in added])
+    taken = pl.Series([match[0] if match else None for match in matches], dtype=pl.Int64)
+    return _with_labels(
+        frame, table, [table.frame[name].gather(taken) for name in added], taken.is_not_null()
+    )
 
 
 def _keys(
@@ -145,7 +147,9 @@ def _comparable(key: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", text.strip()).replace("\\", "/") for text in key)
 
 
-def _with_labels(frame: pl.DataFrame, table: UserTable, columns: list[pl.Series]) -> pl.DataFrame:
+def _with_labels(
+    frame: pl.DataFrame, table: UserTable, columns: list[pl.Series], is_matched: pl.Series
+) -> pl.DataFrame:
     """Add the columns. One that the spectra have already must agree with theirs."""
     existing = {normal(name): name for name in frame.columns}
     for column in columns:
@@ -153,7 +157,8 @@ def _with_labels(frame: pl.DataFrame, table: UserTable, columns: list[pl.Series]
         if ours is None:
             frame = frame.with_columns(typed(column) if table.is_text else column)
         elif ours != "source_file" and (
-            ours in SPECTRUM_COLUMNS or not as_text(frame[ours]).equals(as_text(column))
+            ours in SPECTRUM_COLUMNS
+            or as_text(frame[ours]).ne_missing(as_text(column)).filter(is_matched).any()
         ):
             refuse(table.source, [f"the spectra have another column {ours!r} already. Rename it."])
     return frame

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
@@ -13,16 +13,16 @@ import polars as pl
 
 from rqstats import __version__
 from rqstats.core.errors import InputError, refuse
-from rqstats.io.files import file_digest, on_disk
+from rqstats.io.files import has_digest, on_disk
 from rqstats.io.manifest import MANIFEST, matches_its_digest
-from rqstats.io.output import check_format, whole_folder, write_csv
+from rqstats.io.output import check_format, check_output, whole_folder, write_csv
 from rqstats.io.table import read_typed
 from rqstats.results.upgrade import upgraded
 from rqstats.schemas.result_tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
 from rqstats.schemas.tables import checked
 from rqstats.words.answers import answers
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 KIND = "results"
 MODEL_FILES = ("model.json", "model.npz")
 _PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy")
@@ -39,6 +39,12 @@ def new_manifest(command: str, **fields: Any) -> dict[str, Any]:
         **fields,
         "versions": versions,
     }
+
+
+def check_folder(folder: Path, options: Mapping[str, Any], inputs: Iterable[Path]) -> None:
+    """Before the work, refuse a place for the results of a command with these options."""
+    of_model = {"model": {}, "settings": options} if "remedy" in options else {}
+    check_output(folder, {"kind": KIND, **of_model}, inputs)
 
 
 @contextmanager
@@ -110,8 +116,8 @@ def altered(
     manifest = read_manifest(folder)
     changed = "has changed since rqstats wrote it. Restore it, or run the analysis again."
     sentences = []
-    has_digest = "digest" in manifest or manifest["format_version"] >= 3
-    if has_digest and not matches_its_digest(folder):
+    is_sealed = "digest" in manifest or manifest["format_version"] >= 3
+    if is_sealed and not matches_its_digest(folder):
         sentences.append(f"{MANIFEST} {changed}")
     known = {f"{name}.parquet": "" for name in INFERENCE_TABLES} | manifest["files"]
     present = {
@@ -120,7 +126,7 @@ def altered(
     for name, digest in known.items():
         if suffixes is not None and Path(name).suffix not in suffixes:
             continue
-        if name in present and file_digest(present[name]) != digest:
+        if name in present and not has_digest(present[name], digest):
             sentences.append(f"{name} {changed}")
         elif name not in present and missing:
             sentences.append(f"{name} is missing. Restore it.")

@@ -7,6 +7,12 @@ from typing import Any
 
 # What the paper's models were called while they were the defaults.
 _EARLIER_MODELS = {"pls": "pls_scaled", "pca_logistic": "logistic"}
+_LATER_MODEL_FACTS: dict[str, Any] = {
+    "faulty": [],
+    "blanks_ok": None,
+    "groups": None,
+    "standards": None,
+}
 
 
 def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -23,6 +29,10 @@ def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format_version"] < 3:
         for task in manifest.get("study", {}).get("tasks", ()):
             _upgrade_task(task)
+    if manifest["command"] == "fit":
+        manifest["model"] = _LATER_MODEL_FACTS | manifest["model"]
+    for facts in manifest.get("transfers", ()):
+        facts.setdefault("is_surely_close", False)
     return manifest
 
 

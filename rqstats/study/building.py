@@ -1,14 +1,16 @@
 """From a [[task]] of the study file to a checked `Task`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from rqstats.core import gaps
 from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted, suggest
-from rqstats.core.spectrum import SpectrumSet
-from rqstats.models.registry import Model
+from rqstats.core.spectrum import FEWEST_POINTS, SpectrumSet
+from rqstats.models.registry import ModelKind
 from rqstats.perturbations.damage import Damage, covered
 from rqstats.schemas.fields import PROTOCOLS
 from rqstats.study.file import TaskFile
@@ -18,9 +20,11 @@ from rqstats.study.splitting import check_splits, split_task
 from rqstats.tasks.grid import task_grid
 from rqstats.tasks.task import UNUSED, Task
 
+_SPARE_ENDS = 5  # cm-1
+
 
 def build_task(
-    given: TaskFile, model: Model, protocols: Sequence[str], files: InputFiles
+    given: TaskFile, model: ModelKind, protocols: Sequence[str], files: InputFiles
 ) -> tuple[Task, Labels]:
     """The task, as yet without a grid, and the labels of its spectra."""
     reporter = files.reporter
@@ -45,9 +49,9 @@ def build_task(
         group_names=splitting.group_names,
         roles=splitting.roles,
         grid=np.empty(0),
-        searches_library=model.is_library,
+        searches_library=model.built_in and given.kind == "retrieval",
+        unscored=splitting.unscored,
     ).take(used)
-    _warn_of_flat(given.name, task.spectra, reporter)
     return task, labels.take(used)
 
 
@@ -61,6 +65,16 @@ def grid_of(
     for caution in cautions:
         reporter.warn(f"Task {given.name!r}: {caution}")
     return grid
+
+
+def with_spare_ends(given: TaskFile, task: Task) -> Task:
+    """Without the ends of a default grid, so that a recalibrated instrument still covers it."""
+    if given.task_grid:
+        return task
+    grid = gaps.covered_by_all(covered(task.spectra, []), task.grid, slack=-_SPARE_ENDS)
+    if len(grid) < FEWEST_POINTS:
+        raise InputError(f"{_SPARE_ENDS} cm-1 from each end leaves no grid. Give a `task_grid`.")
+    return replace(task, grid=grid)
 
 
 def in_setups(key: str, names: Sequence[str], setups: Levels) -> Bools:
@@ -93,10 +107,23 @@ def _wanted_rows(given: TaskFile, stored: LabelledSpectra) -> Ints:
     return rows
 
 
-def _warn_of_flat(task: str, spectra: SpectrumSet, reporter: Reporter) -> None:
-    """Name the task's spectra that are constant."""
-    if flat := [name for row, name in enumerate(spectra.ids) if not np.ptp(spectra.stored(row))]:
-        reporter.warn(
-            f"Task {task!r}: the spectra {quoted(flat)} are constant, as when they are all zero or "
-            "the detector was saturated, and hold nothing to predict from. `exclude` them."
-        )
+def constant_spectra(task: Task) -> str | None:
+    """A sentence on the task's spectra that are constant on its grid, if there are any."""
+    bounds = [axis.searchsorted(task.grid[[0, -1]]) for axis in task.spectra.axes]
+    flat = []
+    for row, axis in enumerate(task.spectra.axis_of):
+        start, stop = bounds[axis]
+        if not np.ptp(task.spectra.stored(row)[start : stop + 1]):
+            flat.append(task.spectra.ids[row])
+    if not flat:
+        return None
+    return (
+        f"the spectra {quoted(flat)} are constant, as when they are all zero or the detector was "
+        "saturated, and hold nothing to predict from. `exclude` them."
+    )
+
+
+def refuse_constant(task: Task) -> None:
+    """A kept model calls such spectra invalid, so it must not learn from them."""
+    if problem := constant_spectra(task):
+        raise InputError(problem)

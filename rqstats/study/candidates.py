@@ -101,6 +101,7 @@ def check_compare(
 ) -> tuple[Study, list[Comparison]]:
     """Read and check all that `compare` needs, without computing anything."""
     study = open_study(source, reporter)
+    study.warn_of_unused("compare", "alphas", "strengths", "perturbations", "controls")
     file = study.file
     with within(study.source):
         candidates = _candidates(file.method or _standard_methods())

@@ -15,6 +15,7 @@ Protocol = Annotated[Literal["fixed", "adapted"], Lower]
 Protocols = Annotated[list[Protocol], AsList, Distinct]
 Positives = Annotated[list[Positive], AsList, Distinct]
 Names = Annotated[list[Name], AsList, Distinct]
+RUN_KEYS = ("alphas", "strengths", "measures", "protocols", "controls")  # a kept model has none
 
 
 def _as_label(given: Any) -> Any:

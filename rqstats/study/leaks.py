@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.core.arrays import Bools, Ints
-from rqstats.core.errors import count, quoted
+from rqstats.core.arrays import Ints
+from rqstats.core.errors import quoted
 from rqstats.core.spectrum import SpectrumSet
 from rqstats.io.table import as_text
 from rqstats.study.labels import Labels, Levels, divided
@@ -46,18 +46,20 @@ def drop_tested_copies(roles: Ints, copy_of: Ints) -> None:
         split_roles[is_copy & (split_roles == TRAIN)] = UNUSED
 
 
-def cautions(
-    labels: Labels, targets: Targets, groups: Ints, roles: Ints, copy_of: Ints
-) -> Iterator[str]:
+def leave_copies_unscored(roles: Ints, copy_of: Ints) -> Ints:
+    """Let no split test a spectrum whose copy it fits or validates on, and return those rows."""
+    copied = np.zeros(len(copy_of), bool)
+    for split_roles in roles:
+        fitted_on = copy_of[(split_roles != TEST) & (split_roles != UNUSED)]
+        is_copied = (split_roles == TEST) & np.isin(copy_of, fitted_on)
+        split_roles[is_copied] = UNUSED
+        copied |= is_copied
+    return np.flatnonzero(copied)
+
+
+def cautions(labels: Labels, targets: Targets, groups: Ints, roles: Ints) -> Iterator[str]:
     """A sentence for each sign of a leak that only the user can settle."""
     ids = labels.frame["spectrum_id"]
-    copied = _tested_with_a_copy(roles, copy_of)
-    if copied.any():
-        yield (
-            f"{count(int(copied.sum()), 'test spectrum has', 'test spectra have')} an identical "
-            f"copy in training, which flatters the score: {quoted(ids.filter(copied))}. `exclude` "
-            "them, or give each the fold or role of its copy."
-        )
     target_of = np.unique(targets.values, axis=0, return_inverse=True)[1].ravel()
     if targets.classes is None and np.bincount(groups)[groups].mean() < 1.1:
         shares_targets = np.isin(target_of, on_two_sides(roles, target_of))
@@ -73,15 +75,6 @@ def cautions(
             f"spectra from one source_file fall on both sides of a split ({quoted(files)}). If a "
             'file is one sample, name "source_file" as `cluster` or `group`.'
         )
-
-
-def _tested_with_a_copy(roles: Ints, copy_of: Ints) -> Bools:
-    """Which spectra some split tests while it fits or validates on a copy."""
-    copied = np.zeros(len(copy_of), bool)
-    for split_roles in roles:
-        fitted_on = copy_of[(split_roles != TEST) & (split_roles != UNUSED)]
-        copied |= (split_roles == TEST) & np.isin(copy_of, fitted_on)
-    return copied
 
 
 def _divided_files(labels: Labels, target_of: Ints, roles: Ints) -> list[str]:

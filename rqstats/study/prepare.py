@@ -26,7 +26,7 @@ from rqstats.perturbations.hardening import DamagedCopy, damaged_copies
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
 from rqstats.results.results import Results
 from rqstats.results.tuned import load_tuned
-from rqstats.study.building import build_task, grid_of
+from rqstats.study.building import build_task, constant_spectra, grid_of
 from rqstats.study.file import StudyFile, TaskFile, TunedFile
 from rqstats.study.input_files import InputFiles
 from rqstats.study.labels import Labels
@@ -85,6 +85,8 @@ class Study:
         """
         task, labels = self.without_grid(given, protocols)
         task = replace(task, grid=grid_of(given, task.spectra, self.damages, self.files.reporter))
+        if problem := constant_spectra(task):
+            self.files.reporter.warn(f"Task {task.name!r}: {problem}")
         self.add(task, self.training(given, task, labels, twins))
         return labels
 
@@ -122,6 +124,11 @@ class Study:
                 recipe = dict(STRENGTHS)
         return damaged_copies(recipe, self.file.perturbation_seed) if harden else ()
 
+    def warn_of_unused(self, command: str, *keys: str) -> None:
+        """Name those of these keys that the file has, since they do nothing in that command."""
+        if unused := [f"`{key}`" for key in keys if key in self.file.model_fields_set]:
+            self.files.reporter.warn(f"{command} ignores the study's {', '.join(unused)}.")
+
     def check_tuned(self, coverages: Sequence[Floats], by: str) -> None:
         """Refuse a tuned measure whose grid is not within each of these sets of stretches."""
         for measure in self.measures:
@@ -158,7 +165,7 @@ class Study:
             "cluster": given.cluster or given.target,
             "protocols": task.protocols,
             "model": "predictions" if task.name in self.predictions else training.model.name,
-            "own_model": training.model.kind is None,
+            "own_model": not training.model.built_in,
             "preprocess": as_toml(training.steps),
             "loss_scale": None if scale is None else scale.tolist(),
             "spectra": len(task.spectra),
@@ -212,7 +219,7 @@ def prepare(given: StudySource, reporter: Reporter, *, predictions: bool = True)
         if predictions and keys.predictions is not None:
             table = study.files.locate(keys.predictions)
             study.predictions[task.name] = read_predictions(
-                table, task, study.damages, keys.exclude, reporter
+                table, task, study.damages, [*keys.exclude, *task.unscored], reporter
             )
 
     study.each_task(add)

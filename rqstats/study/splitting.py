@@ -26,6 +26,7 @@ class Splitting:
     groups: Ints
     group_names: list[str]
     roles: Ints
+    unscored: tuple[str, ...]  # the ids of test spectra with a copy in training
 
 
 def split_task(
@@ -46,20 +47,33 @@ def split_task(
         leaks.drop_tested_copies(roles, copies)
     else:
         groups = leaks.merged(groups, copies)
-        roles = splits.from_folds(splits.make_folds(groups, _strata(task, labels, targets)))
+        strata = _strata(task, labels, targets)
+        if targets.classes:
+            roles = splits.from_folds(splits.make_folds(groups, strata))
+        else:
+            roles = splits.from_folds(
+                splits.deal_folds(groups, strata, targets.values[:, 0].astype(np.float64))
+            )
     if len(leaking := splits.on_two_sides(roles, groups)):
         names = quoted(named_groups.names[number] for number in leaking)
         raise InputError(
             f"a split puts {' / '.join(group_columns)} {names} on two sides, which leaks into the "
             "score. Give each one fold or role, or name a finer `group`."
         )
-    for caution in leaks.cautions(labels, targets, groups, roles, copies):
+    unscored = tuple(spectra.ids[row] for row in leaks.leave_copies_unscored(roles, copies))
+    if unscored:
+        reporter.warn(
+            f"Task {task.name!r}: {count(len(unscored), 'test spectrum has', 'test spectra have')} "
+            f"an identical copy in training, so the scores leave out {quoted(unscored)}."
+        )
+    for caution in leaks.cautions(labels, targets, groups, roles):
         reporter.warn(f"Task {task.name!r}: {caution}")
     return Splitting(
         [clusters.names[number] for number in clusters.of],
         groups,
         _names(groups, named_groups),
         roles,
+        unscored,
     )
 
 

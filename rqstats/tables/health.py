@@ -9,7 +9,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import count, quoted
 from rqstats.engine.predicting import Predicted
 from rqstats.measures.registry import Measure
-from rqstats.models.registry import Model
+from rqstats.models.registry import ModelKind
 from rqstats.tables.chance import chance_score
 from rqstats.tables.performance import figures
 from rqstats.tables.run_tables import RunScores
@@ -78,11 +78,15 @@ def warn_of_undefined(
         )
 
 
-def warn_of_solver(model: Model, predictions: Iterable[Predicted], reporter: Reporter) -> None:
-    """Warn if the paper's classifier did not converge."""
-    # Only the paper's classifier stops short so often that it matters.
-    if model.name == "logistic" and any(predicted.stopped_short.any() for predicted in predictions):
+def warn_of_solver(model: ModelKind, predictions: Iterable[Predicted], reporter: Reporter) -> None:
+    """Warn if a candidate's solver did not converge."""
+    if not any(predicted.stopped_short.any() for predicted in predictions):
+        return
+    if model.name == "logistic":
         reporter.warn(
             "The paper's logistic regression stopped at 1,000 iterations without converging, and "
             "its results depend on the intensities' unit. The default model has neither fault."
         )
+    else:
+        fix = "Leave out its largest `settings`." if model.built_in else "Allow it more iterations."
+        reporter.warn(f"The solver of the model {model.name!r} stopped without converging. {fix}")

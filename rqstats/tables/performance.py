@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rqstats.core.arrays import Floats, Ints, Row
+from rqstats.core.arrays import Bools, Floats, Ints, Row
 from rqstats.engine.predicting import Predicted
 from rqstats.io.frames import crossed
 from rqstats.schemas.tables import dtypes, from_rows
@@ -15,6 +15,7 @@ from rqstats.study.predictions import pair_frame
 from rqstats.tasks.task import Task
 
 _ROWS_A_PART = 2**18
+_ALL = slice(None)
 
 # What a set of test predictions is of (its protocol, condition and method), and those predictions.
 Labelled = tuple[Row, Floats | Ints]
@@ -26,10 +27,13 @@ def _classes(task: Task) -> tuple[list[str], Ints]:
     return list(names.values()), np.array(list(names))
 
 
-def figures(task: Task, predicted: Floats | Ints) -> Iterator[Row]:
-    """The performance of one set of test predictions: `target`, `statistic` and its interval."""
-    observed: Any = task.targets.values[task.pairs.row]
-    cluster = task.pair_clusters
+def figures(task: Task, predicted: Any, among: Bools | slice = _ALL) -> Iterator[Row]:
+    """The performance of test predictions, `among` some pairs: `target`, `statistic`, interval."""
+    observed: Any = task.targets.values[task.pairs.row[among]]
+    predicted = predicted[among]
+    if not len(predicted):
+        return
+    cluster = np.unique(task.pair_clusters[among], return_inverse=True)[1]
     classes, numbers = _classes(task)
     if classes:
         both = numbers.searchsorted(observed), numbers.searchsorted(predicted)
@@ -41,12 +45,14 @@ def figures(task: Task, predicted: Floats | Ints) -> Iterator[Row]:
         yield figure._asdict() | {"target": None if figure.target is None else names[figure.target]}
 
 
-def performance(task: Task, predictions: Sequence[Labelled]) -> pl.DataFrame:
+def performance(
+    task: Task, predictions: Sequence[Labelled], among: Bools | slice = _ALL
+) -> pl.DataFrame:
     """The table `performance`, for each set of predictions."""
     rows = (
         {"task": task.name, **key, **row}
         for key, predicted in predictions
-        for row in figures(task, predicted)
+        for row in figures(task, predicted, among)
     )
     return from_rows("performance", rows)
 

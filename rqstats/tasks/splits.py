@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rqstats.core.arrays import Ints
+from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError, quoted
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
@@ -30,6 +30,33 @@ def from_roles(role: Ints) -> Ints:
 def make_folds(group: Ints, classes: Ints) -> Ints:
     """Each spectrum's fold, such that groups stay whole and classes are spread evenly."""
     # Largest first, each group joins the fold that has least of its classes, then least in all.
+    group, counts = _counts(group, classes)
+    held = np.zeros((SPLITS, counts.shape[1]), np.int64)
+    fold = np.empty(len(counts), np.int64)
+    for largest in np.lexsort((counts.argmax(axis=1), -counts.sum(axis=1))):
+        fold[largest] = np.lexsort((held.sum(axis=1), held @ counts[largest]))[0]
+        held[fold[largest]] += counts[largest]
+    return fold[group]
+
+
+def deal_folds(group: Ints, setups: Ints, values: Floats) -> Ints:
+    """Each spectrum's fold, with the groups dealt in turn by their mean value, then by number.
+
+    Groups that are in the same setups go together, so that a few standards reach every fold.
+
+    >>> deal_folds(np.arange(10), np.zeros(10, int), np.arange(10.0) % 5)
+    array([0, 2, 4, 1, 3, 1, 3, 0, 2, 4])
+    """
+    group, counts = _counts(group, setups)
+    in_setups = np.unique(counts > 0, axis=0, return_inverse=True)[1].ravel()
+    means = np.bincount(group, values) / np.bincount(group)
+    # Equal values must tie, however many spectra each group has.
+    order = np.lexsort((means.astype(np.float32), in_setups))
+    return np.asarray((order.argsort() % SPLITS)[group])
+
+
+def _counts(group: Ints, strata: Ints) -> tuple[Ints, Ints]:
+    """The groups numbered from 0, and each one's number of spectra in each stratum."""
     group = np.unique(group, return_inverse=True)[1]
     groups = int(group.max()) + 1
     if groups < SPLITS:
@@ -37,15 +64,10 @@ def make_folds(group: Ints, classes: Ints) -> Ints:
             f"five folds need five groups, and there are {groups} (groups that share an identical "
             "spectrum count as one). Add samples, or give a `fold` or `role` column."
         )
-    kind = np.unique(classes, return_inverse=True)[1]
-    counts = np.zeros((groups, kind.max() + 1), np.int32)
-    np.add.at(counts, (group, kind), 1)
-    held = np.zeros((SPLITS, counts.shape[1]), np.int64)
-    fold = np.empty(groups, np.int64)
-    for largest in np.lexsort((counts.argmax(axis=1), -counts.sum(axis=1))):
-        fold[largest] = np.lexsort((held.sum(axis=1), held @ counts[largest]))[0]
-        held[fold[largest]] += counts[largest]
-    return fold[group]
+    stratum = np.unique(strata, return_inverse=True)[1]
+    counts = np.zeros((groups, stratum.max() + 1), np.int32)
+    np.add.at(counts, (group, stratum), 1)
+    return group, counts
 
 
 def few_shot(role: Ints, classes: Ints, names: dict[int, str], shots: int) -> Ints:

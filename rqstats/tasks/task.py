@@ -58,6 +58,19 @@ class Split:
     validation: Ints
     seed: int
     new_train: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # for a remedy
+    new_validation: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @cached_property
+    def merged(self) -> "Split":
+        """For a model with nothing left to choose: the validation spectra train too."""
+        train = np.union1d(self.train, self.validation)
+        new_train = np.union1d(self.new_train, self.new_validation)
+        return Split(self.name, train, train[:0], self.seed, new_train)
+
+    def only(self, is_kept: Bools) -> "Split":
+        """With only the train spectra that are kept; `is_kept` has an entry for each row."""
+        train = self.train[is_kept[self.train]]
+        return replace(self, train=train, new_train=self.new_train[is_kept[self.new_train]])
 
 
 class Pairs(NamedTuple):
@@ -90,6 +103,7 @@ class Task:
     grid: Floats
     searches_library: bool
     is_new: Bools | None = None
+    unscored: tuple[str, ...] = ()  # the ids of test spectra with a copy in training
 
     @cached_property
     def splits(self) -> list[Split]:
@@ -97,12 +111,10 @@ class Task:
         # The paper seeds each split's model by the split's number.
         splits = []
         for number in range(len(self.roles)):
-            train = self.rows(number, TRAIN)
-            validation = np.intersect1d(self.rows(number, VALIDATION), self.home_rows)
-            at_home = np.isin(train, self.home_rows)
-            splits.append(
-                Split(f"split {number}", train[at_home], validation, number, train[~at_home])
-            )
+            both = self.rows(number, TRAIN), self.rows(number, VALIDATION)
+            train, validation = (np.intersect1d(rows, self.home_rows) for rows in both)
+            new = (np.setdiff1d(rows, self.home_rows) for rows in both)
+            splits.append(Split(f"split {number}", train, validation, number, *new))
         return splits
 
     @cached_property

@@ -1,6 +1,5 @@
 """How good a model is, in the user's units. `rows` are one set of rows of `performance`."""
 
-import json
 from collections.abc import Iterator
 
 import polars as pl
@@ -8,8 +7,6 @@ import polars as pl
 from rqstats.core.arrays import Row
 from rqstats.core.errors import count
 from rqstats.words.phrases import TARGETS_NAMED, listed, number, percent, ranged
-
-_SUSPECTS_PASTED = 10
 
 
 def in_units(rows: pl.DataFrame) -> str:
@@ -88,11 +85,11 @@ def of_setting(setting: str) -> str:
     )
 
 
-def of_suspects(suspects: pl.DataFrame, tested: int, excluded: list[str]) -> tuple[list[str], str]:
-    """A sentence on the suspects if there are any, and the `exclude` line for the worst."""
+def of_suspects(suspects: pl.DataFrame, tested: int) -> Iterator[str]:
+    """A sentence on the suspects, if there are any."""
     ids = suspects["spectrum_id"].unique(maintain_order=True).to_list()
     if not ids:
-        return [], ""
+        return
     verb = "is" if len(ids) == 1 else "are"
     finding = f"{verb} predicted wrongly yet confidently. Check for mistaken labels"
     if not suspects["share"].has_nulls():
@@ -100,13 +97,7 @@ def of_suspects(suspects: pl.DataFrame, tested: int, excluded: list[str]) -> tup
             f"{verb} far off, with {suspects['share'].sum():.0%} of the squared error, so the RMSE "
             "is less sure than shown. Check for cosmic rays and mistyped values"
         )
-    which = f"the worst {_SUSPECTS_PASTED}" if len(ids) > _SUSPECTS_PASTED else "what is faulty"
-    sentence = (
-        f"Suspects: {len(ids):,} of {tested:,} spectra {finding}. "
-        f"The [[task]] can leave out {which}:"
-    )
-    names = [*excluded, *ids[:_SUSPECTS_PASTED]]
-    return [sentence], f"exclude = {json.dumps(names, ensure_ascii=False)}"
+    yield f"Suspects: {len(ids):,} of {tested:,} spectra {finding}, first in {ids[0]!r}."
 
 
 def _figures(rows: pl.DataFrame, statistic: str) -> list[Row]:

@@ -26,13 +26,11 @@ def model_answer(results: Tables, task: Row) -> Answer:
         *performance_words.against_guessing(rows, standing),
         *performance_words.of_classes(rows, cluster_noun(results.manifest, name)),
     ]
-    suspects, to_paste = performance_words.of_suspects(
+    sentences += performance_words.of_suspects(
         results.table("suspects").filter(task=name),
         results.table("clusters").filter(task=name).height,
-        task["exclude"],
     )
-    title = f"{name}: how good the model is (95% intervals in brackets)"
-    return Answer(title, sentences + suspects, to_paste)
+    return Answer(f"{name}: how good the model is (95% intervals in brackets)", sentences)
 
 
 def tolerance_answer(results: Tables, analysis: Evidence) -> Answer:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from rqstats.core.arrays import Row
-from rqstats.core.names import Remedy, method_name
+from rqstats.core.names import FEWEST_STANDARDS, RemedyRow, method_name
 from rqstats.core.options import LEVEL
+from rqstats.io.output import safe_names
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
 from rqstats.words.comparison import Scale
@@ -20,7 +21,6 @@ LEGEND = (
     "Holm-adjusted among the remedies. A relative RMSE is 100% for own, or for the model at home "
     "where own is too poor or small to judge by."
 )
-STANDARDS_FOR_INTERVALS = 10
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class MoveRows:
     def title(self) -> str:
         return f"{self.task['name']}: from {listed(self.facts['homes'])} to {self.facts['setup']}"
 
-    def row(self, remedy: Remedy) -> Row:
+    def row(self, remedy: RemedyRow) -> Row:
         """That remedy's row of `transfers`."""
         matches = pl.col("standards").eq_missing(remedy[1]), pl.col("remedy") == remedy[0]
         return self.transfers.filter(*matches).row(0, named=True)
 
-    def figures(self, remedy: Remedy) -> pl.DataFrame:
+    def figures(self, remedy: RemedyRow) -> pl.DataFrame:
         """That remedy's rows of `performance`."""
         return self.performance.filter(method=method_name(remedy))
 
@@ -92,8 +92,13 @@ def _answer(move: MoveRows, study_file: str) -> Answer:
         )
     elif expected["remedy"] == "none" and facts["at_chance"]:
         advice = "Too few samples were tested there to tell whether it works. Measure more."
-    elif expected["remedy"] == "none":
+    elif expected["remedy"] == "none" and facts["is_surely_close"]:
         advice = "No standard is needed: the model works there as it is."
+    elif expected["remedy"] == "none":
+        advice = (
+            f"No standard seems to be needed, but the {facts['clusters']:,} samples that were "
+            "tested there do not prove it. Measure more of known value before you rely on it."
+        )
     elif remedy == "none" or expected["improvement"] <= 0:
         advice = "No remedy helps. Build a model in this setup, or measure more standards."
     elif facts["at_chance"]:
@@ -105,16 +110,8 @@ def _answer(move: MoveRows, study_file: str) -> Answer:
         sentences = [_advice(move, expected), as_it_is, *_expectation(move), _yardsticks(move)]
         sentences += _to_measure(move, standards)
         words = ["rqstats", "fit", "study.toml" if study_file == "The study" else study_file]
-        words += [
-            "--task",
-            facts["task"],
-            "--to",
-            facts["setup"],
-            "--remedy",
-            remedy,
-            "-o",
-            "model",
-        ]
+        [folder] = safe_names([f"model-{facts['setup']}"]).values()
+        words += ["--task", facts["task"], "--to", facts["setup"], "--remedy", remedy, "-o", folder]
         return Answer(title, sentences, shlex.join(words), details)
     sentences = [advice, as_it_is]
     if expected["remedy"] == "chosen" and expected["improvement"] > 0:
@@ -126,6 +123,7 @@ def _answer(move: MoveRows, study_file: str) -> Answer:
 def _advice(move: MoveRows, expected: Row) -> str:
     """The first sentence: to use the remedy, or that it is only the best guess."""
     remedy, standards = move.facts["remedy"]
+    standards = standards and max(standards, FEWEST_STANDARDS)
     what = f"{remedy} with {standards} standards" if standards else f"{remedy}, with no standards"
     if expected["p_value"] < LEVEL:
         return f"Use {what}."
@@ -138,6 +136,14 @@ def _expectation(move: MoveRows) -> Iterator[str]:
     facts = move.facts
     expected = tuple(move.facts["expected"])
     yield f"With the remedy, {performance_words.in_units(move.figures(expected))}."
+    counted = move.transfers.filter(pl.col("standards") > 0, remedy="chosen")
+    if counted.height > 1:
+        scale = move.scale
+        bought = (
+            f"{scale.plain(error)}{scale.unit} with {standards}"
+            for standards, error in counted["standards", "error"].rows()
+        )
+        yield f"By the number of standards, the {scale.name} is {listed(bought)}."
     if not facts["is_close"]:
         error = move.row(expected)["error"]
         yardstick = facts["yardstick_error"]
@@ -177,15 +183,11 @@ def _yardsticks(move: MoveRows) -> str:
 
 def _to_measure(move: MoveRows, standards: int) -> Iterator[str]:
     """Which samples to measure, and the words that lead to the command."""
-    wanted = max(standards, STANDARDS_FOR_INTERVALS)
-    if standards:
-        where = "in the new setup" if move.facts["shares_samples"] else "there, or others like them"
-        yield f"The samples to measure {where}, in order: {', '.join(move.standards[:wanted])}."
-    possible = move.facts["possible_standards"]
-    if possible < STANDARDS_FOR_INTERVALS:
-        yield f"A kept model's intervals need ten standards, and there are {possible}. With ten:"
-    elif standards < STANDARDS_FOR_INTERVALS:
-        yield "To keep the moved model, whose intervals need ten standards:"
+    wanted = max(standards, FEWEST_STANDARDS)
+    where = "in the new setup" if move.facts["shares_samples"] else "there, or others like them"
+    yield f"The samples to measure {where}, in order: {', '.join(move.standards[:wanted])}."
+    if standards < FEWEST_STANDARDS:
+        yield f"To keep the moved model, whose intervals need {FEWEST_STANDARDS} standards:"
     else:
         yield "To keep the moved model:"
 
@@ -207,4 +209,4 @@ def transfer_listings(results: Tables) -> Iterator[Listing]:
             )
             for row in move.transfers.sort("error", nulls_last=True, maintain_order=True).to_dicts()
         ]
-        yield Listing(move.title, ["Remedy", "Standards", scale.heading, "Gain", "p"], rows)
+        yield Listing(move.title, ["RemedyRow", "Standards", scale.heading, "Gain", "p"], rows)

@@ -52,20 +52,23 @@ def test_confidence_is_the_chance_of_being_right():
     assert right.filter(table["status"] == "ok").mean() > max(0.88, right.mean())
 
 
-def test_the_evaluation_is_runs_and_the_pasted_line_gives_compares_model():
+def test_the_pasted_line_gives_compares_model():
     method = {"method": [{"name": "mine", "steps": ["savgol", {"step": "pca", "components": 6}]}]}
     compared = rqstats.compare(study(top=method, task_grid=GRID), **QUICK)
     pasted = tomllib.loads("preprocess = " + pick(compared.rankings, method="mine")["steps"])
+    top = {"measures": ["mse"], "perturbations": ["gain", "tilt"], "protocols": ["fixed"]}
+    again = rqstats.run(study(top=top, task_grid=GRID, **pasted), **QUICK)
     np.testing.assert_allclose(
-        fitted(task_grid=GRID, **pasted).test_predictions["predicted"],
+        again.test_predictions.filter(alpha=0)["predicted"],
         compared.test_predictions.filter(method="mine")["predicted"],
         atol=1e-10,
     )
+    assert fitted(task_grid=GRID, **pasted).fits["setting"].equals(again.fits["setting"])
 
 
 @pytest.mark.parametrize("name", MODELS.optional)
 def test_every_model_is_kept_whole(name, tmp_path):
-    results = fitted(MODELS.get(name).kind, model=name, preprocess=["despike", "pca", "snv"])
+    results = fitted(MODELS.get(name).kinds[0], model=name, preprocess=["despike", "pca", "snv"])
     results.write(tmp_path / "first")
     rqstats.read_results(tmp_path / "first").write(tmp_path / "second")
     table = rqstats.load_model(tmp_path / "second").predict(NEW)
@@ -132,7 +135,7 @@ def test_the_learning_curve_and_repeatability():
         ),
     )
     results = fitted(spectra=twice, cluster="sample")
-    assert results.learning_curve["groups"].to_list() == [8, 15, 30]
+    assert results.learning_curve["groups"].to_list() == [10, 20, 40]
     assert "More samples would help" in repr(results)
     rows = results.test_predictions.filter(target="a").join(results.clusters, "spectrum_id")
     pooled = rows.group_by("cluster").agg(pl.col("predicted").var())["predicted"].mean() ** 0.5

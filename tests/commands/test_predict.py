@@ -51,7 +51,7 @@ def band(centre):
         (GOOD + 9 * (AXIS == 560), "unfamiliar", "a spike at 560 cm-1"),
         (GOOD + np.random.default_rng(0).normal(0, 0.5, 120), "unfamiliar", "noise"),
         (GOOD + np.linspace(0, 3, 120), "unfamiliar", "a baseline"),
-        (GOOD + 3 * band(570), "unfamiliar", "other bands than usual, most of all near 5"),
+        (GOOD + 3 * band(570), "unfamiliar", "bands that the model never saw, near 570"),
         (0 * GOOD, "invalid", "constant"),
         (np.where(AXIS == 500, np.nan, GOOD), "invalid", "not finite"),
     ],
@@ -89,14 +89,17 @@ def test_bad_files_are_invalid_and_the_rest_go_on(model, command):
     for name, intensity in {"a": GOOD, "c": GOOD + 9 * (AXIS == 560), "d": 0 * GOOD}.items():
         np.savetxt(f"scans/{name}.txt", np.column_stack([AXIS, intensity]))
     Path("scans/b.txt").write_text("not a spectrum")
+    Path("scans/e.l6s").write_text("a format without a reader")
+    Path("scans/settings.xml").write_text("<settings/>")
     for _ in range(2):  # its own output is no input
         said = command("predict", "model", "scans", "-o", "scans/today", "--report")
-    assert "Of 4 spectra: 1 ok, 1 unfamiliar and 2 invalid." in said.stdout
+    assert "Of 5 spectra: 1 ok, 1 unfamiliar and 3 invalid." in said.stdout
     results = rqstats.read_results("scans/today")
     rows = results.new_predictions.filter(target="a")
     assert rows["spectrum_id", "status"].rows() == list(
-        zip("abcd", ["ok", "invalid", "unfamiliar", "invalid"], strict=True)
+        zip("abcde", ["ok", "invalid", "unfamiliar", "invalid", "invalid"], strict=True)
     )
+    assert "LabSpec's own format" in rows["reason"][4]
     assert results.performance is None
     assert Path("scans/today/figures/flagged.png").is_file()
     assert "b.txt" in command("predict", "model", "scans/b.txt", "-o", "none", status=2).stderr
@@ -107,11 +110,21 @@ def test_known_targets_make_a_validation(model, command):
     new[3, "b"] = None
     new.write_parquet("new.parquet")
     said = command("predict", "model", "new.parquet", "-o", "out")
-    assert "leaves out 1 spectrum without a target: 's0003'" in said.stderr
+    assert "of b leaves out 1 spectrum without a target: 's0003'" in said.stderr
     results = rqstats.read_results("out")
-    misses = np.delete((results.new_predictions["predicted"][::2] - new["A"]).to_numpy(), 3)
-    rmse = pick(results.performance, target="a", statistic="rmse")["estimate"]
-    assert rmse == pytest.approx(np.sqrt(np.mean(misses**2)))
+    for target, observed in (("a", new["A"]), ("b", new["b"])):
+        misses = results.new_predictions.filter(target=target)["predicted"] - observed
+        rmse = pick(results.performance, target=target, statistic="rmse")["estimate"]
+        assert rmse == pytest.approx((misses**2).mean() ** 0.5)
+
+
+def test_labels_for_some_spectra_and_targets(model, command):
+    NEW.select("spectrum_id", "wavenumber", "intensity").write_parquet("new.parquet")
+    NEW.select("spectrum_id", "b")[2:9].write_csv("known.csv")
+    command("predict", "model", "new.parquet", "--labels", "known.csv", "-o", "out")
+    results = rqstats.read_results("out")
+    assert results.new_predictions["predicted"].count() == 24
+    assert results.test_predictions["observed"].to_list() == pytest.approx(NEW["b"][2:9].to_list())
 
 
 def test_class_names_come_from_the_model(command):
@@ -171,25 +184,14 @@ def test_only_scikit_learns_and_plugins_types_are_trusted():
         fitted(preprocess=[FunctionTransformer(__import__("copy").copy)])
 
 
-@pytest.mark.parametrize(
-    "folder", sorted((ROOT / "tests/fixtures/models").glob("*/")), ids=lambda path: path.name
-)
-def test_stored_models_predict_as_they_did(folder):
-    """These folders are never made again."""
-    spectra = folder.parent / "spectra.parquet"
-    expected = pl.read_parquet(folder.with_suffix(".parquet"))
-    found = rqstats.load_model(folder).predict(spectra, quiet=True)
-    assert_frame_equal(found.drop("reason"), expected.drop("reason"), rel_tol=1e-5)
-    assert rqstats.read_results(folder).reliability.height == 56
-
-
 def test_batch_jobs_gate_on_the_share_that_is_ok(command):
     write_study()
+    labelled_spectra(40, seed=2).write_parquet("clean.parquet")
     labelled_spectra(20, seed=1, noise=0.3).write_parquet("noisy.parquet")
     expect = 'expect = [{ statistic = "ok", min = 0.9 }, { statistic = "rmse", max = 0.5 }]'
     jobs = [f'name = "build"\nfit = "study.toml"\njobs = 1\n{expect}'] + [
         f'name = "{name}"\npredict = "{name}.parquet"\nmodel = "out/build"\n{expect}'
-        for name in ("spectra", "noisy")
+        for name in ("clean", "noisy")
     ]
     Path("batch.toml").write_text("".join(f"[[job]]\n{job}\n" for job in jobs))
     lines = command("batch", "batch.toml", "-o", "out", status=1).stdout.splitlines()

@@ -11,9 +11,19 @@ from sklearn.linear_model import Ridge
 
 import rqstats
 from rqstats import InputError
-from rqstats.models.remedies import REMEDIES
+from rqstats.setups.remedies import REMEDIES
 
-from builders import AXIS, QUICK, assert_same_tables, fitted, labelled_spectra, matrix, pick, study
+from builders import (
+    AXIS,
+    QUICK,
+    assert_same_tables,
+    fitted,
+    labelled_spectra,
+    matrix,
+    pick,
+    study,
+    warned,
+)
 
 OPTIONS = {"flips": 2000, "jobs": 1, "quiet": True}
 
@@ -85,7 +95,7 @@ def plain_remedy(name, count):
 
 
 @pytest.mark.parametrize("count", [5, 20])
-@pytest.mark.parametrize("name", ["none", *REMEDIES[:-1]])
+@pytest.mark.parametrize("name", ["none", *list(REMEDIES)[:-1]])
 def test_remedies(results, name, count):
     method = name if name == "none" else f"{name}(standards={count})"
     found = results.test_predictions.filter(split=0, method=method)["predicted"]
@@ -114,7 +124,7 @@ def test_a_test_sample_changes_no_other_prediction_of_its_split(setup):
     spectra = pl.concat([HOME, NEW])
     is_it = pl.col("spectrum_id") == f"{setup}-s0010"
     changed = spectra.with_columns(
-        a=pl.when(is_it).then(40.0).otherwise("a"),
+        a=pl.when(sample="0s0010").then(40.0).otherwise("a"),
         intensity=pl.when(is_it).then(pl.col("intensity").list.reverse()).otherwise("intensity"),
     )
     before, after = others(spectra), others(changed)
@@ -214,9 +224,9 @@ def test_refusals():
         moved(setup=None, home=None)
     with pytest.raises(InputError, match="no remedy 'psd'"):
         moved(top={"transfer": {"remedies": ["psd"]}})
-    with pytest.raises(InputError, match="need 10 standards, and there are 9"):
+    with pytest.raises(InputError, match="need 5 standards, and there are 4"):
         fitted(
-            spectra=pl.concat([HOME, NEW.head(9)]), options={"to": "new", "remedy": "pds"}, **KEYS
+            spectra=pl.concat([HOME, NEW.head(4)]), options={"to": "new", "remedy": "pds"}, **KEYS
         )
 
 
@@ -234,3 +244,43 @@ def test_a_batch_gates_a_transfer(command):
     said = command("batch", "batch.toml", "-o", "out", status=1).stdout
     assert "method 'none'" in said
     assert "chosen" not in said
+
+
+def test_samples_that_only_share_a_name_are_no_standards():
+    other = measured("new", gain=2, seed=1).with_columns(sample=HOME["sample"])
+    with pytest.raises(InputError, match=r"'0s0000', .* have other targets in 'new'"):
+        moved(HOME, other)
+    with pytest.raises(InputError, match="have other targets"):
+        fitted(spectra=pl.concat([HOME, other]), options={"to": "new", "remedy": "pds"}, **KEYS)
+
+
+def test_a_standard_that_home_lacks_is_named():
+    new = NEW.head(8).with_columns(pl.col("sample").replace("0s0003", "0s003"))
+    results = fitted(spectra=pl.concat([HOME, new]), options={"to": "new", "remedy": "pds"}, **KEYS)
+    assert warned(results, "'0s003' of 'new' cannot serve as standards")
+    assert "with 7 standards" in repr(results)
+
+
+def test_few_samples_do_not_prove_that_no_standard_is_needed():
+    found = moved(
+        HOME,
+        HOME.with_columns(instrument=pl.lit("b"), spectrum_id="b" + pl.col("sample"))[10:19],
+        top={"transfer": {"remedies": "offset"}},
+    )
+    assert "No standard seems to be needed" in repr(found)
+
+
+def test_the_advice_on_corn_can_be_followed(shared):
+    corn = pl.read_parquet(shared / "data/corn/spectra.parquet").remove(instrument="mp6")
+    keys = KEYS | {"home": "m5", "target": "protein", "model": "pls"}
+    advice = rqstats.transfer(study(spectra=corn, **keys), **OPTIONS)
+    [(remedy, count)] = advice.transfers.filter("recommended")["remedy", "standards"].rows()
+    assert f"--remedy {remedy} -o model-mp5" in repr(advice)
+    at_home = fitted(spectra=corn.filter(instrument="m5"), **keys).standards["cluster"]
+    assert at_home[:count].equals(advice.standards["cluster"][:count])
+    is_measured = (pl.col("instrument") == "m5") | pl.col("sample").is_in(list(at_home[:count]))
+    kept = fitted(spectra=corn.filter(is_measured), options={"to": "mp5", "remedy": remedy}, **keys)
+    new = corn.remove(is_measured)
+    table = rqstats.load_model(kept).predict(new)
+    assert (table["status"] == "ok").mean() > 0.7
+    assert new["protein"].is_between(table["conf_low"], table["conf_high"]).mean() > 0.9

@@ -70,8 +70,8 @@ def _with_plugin():
     Path("measure.py").write_text(MEASURE.format(power=1))
 
 
-# Five splits: clean, under ten damages, and under six weaker ones in the search for tolerances.
-FITS = 5 * (1 + 10 + 6)
+# Five splits: clean, under ten damages, and under five weaker ones in the search for tolerances.
+FITS = 5 * (1 + 10 + 5)
 
 
 def fits():
@@ -103,8 +103,8 @@ def test_a_killed_run_resumes_to_the_same_tables(command):
         process.kill()
     assert process.returncode != 0
     assert not Path("out").exists()
-    assert "task demo (9 of 32 pieces), mse" in command(*RUN, "-o", "out").stderr
-    assert fits() == 31 + 5 + 30 + 30  # and the search's
+    assert "task demo (9 of 30 pieces), mse" in command(*RUN, "-o", "out").stderr
+    assert fits() == 31 + 5 + 25 + 25  # and the search's
     command(*RUN, "-o", "fresh", "--no-cache")
     assert_same_tables(rqstats.read_results("out"), rqstats.read_results("fresh"), ALL_TABLES)
 

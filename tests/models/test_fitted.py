@@ -13,11 +13,11 @@ from rqstats.core.options import CompareOptions
 from rqstats.engine.shared_inputs import Route, SharedInputs
 from rqstats.models.inputs import Examples, TaskInputs
 from rqstats.models.registry import MODELS
-from rqstats.models.storage import from_arrays, to_arrays
 from rqstats.perturbations.conditions import Condition
 from rqstats.preprocessing.settings import one_combination
 from rqstats.study.candidates import check_compare
 from rqstats.study.prepare import prepare
+from rqstats.trust.storage import from_arrays, to_arrays
 
 from builders import QUICK, labelled_spectra, study
 
@@ -44,7 +44,7 @@ def assert_predicts(model, task, spectra, rows):
 
 @pytest.mark.parametrize("name", MODELS.optional)
 def test_a_splits_model_through_arrays_and_back(name):
-    given = study(MODELS.get(name).kind, SPECTRA, SMALL, model=name, preprocess=STEPS)
+    given = study(MODELS.get(name).kinds[0], SPECTRA, SMALL, model=name, preprocess=STEPS)
     prepared = prepare(given, Reporter(quiet=True))
     [task] = prepared.tasks
     [fit] = prepared.trainings["demo"].fit(TaskInputs(task), [task.splits[2]])

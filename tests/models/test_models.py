@@ -14,14 +14,14 @@ from sklearn.svm import SVC
 import rqstats
 from rqstats.core.console import Reporter
 from rqstats.models import classifiers
-from rqstats.models.estimators import Library
-from rqstats.models.pls import pls, pls_scaled, pls_scores
+from rqstats.models.library import Library
+from rqstats.models.pls import pls_scores, pls_together
 from rqstats.study.prepare import prepare
 from rqstats.tasks import splits
 from rqstats.tasks.task import TEST, TRAIN, UNUSED, VALIDATION
 
 import baseline
-from builders import AXIS, QUICK, ROOT, labelled_spectra, pick, study
+from builders import AXIS, QUICK, ROOT, labelled_spectra, pick, study, training_data
 
 
 def pls_predictions(fitted, x):
@@ -29,8 +29,8 @@ def pls_predictions(fitted, x):
 
 
 def assert_like_sklearn(x, y, train, counts):
-    for model, scale in ((pls, False), (pls_scaled, True)):
-        [fitted] = model(x, [np.arange(train)], [y[:train]], counts)
+    for scale in (False, True):
+        [fitted] = pls_together(x, [np.arange(train)], [y[:train]], counts, scale)
         for count, found in zip(counts, pls_predictions(fitted, x[train:]), strict=True):
             plain = PLSRegression(count, scale=scale)
             spread = 1 if scale else y[:train].std(axis=0)
@@ -54,7 +54,7 @@ def test_pls_fits_that_share_their_passes(fits):
     x = rng.normal(100, 1, (83, 40)).astype(np.float32)
     y = x[:, :8] @ rng.normal(size=(8, 2)) + rng.normal(size=(83, 2))
     trains = [np.flatnonzero(rng.random(83) < 0.7) for _ in range(fits)]
-    together = pls_scaled(x, trains, [y[train] for train in trains], [7])
+    together = pls_together(x, trains, [y[train] for train in trains], [7], scaled=True)
     for fitted, train in zip(together, trains, strict=True):
         plain = PLSRegression(7).fit(x[train].astype(float), y[train]).predict(x.astype(float))
         np.testing.assert_allclose(pls_predictions(fitted, x)[0], plain, rtol=0, atol=1e-9)
@@ -77,7 +77,7 @@ def test_pls_stops_at_the_rank_of_the_spectra():
     rng = np.random.default_rng(0)
     amounts = rng.integers(0, 9, (40, 3)).astype(float)
     x, y = amounts @ rng.integers(0, 9, (3, 50)), amounts[:, :2] + rng.normal(size=(40, 2))
-    [fitted] = pls_scaled(x, [np.arange(30)], [y[:30]], [16])
+    [fitted] = pls_together(x, [np.arange(30)], [y[:30]], [16], scaled=True)
     plain = PLSRegression(3).fit(x[:30], y[:30]).predict(x[30:])
     np.testing.assert_allclose(pls_predictions(fitted, x[30:])[0], plain, atol=1e-8)
 
@@ -115,7 +115,7 @@ def test_separable_classes_that_share_a_broad_band(model):
 def test_classifiers_against_scikit_learn(model, plain, classes):
     spectra = labelled_spectra(300, classes, noise=0.7)
     x, y = np.array(spectra["intensity"].to_list()), np.arange(300) % classes
-    fitted = getattr(classifiers, model)(x[:100], y[:100], [10], 0)
+    fitted = getattr(classifiers, model)(training_data(x[:100], y[:100]), [10])
     [head] = fitted.heads.values()
     expected = make_pipeline(*plain).fit(x[:100], y[:100]).predict(x[100:])
     assert 1.4 / classes < (expected == y[100:]).mean() < 1

@@ -21,7 +21,7 @@ from rqstats.schemas.tables import SCHEMAS, checked
 from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
-STORED = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-[12]/*/manifest.json"))
+STORED = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-[123]/*/manifest.json"))
 
 
 @pytest.fixture(scope="module")
@@ -115,11 +115,11 @@ def test_an_earlier_format_opens_whole(command, folder):
     command("validate", folder)
 
 
-@pytest.mark.parametrize("format", ["format-1", "format-2"])
+@pytest.mark.parametrize("format", ["format-1", "format-2", "format-3"])
 def test_earlier_studies_and_batches_still_run(command, format):
     shutil.copytree(ROOT / "tests/fixtures" / format, "old")
     command("validate", "old/study.toml", "old/batch.toml", "old/spectra.parquet")
-    command("batch", "old/batch.toml")
+    command("batch", "old/batch.toml", "-o", "old/rqstats-results")
 
 
 def test_the_example_gives_the_tables_that_format_1_stored():

@@ -121,7 +121,7 @@ def test_a_perfect_score_has_a_wide_interval():
     assert 0.88 < row["conf_low"] < 0.95
 
 
-def test_suspects_are_named_with_the_line_that_excludes_them():
+def test_suspects_are_named_but_not_offered_for_exclusion():
     spectra = changed("b", 40.0)
     results = run(spectra=spectra, settings=[3])
     squares = results.test_predictions.filter(alpha=0, target="b").select(
@@ -145,7 +145,8 @@ def test_suspects_are_named_with_the_line_that_excludes_them():
     own = pick(squares, spectrum_id="s0007")["square"] / np.ptp(spectra["b"].to_numpy()) ** 2
     assert row["share"] == pytest.approx(own / total)
     assert "Do not use" not in repr(run(spectra=changed("b", 7.0), target="b"))
-    assert 'exclude = ["s0007"' in repr(results)
+    assert "first in 's0007'" in repr(results)
+    assert "exclude" not in repr(results)
     assert rqstats.plot.predictions(results).axes[1].lines[0].get_xdata()[0] == 40
     assert "Suspects" not in repr(run(spectra=spectra, exclude="s0007"))
 

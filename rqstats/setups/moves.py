@@ -7,16 +7,15 @@ import numpy as np
 from rqstats.core import gaps
 from rqstats.core.arrays import Bools, Floats
 from rqstats.core.console import Reporter
-from rqstats.core.errors import InputError, count, suggest, within
-from rqstats.core.names import Remedy
+from rqstats.core.errors import InputError, count, quoted, suggest, within
 from rqstats.core.options import TransferOptions
 from rqstats.core.spectrum import FEWEST_POINTS
-from rqstats.models import standards
-from rqstats.models.remedies import REMEDIES, WITH_STANDARDS, Remedied, obstacle
 from rqstats.models.training import Training
 from rqstats.perturbations.damage import covered
-from rqstats.study.building import grid_of, in_setups
-from rqstats.study.file import TaskFile
+from rqstats.setups import standards
+from rqstats.setups.remedies import NONE, REMEDIES, Remedy
+from rqstats.study.building import grid_of, in_setups, refuse_constant
+from rqstats.study.file import RUN_KEYS, TaskFile
 from rqstats.study.labels import Labels, Levels
 from rqstats.study.prepare import Study, StudySource, open_study
 from rqstats.tasks.task import TRAIN, VALIDATION, Task
@@ -32,6 +31,24 @@ class Move:
     task: Task
     labels: Labels
 
+    def check(self, reporter: Reporter) -> None:
+        """Refuse constant spectra and false standards, and name the samples that home lacks."""
+        task = self.task
+        refuse_constant(task)
+        if false := [task.group_names[group] for group in standards.with_other_targets(task)]:
+            raise InputError(
+                f"{quoted(false)} have other targets in {self.setup!r} than at home, so they are "
+                "not the same samples. If each setup numbers its own, add the setup's column to "
+                f"`cluster`, as in {[self.keys.setup, *(self.keys.cluster or [])]}; otherwise "
+                "correct the values."
+            )
+        alone = np.setdiff1d(task.groups[task.whole.new_train], task.groups[task.home_rows])
+        if len(alone) and standards.shares_groups(task):
+            reporter.warn(
+                f"Task {task.name!r}: {quoted(task.group_names[group] for group in alone)} of "
+                f"{self.setup!r} cannot serve as standards, since home has no sample of that name."
+            )
+
     def part(self, study: Study, new: bool) -> tuple[Task, Training]:
         """The task in the new setup alone or at home alone, and its training there."""
         rows = self.task.whole.new_train if new else self.task.home_rows
@@ -39,19 +56,26 @@ class Move:
         return task, study.training(self.keys, task, self.labels.take(rows))
 
     def candidates(self, study: Study, training: Training) -> dict[Remedy, Training]:
-        """By remedy and number of standards: `none`, and those of the study that apply."""
+        """`none`, and each remedy of the study that applies, with each number of standards."""
         listed = study.file.transfer.remedies or REMEDIES
-        remedies = [name for name in listed if not obstacle(name, self.task)]
+        remedies = [
+            remedy
+            for name, remedy in REMEDIES.items()
+            if name in listed and not remedy.obstacle(self.task)
+        ]
         most = max(
             len(standards.possible_standards(self.task, split)) for split in self.task.splits
         )
         counts = sorted({min(number, most) for number in study.file.transfer.standards})
-        trainings: dict[Remedy, Training] = {("none", 0): training}
-        if "harden" in remedies and not training.copies:
-            trainings["harden", 0] = replace(training, copies=study.copies(True))
+        trainings = {NONE: training}
+        for remedy in remedies:
+            if remedy.hardens and not training.copies:
+                trainings[remedy] = replace(training, copies=study.copies(True))
         for number in counts if most >= standards.FEWEST else ():
-            for name in (name for name in WITH_STANDARDS if name in remedies):
-                trainings[name, number] = Remedied.of(training, name, number)
+            for remedy in remedies:
+                if remedy.needs_standards:
+                    counted = replace(remedy, standards=number)
+                    trainings[counted] = replace(training, remedy=counted)
         return trainings
 
 
@@ -124,6 +148,7 @@ class Moves:
 def check_transfer(source: StudySource, options: TransferOptions, reporter: Reporter) -> Moves:
     """Read and check all that `transfer` needs, without computing anything."""
     study = open_study(source, reporter)
+    study.warn_of_unused("transfer", *RUN_KEYS, "perturbations", "method")
     for name in study.file.transfer.remedies or ():
         if name not in REMEDIES:
             raise InputError(
@@ -145,6 +170,7 @@ def check_transfer(source: StudySource, options: TransferOptions, reporter: Repo
                 moves.untestable.append({"task": keys.name, "setup": setup, "reason": str(error)})
                 continue
             with within(f"setup {setup!r}"):
+                move.check(reporter)
                 home, training = move.part(study, new=False)
                 if not can_be_fitted(home, training):
                     raise InputError("a split has too few spectra at home. Add samples there.")

@@ -1,7 +1,7 @@
 """The trial of a model under damage: what trust is learned from, and how well that holds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,33 +9,13 @@ import polars as pl
 
 from rqstats.core.arrays import Arrays, Bools, Floats, Ints, Row
 from rqstats.inference.harms import finished_observations, observation_rows
-from rqstats.models.signs import Readings
-from rqstats.models.trust import (
-    OK,
-    Confidence,
-    ExpectedError,
-    Trust,
-    familiar_limits,
-    interval_factors,
-    largest_certain,
-)
 from rqstats.perturbations.conditions import Condition
 from rqstats.stats.bootstrap import ratio
 from rqstats.stats.errors import error
-from rqstats.stats.tuning import FOLDS
 from rqstats.tables.run_tables import damage_frame
 from rqstats.tasks.task import Task
-
-_MOST_PAIRS = 2_000
-
-
-def trial_pairs(task: Task, seed: int) -> Ints:
-    """The places of up to 2,000 of the task's pairs, dealt evenly from the clusters."""
-    shuffled = np.random.default_rng([seed, 2]).permutation(len(task.pairs.row))
-    by_cluster = shuffled[np.argsort(task.pair_clusters[shuffled], kind="stable")]
-    clusters = task.pair_clusters[by_cluster]
-    turn = np.arange(len(clusters)) - clusters.searchsorted(clusters)
-    return np.sort(by_cluster[np.lexsort((np.argsort(shuffled)[by_cluster], turn))[:_MOST_PAIRS]])
+from rqstats.trust.signs import Readings
+from rqstats.trust.statuses import OK, Judgement
 
 
 @dataclass(frozen=True)
@@ -60,6 +40,13 @@ class TrialRows:
         pair, condition = np.divmod(np.flatnonzero(~failed), len(conditions))
         return cls(task, conditions, pairs[pair], condition, Readings(*columns).take(~failed))
 
+    def take(self, rows: Bools) -> "TrialRows":
+        """Only these rows."""
+        readings = self.readings.take(rows)
+        return replace(
+            self, pair=self.pair[rows], condition=self.condition[rows], readings=readings
+        )
+
     @cached_property
     def observed(self) -> Floats | Ints:
         """Each row's targets."""
@@ -69,6 +56,22 @@ class TrialRows:
     def scores(self) -> Floats:
         """Each row's score: whether it is wrong, or its scaled squared error."""
         return self.task.targets.scores(self.task.pairs.row[self.pair], self.readings.predicted)
+
+    @property
+    def misses(self) -> Floats:
+        """The sizes of a regression's errors."""
+        return np.asarray(np.abs(self.readings.predicted - self.observed))
+
+    @property
+    def rmse(self) -> Floats:
+        """A regression's, for each target."""
+        return np.asarray(np.sqrt(np.mean(self.misses**2, axis=0)))
+
+    def wrong(self, judgement: Judgement) -> Floats:
+        """Whether each row's class is wrong, or the share of its intervals that miss."""
+        if self.regression:
+            return np.asarray((self.misses > judgement.half_width).mean(axis=1))
+        return self.scores
 
     @property
     def cluster(self) -> Ints:
@@ -86,54 +89,27 @@ class TrialRows:
             np.bincount(self.condition, values, size), np.bincount(self.condition, None, size)
         )
 
-    def trust(self, level: float, validated: Floats, at_chance: bool) -> Trust:
-        """Learn from these rows when to trust an answer. `validated` are the test predictions."""
-        errors = error(self.by_condition(self.scores), self.regression)
-        gauge: ExpectedError | Confidence
-        if self.regression:
-            is_tolerated = errors <= 2 * errors[0]
-            gauge = self._expected_error(level, validated)
-        else:
-            is_tolerated = 1 - errors >= 0.9 * (1 - errors[0])
-            gauge = Confidence.fitted(self.readings, self.scores == 0, self.cluster)
-        limits = familiar_limits(self.readings.take(is_tolerated[self.condition]))
-        return Trust(gauge, limits, at_chance)
-
-    def _expected_error(self, level: float, validated: Floats) -> ExpectedError:
-        """A regression's gauge, with intervals of that level."""
-        task = self.task
-        is_clean = self.condition == 0
-        misses = np.abs(self.readings.predicted - self.observed)
-        weights = ExpectedError.fitted_weights(self.readings, misses)
-        expected = np.sqrt(ExpectedError.signs(self.readings) @ weights)
-        ratios = misses / np.where(expected > 0, expected, np.inf)
-        factors = interval_factors(ratios, is_clean, level, len(task.tested_clusters))
-        targets = np.asarray(task.targets.values, np.float64)
-        clean_rmse = np.sqrt(np.mean((validated - targets[task.pairs.row]) ** 2, axis=0))
-        largest = largest_certain(expected[is_clean], clean_rmse)
-        return ExpectedError(weights, factors, largest, targets.min(axis=0), targets.max(axis=0))
-
-    def reliability(self, trust: Trust) -> Iterator[Row]:
+    def reliability(self, judgement: Judgement) -> Iterator[Row]:
         """Rows of the table `reliability`. With several targets, a share is their mean."""
-        status, value = trust(self.readings)
-        wrong = self.scores
-        shares = {"error": error(self.by_condition(self.scores), self.regression)}
-        if isinstance(trust.gauge, ExpectedError):
-            misses = np.abs(self.readings.predicted - self.observed)
-            wrong = (misses > trust.gauge.factors * value).mean(axis=1)
+        wrong = self.wrong(judgement)
+        is_ok = judgement.status == OK
+        shares = {
+            "error": error(self.by_condition(self.scores), self.regression),
+            "ok": self.by_condition(is_ok),
+            "missed": self.by_condition(is_ok * wrong),
+        }
+        if self.regression:
             shares["covered"] = self.by_condition(1 - wrong)
-        shares["ok"] = self.by_condition(status == OK)
-        shares["missed"] = self.by_condition((status == OK) * wrong)
         for number, condition in enumerate(self.conditions):
             figures = {name: values[number] for name, values in shares.items()}
             yield {"task": self.task.name, **condition.columns, **figures}
 
-    def observations(self) -> pl.DataFrame:
+    def observations(self, predicted_scores: Floats) -> pl.DataFrame:
         """The paper's harms, for the measures that need no twin."""
         measures = {
             "q_residual": self.readings.energies.sum(axis=1),
             "t2": self.readings.t2,
-            "expected_error": self._held_out_gauge(),
+            "expected_error": predicted_scores,
         }
         task_harm = self._harm(self.scores)
         clusters = np.flatnonzero(~np.isnan(task_harm).all(axis=1))
@@ -162,20 +138,3 @@ class TrialRows:
             np.bincount(cell, weights, shape[0] * shape[1]) for weights in (rises[known], None)
         )
         return ratio(sums, sizes).reshape(shape)[:, 1:]
-
-    def _held_out_gauge(self) -> Floats:
-        """The predicted score of each row, from a fit that has not seen its cluster's fold."""
-        expected = np.full(len(self.pair), np.nan)
-        fold = self.cluster % FOLDS
-        for number in np.unique(fold) if np.ptp(fold) else ():
-            inside = self.readings.take(fold == number)
-            others = fold != number
-            readings = self.readings.take(others)
-            if self.regression:
-                misses = (readings.predicted - self.observed[others]) / self.task.targets.loss_scale
-                weights = ExpectedError.fitted_weights(readings, misses)
-                expected[fold == number] = ExpectedError.signs(inside) @ weights.mean(axis=1)
-            else:
-                gauge = Confidence.fitted(readings, self.scores[others] == 0, self.cluster[others])
-                expected[fold == number] = 1 - gauge(inside)
-        return expected

@@ -7,20 +7,22 @@ from functools import cached_property
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints, Row
-from rqstats.core.names import Remedy, method_name
+from rqstats.core.names import FEWEST_STANDARDS, RemedyRow, method_name
 from rqstats.engine.predicting import Predicted
 from rqstats.inference.families import Families
 from rqstats.inference.rankings import error_columns, ranking_rows, tested_gain
-from rqstats.models.standards import possible_standards, shares_groups
 from rqstats.perturbations.conditions import CLEAN
+from rqstats.setups.moves import Move
+from rqstats.setups.standards import possible_standards, shares_groups
 from rqstats.stats.errors import error, first_lowest
-from rqstats.study.setups import Move
+from rqstats.stats.intervals import jackknife_interval, sums_without
 from rqstats.tables import choosing
 from rqstats.tables.chance import standing
 from rqstats.tables.performance import Labelled, figures
 from rqstats.tasks.task import Task
 
 _CLOSE = 1.2  # times the yardstick's error
+_CLUSTERS_TO_BE_SURE = 10
 _NONE = ("none", 0)
 
 
@@ -29,7 +31,7 @@ class MoveScores:
     """One move's test predictions, by remedy. The first candidate is `none`."""
 
     move: Move
-    candidates: dict[Remedy, Predicted]
+    candidates: dict[RemedyRow, Predicted]
     own: Floats | Ints | None  # the test predictions of a model that is built in the new setup
     home: Task
     at_home: Floats | Ints  # those of the home model on home spectra
@@ -48,7 +50,7 @@ class MoveScores:
         return {"task": self.task.name, "setup": self.move.setup}
 
     @cached_property
-    def available(self) -> dict[Remedy, Predicted]:
+    def available(self) -> dict[RemedyRow, Predicted]:
         """The candidates that gave predictions."""
         return {
             key: predicted
@@ -75,7 +77,7 @@ class MoveScores:
         return merits
 
     @cached_property
-    def tests(self) -> dict[Remedy, Floats | Ints]:
+    def tests(self) -> dict[RemedyRow, Floats | Ints]:
         """The test predictions of the available candidates, of the choosers, and of `own`."""
         by_remedy = {key: predicted.test for key, predicted in self.available.items()}
         tests = list(by_remedy.values())
@@ -84,7 +86,7 @@ class MoveScores:
             by_remedy["chosen", count] = choosing.picked(self.task, tests, picks)
         return by_remedy if self.own is None else by_remedy | {("own", None): self.own}
 
-    def _error(self, key: Remedy) -> float:
+    def _error(self, key: RemedyRow) -> float:
         """The test error of a candidate, a chooser or `own`."""
         return float(error(self.task.cluster_scores(self.tests[key]).mean(), self.regression))
 
@@ -104,20 +106,40 @@ class MoveScores:
         return "home", float(error(self.home.cluster_scores(self.at_home).mean(), self.regression))
 
     @cached_property
-    def advice(self) -> tuple[Remedy, Remedy]:
+    def advice(self) -> tuple[RemedyRow, RemedyRow]:
         """The remedy to use, and the row that says what to expect of it."""
         close = _CLOSE * self.yardstick[1]
         if self._error(_NONE) <= close:
             return _NONE, _NONE
-        enough = (count for count in self.counts if self._error(("chosen", count)) <= close)
+        keepable = (count for count in self.counts if count >= FEWEST_STANDARDS)
+        enough = (count for count in keepable if self._error(("chosen", count)) <= close)
         count = next(enough, self.counts[-1])
         return list(self.available)[choosing.best_overall(self._merits(count))], ("chosen", count)
+
+    def _is_surely_close(self) -> bool:
+        """Whether enough clusters bound the ratio of `none`'s error to the yardstick's."""
+        task = self.task
+        if len(task.tested_clusters) < _CLUSTERS_TO_BE_SURE:
+            return False
+        is_own = self.yardstick[0] == "own"
+        other = (task, self.tests["own", None]) if is_own else (self.home, self.at_home)
+        names = np.union1d(task.tested_clusters, other[0].tested_clusters)
+        errors = []
+        for tested, predicted in ((task, self.tests[_NONE]), other):
+            has = np.isin(names, tested.tested_clusters)
+            scores = np.zeros(len(names))
+            scores[has] = tested.cluster_scores(predicted)
+            means = np.r_[scores.sum() / has.sum(), sums_without(scores) / (has.sum() - has)]
+            errors.append(error(means, self.regression))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = np.where(errors[0] == errors[1], 1, errors[0] / errors[1])
+        return bool(jackknife_interval(ratios[0], ratios[1:])[1] < _CLOSE)
 
     def rows(self, families: Families) -> Iterator[Row]:
         """Its rows of `transfers`. Choosers and `own` are tested outside the Holm family."""
         task = self.task
 
-        def named(key: Remedy) -> Row:
+        def named(key: RemedyRow) -> Row:
             is_advised = key == self.advice[0]
             return self.key | {"remedy": key[0], "standards": key[1], "recommended": is_advised}
 
@@ -162,6 +184,7 @@ class MoveScores:
             "at_chance": standing(task, self.tests[expected])["at_chance"],
             "yardstick": self.yardstick[0],
             "yardstick_error": self.yardstick[1],
+            "is_surely_close": self._is_surely_close(),
             "remedy": remedy,
             "expected": expected,
             "is_close": self._error(expected) <= _CLOSE * self.yardstick[1],

@@ -3,56 +3,44 @@
 import io
 import json
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from rqstats.core.arrays import Arrays
 from rqstats.core.errors import InputError, blame
-from rqstats.core.registry import Named, Registry
-from rqstats.models import estimators, standards, trust, user_objects
-from rqstats.models.fitted import FittedModel
-from rqstats.models.kept import KeptModel
-from rqstats.models.registry import MODELS
-from rqstats.models.signs import Familiar
-from rqstats.models.user_models import UserFront, UserHead
+from rqstats.core.registry import Registry
+from rqstats.core.stored import STORED
+from rqstats.models import mappings  # noqa: F401  (it registers classes that a model may hold)
+from rqstats.models.registry import MODELS, ModelKind
 from rqstats.preprocessing import STEPS
 from rqstats.preprocessing.registry import StepKind
-from rqstats.preprocessing.step import FittedStep, Step
 from rqstats.results.folder import MODEL_FILES
+from rqstats.trust import kept, user_objects  # noqa: F401
+from rqstats.trust.upgrade import VERSION, upgraded
 
 DESCRIPTION, ARRAYS = MODEL_FILES
-# Stored models name these classes and their fields, so changing one needs a migration.
-_CLASSES: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (
-        *(KeptModel, FittedModel, FittedStep, Step, Familiar, UserFront, UserHead),
-        *(estimators.Estimator, estimators.Unchanged, estimators.Projection, estimators.Linear),
-        *(estimators.RadialKernel, estimators.Library),
-        *(standards.ToHome, standards.Mapped, standards.Corrected),
-        *(trust.Trust, trust.ExpectedError, trust.Confidence),
-    )
-}
+_TAGS = {kind: tag for tag, kind in STORED.items()}
 
 
-def to_files(kept: Any, model: Named | None) -> dict[str, bytes]:
-    """The contents of the two files. `model` is the user's registered one, if any."""
-    description, arrays = to_arrays(kept)
-    needs = {"model": model.name, "version": model.version} if model else None
+def to_files(thing: Any, model: ModelKind) -> dict[str, bytes]:
+    """The contents of the two files, for a thing that was fitted with that kind of model."""
+    description, arrays = to_arrays(thing)
+    needs = None if model.built_in else {"model": model.name, "version": model.version}
     np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
-    text = json.dumps({"needs": needs, "kept": description}, indent=1)
+    text = json.dumps({"version": VERSION, "needs": needs, "kept": description}, indent=1)
     return {DESCRIPTION: text.encode(), ARRAYS: packed.getvalue()}
 
 
 def from_files(files: Mapping[str, bytes]) -> Any:
-    """Undo `to_files`."""
+    """Undo `to_files`, of this release or an earlier one."""
     with blame("it is damaged. Restore it, or fit it again"):
         stored = json.loads(files[DESCRIPTION])
         if needs := stored["needs"]:
             _registered(MODELS, needs["model"], needs["version"])
-        with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as arrays:
-            return from_arrays(stored["kept"], arrays)
+        arrays = dict(np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False))
+        return from_arrays(upgraded(stored, arrays), arrays)
 
 
 def to_arrays(model: Any) -> tuple[Any, Arrays]:
@@ -72,9 +60,9 @@ def to_arrays(model: Any) -> tuple[Any, Arrays]:
             return {"entries": {key: described(value) for key, value in thing.items()}}
         if isinstance(thing, StepKind):
             return described_step(thing)
-        if is_dataclass(thing) and _CLASSES.get(type(thing).__name__) is type(thing):
+        if type(thing) in _TAGS:
             parts = {field.name: described(getattr(thing, field.name)) for field in fields(thing)}
-            return {"class": type(thing).__name__, "fields": parts}
+            return {"class": _TAGS[type(thing)], "fields": parts}
         return {"skops": described(np.frombuffer(user_objects.dumps(thing), np.uint8))}
 
     def described_step(kind: StepKind) -> Any:
@@ -108,7 +96,7 @@ def from_arrays(description: Any, arrays: Arrays) -> Any:
         case {"skops": packed}:
             return user_objects.loads(from_arrays(packed, arrays).tobytes())
         case {"class": name, "fields": parts}:
-            return _CLASSES[name](**from_arrays({"entries": parts}, arrays))
+            return STORED[name](**from_arrays({"entries": parts}, arrays))
     return description
 
 

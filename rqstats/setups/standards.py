@@ -1,19 +1,24 @@
 """Standards, which are samples measured in both setups, and the mappings that they teach."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, Ints
-from rqstats.models.estimators import Front, Head
+from rqstats.core.arrays import Arrays, Floats, Ints, Row
+from rqstats.engine.engine import Engine, Piece
 from rqstats.models.inputs import FittedSteps, TaskInputs
+from rqstats.models.mappings import ToHome, windows_about
+from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.stats.errors import cluster_means
 from rqstats.tasks.task import Split, Task
 
 FEWEST = 3  # with fewer, a remedy does nothing
 _WINDOW = 11
+_MOST_ORDERED = 2_000
+_SHOWN = 5
 
 
 def kennard_stone(means: Floats, count: int) -> Ints:
@@ -51,6 +56,24 @@ def possible_standards(task: Task, split: Split) -> Ints:
     return np.intersect1d(groups, task.groups[split.train]) if shares_groups(task) else groups
 
 
+def with_other_targets(task: Task) -> Ints:
+    """The groups that have one value of the targets at home, and another in the new setup."""
+    values = task.targets.values.reshape(len(task.groups), -1)
+    slack = 0 if task.targets.classes else np.ptp(values, axis=0) / 100  # for rounding
+    is_new = np.isin(task.every_row, task.whole.new_train)
+    shared = np.intersect1d(task.groups[is_new], task.groups[~is_new])
+    differing = []
+    varied = 0
+    for group in shared:
+        home, new = (values[(task.groups == group) & (is_new == side)] for side in (False, True))
+        if (np.maximum(np.ptp(home, axis=0), np.ptp(new, axis=0)) > slack).any():
+            varied += 1
+        elif (np.abs(home[0] - new[0]) > slack).any():
+            differing.append(group)
+    # Where a group is a batch or an animal with several values, setups may well see different ones.
+    return np.array(differing if varied <= len(shared) / 10 else [], np.int64)
+
+
 class Standards(NamedTuple):
     """Their mean inputs in both setups, in the order of their picking, and their new spectra."""
 
@@ -78,28 +101,31 @@ class Standards(NamedTuple):
         new = _centred(self.new)
         return float((home * new).sum() / (new**2).sum()) if new.any() else 1.0
 
-    def offset(self) -> "ToHome":
+    def offset(self) -> ToHome:
         """The mapping that only moves the new setup's mean to that at home."""
         return self._to_home(np.ones((self.home.shape[1], 1)))
 
-    def rescale(self) -> "ToHome":
+    def rescale(self) -> ToHome:
         """The mapping that also multiplies by one gain."""
         return self._to_home(np.full((self.home.shape[1], 1), self.gain))
 
-    def pds(self) -> "ToHome":
+    def pds(self) -> ToHome:
         """Piecewise direct standardisation: ridge regressions that shrink to `rescale`."""
         home = _centred(self.home)
         new = _centred(self.new)
-        windows = new.T[_windows(new.shape[1], _WINDOW)]  # (points, window, standards)
+        windows = new.T[windows_about(new.shape[1], _WINDOW)]  # (points, window, standards)
         penalty = float((new**2).sum(axis=0).mean()) or 1.0
         gram = windows @ windows.transpose(0, 2, 1) + penalty * np.eye(_WINDOW)
         filters = np.linalg.solve(gram, windows @ (home - self.gain * new).T[:, :, None])[:, :, 0]
         filters[:, _WINDOW // 2] += self.gain
         return self._to_home(filters)
 
-    def _to_home(self, filters: Floats) -> "ToHome":
+    def _to_home(self, filters: Floats) -> ToHome:
         """The mapping with these filters, about the standards' means."""
         return ToHome(self.new.mean(axis=0), self.home.mean(axis=0), filters)
+
+
+Mapping = Callable[[Standards], ToHome]
 
 
 def _centred(x: Floats) -> Floats:
@@ -107,57 +133,37 @@ def _centred(x: Floats) -> Floats:
     return np.asarray(x - x.mean(axis=0))
 
 
-def _windows(points: int, size: int) -> Ints:
-    """The places about each point, with the ends repeated."""
-    return np.clip(np.arange(points)[:, None] + np.arange(size) - size // 2, 0, points - 1)
+def ordered_standards(
+    engine: Engine, task: Task, training: Training, mapping: Mapping | None = None
+) -> Arrays:
+    """`look_at_standards`, through the cache."""
+    piece = Piece(partial(look_at_standards, task, training), [mapping])
+    return engine.compute(f"Task {task.name!r}, standards", [piece], lambda _: "standards")[0]
 
 
-@dataclass(frozen=True)
-class ToHome:
-    """Makes a new setup's inputs look like those at home, by a short filter for each point."""
-
-    new_mean: Floats
-    home_mean: Floats
-    filters: Floats  # (points, window)
-
-    def transform(self, x: Floats) -> Floats:
-        """The inputs as they would look at home."""
-        size = self.filters.shape[1]
-        padded = np.pad(x - self.new_mean, ((0, 0), (size // 2, size // 2)), mode="edge")
-        windows = np.lib.stride_tricks.sliding_window_view(padded, size, axis=1)
-        return np.asarray(self.home_mean + np.einsum("npw,pw->np", windows, self.filters))
-
-    def on_new_inputs(self, coefficients: Floats) -> Floats:
-        """What coefficients on the mapped inputs come to, with a row for each point."""
-        on_new = np.zeros_like(coefficients)
-        shares = self.filters[:, :, None] * coefficients[:, None]
-        np.add.at(on_new, _windows(*self.filters.shape), shares)
-        return on_new
+def standard_rows(task: Task, order: Ints, setup: str | None) -> Iterator[Row]:
+    """Rows of the table `standards`."""
+    for rank, group in enumerate(order, 1):
+        yield {"task": task.name, "setup": setup, "rank": rank, "cluster": task.group_names[group]}
 
 
-@dataclass(frozen=True)
-class Mapped:
-    """An estimator's front, behind a mapping."""
+def look_at_standards(
+    task: Task, training: Training, mappings: Sequence[Mapping | None]
+) -> list[Arrays]:
+    """The `order` in which to measure the home groups, and the first standards' mean inputs.
 
-    to_home: ToHome
-    front: Front
-
-    def transform(self, x: Floats) -> Any:
-        return self.front.transform(self.to_home.transform(x))
-
-
-@dataclass(frozen=True)
-class Corrected:
-    """A regression's head, followed by a line for each target."""
-
-    head: Head
-    slope: Floats
-    intercept: Floats
-
-    def predict(self, x: Any) -> Floats:
-        predicted = np.reshape(self.head.predict(x), (-1, len(self.slope)))
-        return np.asarray(predicted * self.slope + self.intercept)
-
-    def decide(self, x: Any) -> tuple[Floats, Floats]:
-        predicted = self.predict(x)
-        return predicted, np.zeros(len(predicted))
+    Those are at `home`, in the `new` setup, and `after` a mapping that all standards teach.
+    """
+    inputs = TaskInputs(task)
+    steps = inputs.fit_steps(training.steps, training.examples, task.whole)
+    picks = kennard_stone(group_means(inputs, steps, task.home_rows), _MOST_ORDERED)
+    order: Arrays = {"order": np.unique(task.groups[task.home_rows])[picks]}
+    if not shares_groups(task):
+        return [order for _ in mappings]
+    standards = Standards.of(inputs, steps, task.whole, _MOST_ORDERED)
+    new = standards.new[:_SHOWN]
+    shown = order | {"home": standards.home[:_SHOWN], "new": new}
+    return [
+        shown | {"after": (mapping or Standards.rescale)(standards).transform(new)}
+        for mapping in mappings
+    ]

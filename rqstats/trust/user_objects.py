@@ -10,6 +10,9 @@ from rqstats.core.errors import InputError, blame, quoted
 from rqstats.models.registry import MODELS
 from rqstats.preprocessing import STEPS
 
+_PLAIN_DATA = ("numpy.dtype", "numpy.ma.MaskedArray", "numpy.ma.core.MaskedArray")
+_SCORES = ("sklearn.feature_selection.", "sklearn.metrics.")  # whose functions only compute
+
 
 def dumps(thing: Any) -> bytes:
     """The object as skops stores it."""
@@ -37,9 +40,11 @@ def _is_trusted(full_name: str) -> bool:
     """Whether scikit-learn or a loaded plug-in defines the type of that name."""
     # What a module merely imports is not its own.
     module, _, name = full_name.rpartition(".")
+    if full_name in _PLAIN_DATA:
+        return True
     if module.partition(".")[0] == "sklearn":
         member = getattr(import_module(module), name, None)
-        is_inert = isinstance(member, type) or module.startswith("sklearn.feature_selection.")
+        is_inert = isinstance(member, type) or module.startswith(_SCORES)
         return is_inert and str(getattr(member, "__module__", "")).startswith("sklearn.")
     if module not in _plugin_modules():
         return False

@@ -1,0 +1,1 @@
+"""Other setups: standards, remedies, and the advice on them."""

@@ -1,0 +1,130 @@
+"""Gather a kept model's answers for new spectra, and make the table `new_predictions`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from rqstats.core.arrays import Arrays, Floats, Ints
+from rqstats.core.names import SPECTRUM_STATUSES
+from rqstats.core.spectrum import SpectrumSet
+from rqstats.io.spectra_table import spectrum_set
+from rqstats.perturbations.conditions import CLEAN
+from rqstats.schemas.tables import dtypes
+from rqstats.trust.differences import Differences
+from rqstats.trust.kept import Answers, KeptModel
+from rqstats.trust.reasons import reasons
+from rqstats.trust.signs import INPUTS_A_BLOCK
+from rqstats.trust.statuses import INVALID
+
+MOST_DRAWN = 48
+
+
+class NewAnswers:
+    """The answers so far. Of the inputs it holds only the first flagged, for the report."""
+
+    def __init__(self, kept: KeptModel) -> None:
+        self.kept = kept
+        self.reasons: list[str | None] = []  # an entry for each spectrum so far
+        self.flagged: dict[int, Floats] = {}
+        self.fitted_on: list[int] = []  # the places of the model's own spectra
+        self._blocks: list[Arrays] = []
+        self._differences = Differences(
+            kept.familiar.inputs, kept.trust.usual_energies, kept.model.grid
+        )
+
+    def add_table(self, frame: pl.DataFrame, faults: dict[str, str]) -> None:
+        """Answer for a spectra table, whose rows without intensities have these `faults`."""
+        first = len(self.reasons)
+        self.reasons += map(faults.get, frame["spectrum_id"])
+        is_whole = frame["intensity"].is_not_null()
+        if is_whole.any():
+            whole = frame if is_whole.all() else frame.filter(is_whole)
+            self._answer(spectrum_set(whole), first + np.flatnonzero(is_whole))
+
+    def add_matrix(self, axis: Floats, x: Floats, is_whole: Sequence[bool]) -> None:
+        """Answer for rows on one ascending axis."""
+        first = len(self.reasons)
+        rows = np.flatnonzero(is_whole)
+        fault = "it has values that are missing, not finite or beyond 1e36"
+        self.reasons += [None if whole else fault for whole in is_whole]
+        whole = x if len(rows) == len(x) else x[rows]
+        self._answer(SpectrumSet.on_one_axis([""] * len(rows), axis, whole), first + rows)
+
+    def _answer(self, spectra: SpectrumSet, places: Ints) -> None:
+        """Predict and judge whole spectra, which have these places among all."""
+        size = max(1, INPUTS_A_BLOCK // len(self.kept.model.grid))
+        for start in range(0, len(spectra), size):
+            block = places[start : start + size]
+            its_spectra = [spectra[start + row] for row in range(len(block))]
+            answers = self.kept.answers(its_spectra)
+            self._blocks.append({"place": block, **self._columns(answers)})
+            self.fitted_on += block[self.kept.was_fitted_on(its_spectra)].tolist()
+            for row, reason in sorted(reasons(self.kept, answers, self._differences).items()):
+                self.reasons[block[row]] = reason
+                if row not in answers.failures and len(self.flagged) < MOST_DRAWN:
+                    self.flagged[int(block[row])] = answers.x[row].copy()
+
+    def _columns(self, answers: Answers) -> Arrays:
+        """The numbers of the table. Each has a row for each spectrum."""
+        readings = answers.readings
+        status, value, half_width, _ = answers.judgement
+        columns: Arrays = {"status": status, **self.kept.trust.multiples(readings)}
+        if self.kept.familiar.open_world:
+            columns["similarity"] = readings.similarity
+        if self.kept.classes:
+            return columns | {"predicted_class": readings.predicted, "confidence": value}
+        return columns | {
+            "predicted": readings.predicted,
+            "conf_low": readings.predicted - half_width,
+            "conf_high": readings.predicted + half_width,
+            "expected_error": value,
+        }
+
+    def table(self, ids: Sequence[str] | pl.Series) -> pl.DataFrame:
+        """A row for each spectrum and target, in the order of their coming."""
+        schema = dtypes("new_predictions")
+        targets = pl.DataFrame({"target": list(self.kept.targets)})
+        spectra = pl.DataFrame(
+            {"spectrum_id": ids, "reason": self.reasons},
+            dict.fromkeys(["spectrum_id", "reason"], pl.String),
+        ).with_row_index("place")
+        table = spectra.join(targets, how="cross", maintain_order="left_right")
+        if self._blocks:
+            table = table.join(self._answered(), ["place", "target"], "left", maintain_order="left")
+        table = pl.concat([pl.DataFrame(schema=schema), table], how="diagonal")
+        return table.with_columns(pl.col("status").fill_null("invalid")).select(list(schema))
+
+    def _answered(self) -> pl.DataFrame:
+        """The rows of the spectra that have an answer, by their `place` and `target`."""
+        targets = list(self.kept.targets)
+        columns = {}
+        for name in self._blocks[0]:
+            values = np.concatenate([block[name] for block in self._blocks])
+            columns[name] = values.ravel() if values.ndim > 1 else values.repeat(len(targets))
+        rows = pl.DataFrame(columns | {"target": targets * (len(columns["place"]) // len(targets))})
+        rows = rows.filter(pl.col("status") != INVALID).with_columns(
+            pl.col("place").cast(pl.get_index_type()),
+            pl.col("status").replace_strict(
+                dict(enumerate(SPECTRUM_STATUSES)), return_dtype=pl.String
+            ),
+        )
+        if not self.kept.classes:
+            return rows
+        names = {number: name for name, number in self.kept.classes.items()}
+        return rows.with_columns(
+            pl.col("predicted_class").cast(pl.Int64).replace_strict(names, return_dtype=pl.String)
+        )
+
+    def drawn(self, task: str, ids: pl.Series) -> pl.DataFrame:
+        """The table `example_spectra`: the familiar range, and the flagged spectra's inputs."""
+        low, high = self.kept.band
+        curves = [("", "familiar_low", low), ("", "familiar_high", high)]
+        curves += [(ids[place], "flagged", x) for place, x in self.flagged.items()]
+        key = CLEAN.columns | {"task": task, "wavenumber": self.kept.model.grid}
+        schema = dtypes("example_spectra")
+        rows = (
+            key | {"spectrum_id": name, "method": what, "intensity": x, "setup": None}
+            for name, what, x in curves
+        )
+        return pl.concat(pl.DataFrame({name: row[name] for name in schema}, schema) for row in rows)
