@@ -9,12 +9,13 @@ figure_row <- function(statistic, values, target = NA_character_) {
   )
 }
 
-regression_figures <- function(rows, clusters) {
+regression_figures <- function(rows) {
   do.call(c, lapply(unique(rows$target), function(target) {
     own <- rows[rows$target == target, ]
     miss <- own$predicted - own$observed
     y <- own$observed - mean(own$observed)
     totals <- rowsum(cbind(n = 1, miss, squares = miss^2, y, y2 = y^2), own$cluster)
+    clusters <- nrow(totals)
     from_sums <- function(figure) {
       function(kept) figure(as.list(colSums(totals[kept, , drop = FALSE])))
     }
@@ -152,7 +153,7 @@ task_answers <- function(given, p_for) {
   kind <- given$targets$kind[1]
   tables <- list(performance = stack_rows(sets, function(own) {
     figures <- if (kind == "regression") {
-      regression_figures(own, length(clusters))
+      regression_figures(own)
     } else {
       class_figures(own, length(clusters), classes, kind == "classification")
     }

@@ -30,6 +30,7 @@ _QUICK_FLIPS = 2_000
 _INTERVAL = ("conf_low", "conf_high")
 _RESAMPLED = (*_INTERVAL, "p_value", "p_holm", "in_best_set", "verdict", "caution", "advice")
 _ANSWERS = ("performance", "rankings", "method_scores", "transfers")
+_GIVEN_TO_R = ("observations", "test_predictions", "stressed_predictions", "clusters")
 _NOT_IN_R = ("strength", "unit", "steps", "restores", "recommended")
 _SUMMARY = ["quantity", "values", "largest_difference"]
 
@@ -68,11 +69,7 @@ def crosscheck(
     changed = altered(folder, (".parquet", ".csv"))
     try:
         # An impossible value is for the comparison to name, so only types are checked.
-        stored = Results(
-            *read_folder(
-                folder, (*_ANSWERS, "test_predictions", "stressed_predictions", "clusters"), False
-            )
-        )
+        stored = Results(*read_folder(folder, (*_ANSWERS, *_GIVEN_TO_R[1:]), False))
         check = _recomputed(stored, quick, Reporter(quiet))
     except Exception as error:
         if not changed or isinstance(error, MissingDependencyError):
@@ -88,18 +85,23 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         options = Options(
             **{key: results.manifest["settings"][key] for key in Options().settings()}
         )
-    # Those of `fit` are for `infer` to analyse.
+    # A kept model's observations have no statistics: they are for `infer` to analyse.
+    has_statistics = not results.estimates.is_empty()
     observations = finished_observations(
-        results.observations.head(0) if results.command == "fit" else results.observations
+        results.observations.head(results.observations.height * has_statistics)
     )
     full = options
     answers = [name for name in _ANSWERS if getattr(results, name) is not None]
-    tables = {
-        name: _keyed(name, getattr(results, name).rows(named=True))
-        for name in (*STATISTIC_TABLES, *answers)
-    }
+    if not has_statistics and not answers:
+        nothing = "Nothing was checked: these results have no statistics and no performance."
+        return Crosscheck(
+            pl.DataFrame(schema=_SUMMARY), ["there is nothing that R can recompute"], nothing
+        )
+    stored_tables = {name: getattr(results, name) for name in (*STATISTIC_TABLES, *answers)}
+    left_out = _without_predictions(stored_tables, results)
+    tables = {name: _keyed(name, table.rows(named=True)) for name, table in stored_tables.items()}
     coverage = f"Checked in full: {options.draws:,} draws and up to {options.flips:,} flips."
-    if quick:
+    if quick := quick and has_statistics:
         draws = min(options.draws, _QUICK_DRAWS)
         flips = min(options.flips, _QUICK_FLIPS)
         options = replace(options, draws=draws, flips=flips)
@@ -108,6 +110,7 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
             f"verdicts were checked on the first {draws} draws and {flips:,} flips only, against "
             "Python's recomputation of the same; their stored values were not."
         )
+    coverage *= has_statistics
     total = results.estimates.height / len(STATISTICS)
     at_chance = results.manifest["at_chance"]
     holes = bool(results.manifest["settings"].get("keep_incomplete"))
@@ -120,7 +123,14 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     if quick:
         _resample_again(tables, observations, options, at_chance, of_methods)
     if answers:
-        coverage += f" Checked in full from the test predictions: {', '.join(answers)}."
+        coverage += f" Recomputed from the test predictions: {', '.join(answers)}."
+    others = [name for name in results.names if name not in (*tables, *_GIVEN_TO_R)]
+    if (
+        unchecked := left_out
+        + others
+        + ["observations"] * (not has_statistics and "observations" in results.names)
+    ):
+        coverage += f" Not recomputed: {', '.join(unchecked)}."
     if results.is_outdated:
         coverage += _forget_corrected(tables, results.manifest["format_version"])
     gaps: dict[str, list[float]] = {}
@@ -128,13 +138,26 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     for name, stored in tables.items():
         columns = in_r.get(name, {})
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        if len(stored) < getattr(results, name).height:
+        if len(stored) < stored_tables[name].height:
             failures.append(f"{name}: some rows are stored twice")
         for quantity, gap, difference in _compare(name, stored, _keyed(name, rows)):
             gaps.setdefault(quantity, []).append(gap)
             failures += [difference] if gap > TOLERANCE else []
     largest = [(quantity, len(all_gaps), max(all_gaps)) for quantity, all_gaps in gaps.items()]
-    return Crosscheck(pl.DataFrame(largest, schema=_SUMMARY, orient="row"), failures, coverage)
+    return Crosscheck(
+        pl.DataFrame(largest, schema=_SUMMARY, orient="row"), failures, coverage.strip()
+    )
+
+
+def _without_predictions(tables: dict[str, pl.DataFrame], results: Results) -> list[str]:
+    """Take out the rows of `performance` whose predictions are not stored, and name them."""
+    if "performance" not in tables:
+        return []
+    methods = set(tables["performance"]["method"].drop_nulls()) - set(
+        results.table("test_predictions")["method"]
+    )
+    tables["performance"] = tables["performance"].remove(pl.col("method").is_in(methods))
+    return [f"the performance of {method!r}" for method in sorted(methods)]
 
 
 def _predictions(results: Results) -> dict[str, pl.DataFrame]:

@@ -293,3 +293,31 @@ def test_integer64_and_a_name_that_is_really_na_survive(r_environment):
     for path in ("harms.rds", "r.parquet", "r.csv", "out/observations.parquet"):
         assert rqstats.infer(path, **QUICK).observations.equals(expected), path
     assert rqstats.crosscheck("out", quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "checked", "unchecked"),
+    [
+        ("classification", "performance.", "reliability"),
+        ("predict", "performance.", "new_predictions"),
+        ("transfer", "performance, transfers.", "standards"),
+    ],
+)
+def test_it_says_what_it_checked_of_a_kept_model(command, name, checked, unchecked):
+    said = command("crosscheck", ROOT / "tests/fixtures/format-3" / name).stdout
+    assert f"Recomputed from the test predictions: {checked}" in said
+    assert unchecked in said.partition("Not recomputed:")[2]
+    assert "draws" not in said
+
+
+def test_todays_fit_and_predictions_with_few_labels_or_none(command, regression_fit):
+    check = rqstats.crosscheck(regression_fit)
+    assert check.passed
+    assert "Not recomputed: the performance of 'ok'" in check.coverage
+    regression_fit.write("model")
+    new = labelled_spectra(20, seed=1)
+    new[3, "b"] = None
+    for labels, status, said in ((["a", "b"], 0, "R agrees"), ([], 1, "Nothing was checked")):
+        new.select("spectrum_id", "wavenumber", "intensity", *labels).write_parquet("new.parquet")
+        command("predict", "model", "new.parquet", "-o", "out")
+        assert said in command("crosscheck", "out", status=status).stdout
