@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import rqstats
 from rqstats.io.spectra_table import spectrum_set
-from rqstats.models.standards import Standards, kennard_stone
+from rqstats.setups.standards import Standards, kennard_stone
 
 from real_data import DATA, TARGETS, regression, with_setups
 from timing import command, print_header, print_row, timed

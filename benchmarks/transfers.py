@@ -8,21 +8,11 @@ import polars as pl
 
 import rqstats
 
-from real_data import TARGETS, regression, with_setups
+from real_data import TARGETS, regression, thinned
 from timing import print_header, print_row
 
 CASES = [("sugar", "5 s", []), ("bioprocess", "anton_785", ["snv"]), ("corn", "m5", [])]
 _DEALS = 20
-
-
-def thinned(name: str) -> pl.DataFrame:
-    """About eight spectra of a sample in each setup, without sugar's two cosmic rays."""
-    place = pl.int_range(pl.len()).over("sample", "instrument")
-    size = pl.len().over("sample", "instrument")
-    has_ray = pl.col("spectrum_id").str.contains(
-        "s005-a05-p03-r05-m01-rep04|s022-b10-p01-r04-m01-rep01"
-    )
-    return with_setups(name).filter(place % (size // 8).clip(1) == 0, ~has_ray)
 
 
 def study(name: str, spectra: pl.DataFrame, home: str, steps: list[str]) -> dict[str, Any]:
