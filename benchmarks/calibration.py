@@ -14,13 +14,13 @@ from joblib import Parallel, delayed
 from rqstats.core.arrays import Floats, Row
 from rqstats.core.options import LEVEL
 from rqstats.inference.analysis import described
+from rqstats.inference.evidence import TRUSTED, Evidence
 from rqstats.stats.alignment import TaskHarm, alignment, alignment_gap
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.flips import flip_p_values, holm
 from rqstats.stats.ordering import ordering, ordering_concordance
 from rqstats.stats.ties import dense_ranks
 from rqstats.stats.tuning import held_out
-from rqstats.words.advice import TRUSTED, Evidence
 
 from simulation import HARMS, KIND, Simulated
 from timing import print_header, print_row

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import rqstats
 from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.models.inputs import TaskInputs
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.stats.alignment import TaskHarm, drawn_ag
@@ -33,8 +33,8 @@ import baseline
 from simulation import KIND, Simulated
 from timing import Cost, command, print_header, print_row, timed
 
-DRAWS = Options.draws
-SEED = Options.seed
+DRAWS = InferenceOptions.draws
+SEED = InferenceOptions.seed
 SAMPLES = 3
 SAMPLED_DRAWS = 12
 COUNTS = [2, 4, 8, 16, 32]

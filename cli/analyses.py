@@ -1,12 +1,10 @@
 """The commands that compute results, and the report."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-import rqstats
 from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo, print_json, print_results
@@ -16,16 +14,13 @@ from rqstats.core.options import (
     InferOptions,
     ReadOptions,
     RunOptions,
-    TransferOptions,
+    StudyOptions,
 )
 
-if TYPE_CHECKING:
-    from rqstats.results.results import Results
-
-_AS_JSON = (
-    *("verdicts", "estimates", "contrasts", "protocol_effects", "interactions"),
-    *("performance", "tolerances", "tuned_weights", "rankings", "choices", "suspects"),
-    *("reliability", "learning_curve", "new_predictions", "transfers", "standards", "unknowns"),
+_NOT_AS_JSON = (  # these are long, or only there for the figures
+    *("observations", "ag_shares", "oc_pairs", "responses", "method_scores", "test_predictions"),
+    *("stressed_predictions", "clusters", "fits", "example_spectra", "metrics", "outcomes"),
+    *("perturbed", "coefficients"),
 )
 
 
@@ -39,7 +34,7 @@ def infer(table: Path, **given: Any) -> None:
     TABLE needs the columns cluster, perturbation, alpha, measure, metric_harm and task_harm.
     It may be Parquet, Arrow, CSV, TSV, xlsx or RDS.
     """
-    _analyse(rqstats.infer, table, **given)
+    _analyse("infer", table, **given)
 
 
 @click.command()
@@ -49,7 +44,7 @@ def infer(table: Path, **given: Any) -> None:
 @options.plugins
 def run(study: Path, **given: Any) -> None:
     """Run a whole study, from spectra to verdicts."""
-    _analyse(rqstats.run, study, **given)
+    _analyse("run", study, **given)
 
 
 @click.command()
@@ -62,7 +57,7 @@ def compare(study: Path, **given: Any) -> None:
 
     Without a [[method]] in STUDY, forty standard ones are compared.
     """
-    _analyse(rqstats.compare, study, **given)
+    _analyse("compare", study, **given)
 
 
 @click.command()
@@ -72,7 +67,7 @@ def compare(study: Path, **given: Any) -> None:
 @options.plugins
 def fit(study: Path, **given: Any) -> None:
     """Validate a task's model, and keep it for `predict`."""
-    _analyse(rqstats.fit, study, **given)
+    _analyse("fit", study, **given)
 
 
 @click.command()
@@ -87,50 +82,39 @@ def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
     MODEL is a folder that `fit` wrote. SPECTRA are files, folders or zips, as for `import`. If
     they carry the targets, the model is validated on them. Statuses do not change the exit status.
     """
-    from rqstats.commands.predict import predict
-
-    _analyse(
-        lambda _, **keywords: predict(spectra, model, given["output"], **keywords), model, **given
-    )
+    _analyse("predict", spectra, model=model, **given)
 
 
 @click.command()
 @click.argument("study", type=PATH)
 @options.results()
-@options.of(TransferOptions)
+@options.of(StudyOptions)
 @options.plugins
 def transfer(study: Path, **given: Any) -> None:
     """Test a model on other instruments, and rank the remedies.
 
     A task's `setup` is the column that names the instrument, site, day or exposure.
     """
-    _analyse(rqstats.transfer, study, **given)
+    _analyse("transfer", study, **given)
 
 
 def _analyse(
-    compute: Callable[..., "Results"],
-    source: Path,
-    output: Path,
-    format: str,
-    report: bool,
-    as_json: bool,
-    **given: Any,
+    name: str, source: Any, output: Path, format: str, report: bool, as_json: bool, **given: Any
 ) -> None:
     """Check the output's place, compute, store the results, and print them."""
-    from rqstats.report.folder import store
-    from rqstats.results.folder import check_folder
+    from rqstats.commands.record import command_named
+    from rqstats.report.folder import check_folder, store
+    from rqstats.schemas.result_tables import RESULT_TABLES
 
+    command = command_named(name)
     if "cache" in given:
         given["cache"] = options.cache_folder(output, given["cache"], given.pop("no_cache"))
-    check_folder(output, given, [source])
-    results = compute(source, **given)
+    check_folder(output, command, given, [given.get("model", source)])
+    results = command.compute(source, **given | ({"output": output} if "model" in given else {}))
     store(results, output, format, report)
     if as_json:
-        tables = {
-            name: table.to_dicts()
-            for name in _AS_JSON
-            if (table := getattr(results, name)) is not None
-        }
+        shown = {name: getattr(results, name) for name in RESULT_TABLES if name not in _NOT_AS_JSON}
+        tables = {name: table.to_dicts() for name, table in shown.items() if table is not None}
         print_json({"folder": str(output), **tables, "warnings": results.manifest["warnings"]})
     else:
         print_results(results, output, report)

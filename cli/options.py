@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import click
 
+from rqstats.core.names import TableFormat
 from rqstats.core.options import Options, ReadOptions, options_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -38,7 +39,7 @@ def output(help: str, default: str | None = None) -> Decorator:
 def format(help: str) -> Decorator:
     """The option --format."""
     return click.option(
-        "--format", type=click.Choice(["parquet", "csv"]), default="parquet", help=help
+        "--format", type=click.Choice(get_args(TableFormat)), default="parquet", help=help
     )
 
 

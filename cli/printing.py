@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from rqstats.core.console import printable
 
 if TYPE_CHECKING:
-    from rqstats.results.results import Results
+    from rqstats.commands.results import Results
 
 _WIDEST = 100
 _NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
@@ -64,16 +64,14 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str
 
 def print_results(results: "Results", folder: Path, has_report: bool) -> None:
     """The answers, the leading rows of their tables, and where the rest is."""
-    from rqstats.words import answers as words
-
-    for answer in words.answers(results):
+    for answer in results._answers():
         _paragraph(answer.title)
         for sentence in answer.sentences:
             _paragraph(sentence, "- ")
         if answer.to_paste:
             echo(textwrap.indent(answer.to_paste, "    "))
         echo()
-    listings = [listing for listing in words.listings(results) if listing.key]
+    listings = [listing for listing in results._listings() if listing.key]
     for listing in listings:
         shown = listing.rows[: listing.leading]
         total = listing.total or len(listing.rows)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rqstats.commands.infer import infer
     from rqstats.commands.perturb import perturb
     from rqstats.commands.predict import load_model
+    from rqstats.commands.results import Results, read_results
     from rqstats.commands.run import run
     from rqstats.commands.transfer import transfer
     from rqstats.inference.harm_table.values import observations_from_values
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from rqstats.preprocessing.pipeline import pipeline
     from rqstats.r_bridge.crosscheck import crosscheck
     from rqstats.readers.importing import read_spectra
-    from rqstats.results.results import Results, read_results
     from rqstats.results.tuned import tuned_measure
 
 __version__ = "0.2.1"
@@ -64,7 +64,7 @@ __all__ = [
 
 # Loaded on first use, so that each command imports only what it needs.
 _HOMES = {
-    "Results": "results.results",
+    "Results": "commands.results",
     "compare": "commands.compare",
     "crosscheck": "r_bridge.crosscheck",
     "fit": "commands.fit",
@@ -73,7 +73,7 @@ _HOMES = {
     "observations_from_values": "inference.harm_table.values",
     "perturb": "commands.perturb",
     "pipeline": "preprocessing.pipeline",
-    "read_results": "results.results",
+    "read_results": "commands.results",
     "read_spectra": "readers.importing",
     "register_measure": "measures",
     "register_model": "models.registry",

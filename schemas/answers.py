@@ -2,7 +2,7 @@
 
 import pandera.polars as pa
 
-from rqstats.schemas.fields import PROTOCOLS, Table, keyed_by, number, optional, word
+from rqstats.schemas.fields import PROTOCOLS, STATUSES, Table, keyed_by, number, optional, word
 from rqstats.schemas.statistics import Interval
 
 FIGURES = (
@@ -83,7 +83,7 @@ class _ToleranceKey(OfProtocol):
 class Tolerances(Interval, _ToleranceKey):
     """The strength at which the share `tolerance` of performance is lost, or a measure's limit."""
 
-    status: str = word(("ok", "below_range", "above_range", "unavailable"))
+    status: str = word((*STATUSES, "below_range", "above_range"))
 
     class Config:
         unique = ("task", "protocol", "perturbation", "measure")

@@ -2,28 +2,32 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import pandera.polars as pa
 import polars as pl
 
-PROTOCOLS = ("fixed", "adapted")
+from rqstats.core.names import Protocol
+
+PROTOCOLS: tuple[Any, ...] = get_args(Protocol)
 GRIDS = ("native", "common")
 SCOPES = ("all", "intensity")
 ROLES = ("train", "validation", "test", "unused")
 STATISTICS = ("ag", "oc", "ag_corrected", "r2_holdout")
 STATUSES = ("ok", "unavailable")
-VERDICTS = (
-    "better_on_both",
-    "better_on_ag",
-    "better_on_oc",
-    "mixed",
-    "worse_on_ag",
-    "worse_on_oc",
-    "worse_on_both",
-    "unresolved",
-    "unavailable",
-)
+# By the findings on AG and on OC: 1 better, -1 worse, 0 not significant.
+VERDICT_OF = {
+    (1, 1): "better_on_both",
+    (1, 0): "better_on_ag",
+    (0, 1): "better_on_oc",
+    (1, -1): "mixed",
+    (-1, 1): "mixed",
+    (-1, 0): "worse_on_ag",
+    (0, -1): "worse_on_oc",
+    (-1, -1): "worse_on_both",
+    (0, 0): "unresolved",
+}
+VERDICTS = (*dict.fromkeys(VERDICT_OF.values()), "unavailable")
 ADVICE = ("no_conclusion", "not_tracking", "mixed", "better", "worse", "unresolved", "check")
 LARGEST = sys.float_info.max
 

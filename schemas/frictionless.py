@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from rqstats.schemas.fields import LARGEST
+from rqstats.schemas.result_tables import INFERENCE_TABLES, RESULT_TABLES
 from rqstats.schemas.tables import SCHEMAS, primary_key
 
 _TYPES = {
@@ -43,12 +44,15 @@ def table_schema(name: str) -> str:
         "missingValues": [""],
     }
     document["primaryKey"] = primary_key(name)
+    # For R: whether results may hold it, and the columns that an earlier format lacks.
+    held = "always" if name in INFERENCE_TABLES else "some" if name in RESULT_TABLES else "never"
+    later = [key for key, column in schema.columns.items() if not column.required]
+    document["rqstats"] = {"inResults": held, "laterFields": later}
     if schema.unique:
         document["uniqueKeys"] = [list(schema.unique)]
     return json.dumps(document, indent=2) + "\n"
 
 
 if __name__ == "__main__":
-    for folder in sys.argv[1:]:
-        for table in SCHEMAS:
-            Path(folder, f"{table}.json").write_text(table_schema(table), "utf-8", newline="\n")
+    for table in SCHEMAS:
+        Path(sys.argv[1], f"{table}.json").write_text(table_schema(table), "utf-8", newline="\n")

@@ -6,10 +6,13 @@ from rqstats.schemas.answers import OfProtocol, TestPredictions
 from rqstats.schemas.fields import STATUSES, Table, number, optional, word
 
 
-class Improvement(Table):
+class Error(Table):
     error: float = number(0, nullable=True)
     error_low: float = number(0, nullable=True)
     error_high: float = number(0, nullable=True)
+
+
+class Improvement(Error):
     improvement: float = number(nullable=True)
     conf_low: float = number(nullable=True)
     conf_high: float = number(nullable=True)
@@ -19,32 +22,38 @@ class Improvement(Table):
     holm_size: int = pa.Field(ge=1, nullable=True)
 
 
+class Ranked(Table):
+    recommended: bool
+    status: str = word(STATUSES)
+
+
+class _InBestSet(Table):
+    in_best_set: bool = optional()
+
+
 class _Candidate(OfProtocol):
     method: str
     steps: str = optional()
     restores: bool
 
 
-class Rankings(Improvement, _Candidate):
+class Rankings(Ranked, _InBestSet, Improvement, _Candidate):
     """Each candidate's error, and its improvement on `none`, which the interval and test are of."""
 
-    in_best_set: bool = optional()
-    recommended: bool
-    status: str = word(STATUSES)
     stressed_error: float | None = number(0, nullable=True)
 
     class Config:
         unique = ("task", "protocol", "method")
 
 
-class Choices(OfProtocol):
-    """The error of picking a candidate in each split, and its regret against the task's picks."""
-
+class _Chooser(OfProtocol):
     chooser: str
     among: str = word(("all", "restoring"))
-    error: float = number(0, nullable=True)
-    error_low: float = number(0, nullable=True)
-    error_high: float = number(0, nullable=True)
+
+
+class Choices(Error, _Chooser):
+    """The error of picking a candidate in each split, and its regret against the task's picks."""
+
     regret: float = number(nullable=True)
     conf_low: float = number(nullable=True)
     conf_high: float = number(nullable=True)

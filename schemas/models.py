@@ -3,8 +3,8 @@
 import pandera.polars as pa
 
 from rqstats.core.names import SPECTRUM_STATUSES
-from rqstats.schemas.fields import STATUSES, Table, keyed_by, number, optional, word
-from rqstats.schemas.methods import Improvement
+from rqstats.schemas.fields import Table, keyed_by, number, optional, word
+from rqstats.schemas.methods import Improvement, Ranked
 
 
 class Reliability(Table):
@@ -89,11 +89,8 @@ class _Remedy(Table):
     standards: int = pa.Field(ge=0, nullable=True)
 
 
-class Transfers(Improvement, _Remedy):
+class Transfers(Ranked, Improvement, _Remedy):
     """Each remedy's error in a new setup, and its improvement on `none`, with interval and test."""
-
-    recommended: bool
-    status: str = word(STATUSES)
 
     class Config:
         unique = ("task", "setup", "remedy", "standards")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from rqstats.core.errors import InputError
-from rqstats.schemas.tables import checked, dtypes
+from rqstats.schemas.tables import SCHEMAS, checked, dtypes
 
 CURRENT_FORMULAS = 3  # the first format with today's intervals and advice
 
@@ -15,22 +15,11 @@ CURRENT_FORMULAS = 3  # the first format with today's intervals and advice
 Parts = Callable[[], Iterable[pl.DataFrame]]
 
 
-class _Optional:
-    """A table that may be absent, or still in parts."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, tables: "Tables | None", owner: type) -> pl.DataFrame | None:
-        if tables is not None and self.name in tables._parts:
-            whole = pl.concat(checked(self.name, part) for part in tables._parts[self.name]())
-            setattr(tables, self.name, whole)
-            return whole
-        return None
-
-
 class Tables:
-    """A result's tables as attributes, and its manifest."""
+    """A result's tables as attributes, and its manifest.
+
+    One that it lacks is empty if it is of the inference, and otherwise None.
+    """
 
     observations: pl.DataFrame
     estimates: pl.DataFrame
@@ -41,28 +30,6 @@ class Tables:
     ag_shares: pl.DataFrame
     oc_pairs: pl.DataFrame
     responses: pl.DataFrame
-    rankings = _Optional()
-    choices = _Optional()
-    method_scores = _Optional()
-    performance = _Optional()
-    tolerances = _Optional()
-    tuned_weights = _Optional()
-    test_predictions = _Optional()
-    stressed_predictions = _Optional()
-    suspects = _Optional()
-    clusters = _Optional()
-    fits = _Optional()
-    example_spectra = _Optional()
-    metrics = _Optional()
-    outcomes = _Optional()
-    perturbed = _Optional()
-    reliability = _Optional()
-    coefficients = _Optional()
-    learning_curve = _Optional()
-    new_predictions = _Optional()
-    transfers = _Optional()
-    standards = _Optional()
-    unknowns = _Optional()
 
     def __init__(
         self,
@@ -77,6 +44,14 @@ class Tables:
         self._parts = {name: table for name, table in tables.items() if callable(table)}
         vars(self).update({name: tables[name] for name in tables.keys() - self._parts.keys()})
 
+    def __getattr__(self, name: str) -> pl.DataFrame | None:
+        if name not in RESULT_TABLES:
+            raise AttributeError(f"These results have no {name!r}.")
+        if name in self._parts:
+            setattr(self, name, pl.concat(checked(name, part) for part in self._parts.pop(name)()))
+            return self.table(name)
+        return pl.DataFrame(schema=dtypes(name)) if name in INFERENCE_TABLES else None
+
     def table(self, name: str) -> pl.DataFrame:
         """A table that these results are known to have."""
         table: pl.DataFrame | None = getattr(self, name)
@@ -86,19 +61,12 @@ class Tables:
 
     @property
     def names(self) -> list[str]:
-        """The tables that these results have, even if they were not read from their folder."""
-        files = self.manifest.get("files", ())
+        """The tables that these results hold."""
         return [
             name
-            for name in (*INFERENCE_TABLES, *STUDY_TABLES)
-            if (name in self._parts or len(vars(self).get(name, ())))
-            or (name not in vars(self) and f"{name}.parquet" in files)
+            for name in RESULT_TABLES
+            if name in self._parts or vars(self).get(name) is not None
         ]
-
-    @property
-    def command(self) -> str:
-        """The command that made these results."""
-        return str(self.manifest["command"])
 
     @property
     def is_outdated(self) -> bool:
@@ -108,11 +76,6 @@ class Tables:
 
 INFERENCE_TABLES = tuple(Tables.__annotations__)
 STATISTIC_TABLES = INFERENCE_TABLES[1:]
-STUDY_TABLES = tuple(
-    name for name, attribute in vars(Tables).items() if isinstance(attribute, _Optional)
+RESULT_TABLES = tuple(
+    name for name in SCHEMAS if name not in ("spectra", "splits", "conditions", "predictions")
 )
-
-
-def no_inference() -> dict[str, pl.DataFrame | Parts]:
-    """Every result folder has the inference tables, which are empty if it compares no measures."""
-    return {name: pl.DataFrame(schema=dtypes(name)) for name in INFERENCE_TABLES}

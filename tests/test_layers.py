@@ -1,6 +1,7 @@
 """Imports point down the layers of docs/architecture.md, with no cycle."""
 
 import ast
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 
@@ -9,16 +10,16 @@ from builders import ROOT
 LAYERS = [
     {"cli", "__main__"},
     {"ci", "r_bridge", "report", "datasets"},
-    {"commands", "plot"},
-    {"trust", "setups", "study", "engine", "tables", "inference", "results", "words"},
-    {"models"},
+    {"commands", "plot", "words"},
+    {"inference", "trust", "setups"},
+    {"study", "engine", "tables", "models", "results"},
     {"perturbations", "preprocessing", "measures", "tasks", "readers"},
     {"stats", "io"},
     {"schemas"},
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-APART = LAYERS[5] | LAYERS[6]
+APART = LAYERS[3] | LAYERS[5] | LAYERS[6]
 MODULES = {
     ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__"): path
     for folder, base in (("rqstats", ROOT / "rqstats"), ("cli", ROOT), ("schemas", ROOT))
@@ -56,3 +57,15 @@ def test_there_is_no_cycle():
         package = name.split(".")[0]
         packages[package] |= {other.split(".")[0] for other in imported} - {package}
     assert set(TopologicalSorter(packages).static_order()) == set(DEPTH)
+
+
+def test_nothing_below_the_commands_asks_which_command_it_serves():
+    below = [
+        path for name, path in MODULES.items() if DEPTH[name.split(".")[0]] >= DEPTH["commands"]
+    ]
+    asking = [
+        path
+        for path in below
+        if re.search(r"""\.command\b|\[["']command["']\]""", path.read_text(encoding="utf-8"))
+    ]
+    assert {path.parent.name for path in asking} == {"commands"}

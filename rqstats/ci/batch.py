@@ -1,85 +1,52 @@
 """Many jobs from one file, each with what is expected of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StrictBool, create_model, model_validator
 
 from rqstats.ci.expectations import Checked, Expectation
-from rqstats.commands.compare import compare
-from rqstats.commands.fit import check_fit, fit
-from rqstats.commands.infer import infer, read_harms
-from rqstats.commands.predict import predict
-from rqstats.commands.run import check_run, run
-from rqstats.commands.transfer import transfer
+from rqstats.commands.record import COMMANDS, command_named
+from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
+from rqstats.core.names import TableFormat
 from rqstats.core.options import (
-    CompareOptions,
-    FitOptions,
-    InferOptions,
-    ReadOptions,
-    RunOptions,
-    TransferOptions,
     options_of,
 )
 from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
 from rqstats.io.replacing import check_not_read
 from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
-from rqstats.report.folder import store
-from rqstats.results.folder import altered, check_folder, read_folder, read_manifest
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import STUDY_TABLES
-from rqstats.setups.moves import check_transfer
-from rqstats.study.candidates import check_compare
+from rqstats.report.folder import check_folder, store
+from rqstats.results.folder import altered, read_folder, read_manifest
 
-# By the key that names a job's input: its options, what checks the input, and what computes.
-_KINDS: dict[str, tuple[Any, Callable[..., Any], Callable[..., Results]]] = {
-    "observations": (InferOptions, read_harms, infer),
-    "study": (RunOptions, check_run, run),
-    "compare": (CompareOptions, check_compare, compare),
-    "fit": (FitOptions, check_fit, fit),
-    "transfer": (TransferOptions, check_transfer, transfer),
-    "predict": (ReadOptions, lambda *_: None, predict),  # an earlier job may yet make its model
-}
-_MADE_BY = {
-    "performance": ["study", "compare", "fit", "predict", "transfer"],
-    "reliability": ["fit", "predict"],
-    "transfers": ["transfer"],
-    "tolerances": ["study"],
-    **{name: ["compare"] for name in ("rankings", "choices")},
-}
+_KINDS = {key: command_named(name) for key, name in COMMANDS.items()}
 _OUTDATED = ".outdated"
 _OPTIONS: dict[str, Any] = {
     name: (
         Annotated[str | None if option.type is Any else option.type, Field(strict=True)],
         option.default,
     )
-    for model, _, _ in _KINDS.values()
-    for name, option in options_of(model).items()
+    for command in _KINDS.values()
+    for name, option in options_of(command.options).items()
     if name != "cache"  # the batch's own
 }
+_INPUTS: dict[str, Any] = dict.fromkeys(_KINDS, (Name | None, None))
 
 
-class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[misc]
+class Job(create_model("Keys", __base__=Settings, **_INPUTS, **_OPTIONS)):  # type: ignore[misc]
     """One [[job]]: its input, the options of its command, and what is expected."""
 
     name: Name
-    observations: Name | None = None
-    study: Name | None = None
-    compare: Name | None = None
-    fit: Name | None = None
-    transfer: Name | None = None
-    predict: Name | None = None
     model: Name | None = None
     expect: list[Expectation] = Field([])
-    format: Literal["parquet", "csv"] = "parquet"
+    format: TableFormat = "parquet"
     report: StrictBool = False
 
     @model_validator(mode="after")
@@ -89,7 +56,7 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
             raise ValueError(f"give either `{'` or `'.join(_KINDS)}`.")
         if (self.model is None) != (self.predict is None):
             raise ValueError("`predict` and `model`, the folder that `fit` wrote, go together.")
-        model = _KINDS[self.kind][0]
+        model = _KINDS[self.kind].options
         if foreign := [
             key
             for key in _OPTIONS.keys() - options_of(model)
@@ -97,9 +64,8 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
         ]:
             raise ValueError(f"{quoted(sorted(foreign))} cannot go with `{self.kind}`. Remove it.")
         for expectation in self.expect:
-            if self.kind not in (
-                kinds := _MADE_BY.get(expectation.source, ["observations", "study", "compare"])
-            ):
+            kinds = [key for key, command in _KINDS.items() if expectation.source in command.gates]
+            if self.kind not in kinds:
                 raise ValueError(
                     f"{expectation.statistic!r} needs a job with `{'` or `'.join(kinds)}`."
                 )
@@ -113,7 +79,7 @@ class Job(create_model("Keys", __base__=Settings, **_OPTIONS)):  # type: ignore[
 
     def keywords(self, cache: Path | None = None) -> dict[str, Any]:
         """The options to call its command with."""
-        return {key: getattr(self, key, cache) for key in options_of(_KINDS[self.kind][0])}
+        return {key: getattr(self, key, cache) for key in options_of(_KINDS[self.kind].options)}
 
 
 class BatchFile(Settings):
@@ -168,9 +134,9 @@ class Batch:
         """The error of each job whose input fails its checks, by the job's name."""
         errors = {}
         for job in self.jobs:
-            model, check, _ = _KINDS[job.kind]
+            command = _KINDS[job.kind]
             try:
-                check(self.inputs[job.name], model(**job.keywords()), reporter)
+                command.check(self.inputs[job.name], command.options(**job.keywords()), reporter)
             except RqstatsError as error:
                 errors[job.name] = str(error)
         return errors
@@ -180,7 +146,9 @@ class Batch:
         start = monotonic()
         source = self.inputs[job.name]
         try:
-            results = _KINDS[job.kind][2](source, **self._keywords(job, cache) | {"quiet": quiet})
+            results = _KINDS[job.kind].compute(
+                source, **self._keywords(job, cache) | {"quiet": quiet}
+            )
             results.manifest["batch"] = self.path.name
             checked = tuple(
                 expectation.check(results, self._stored(expectation)) for expectation in job.expect
@@ -201,9 +169,7 @@ class Batch:
 
     def _stored(self, expectation: Expectation) -> Results | None:
         """The earlier results that `no_worse_than` names, if any."""
-        tables = {expectation.source, "performance", "rankings", "new_predictions"} & set(
-            STUDY_TABLES
-        )
+        tables = {expectation.source, "performance", "rankings", "new_predictions"}
         folder = self.stored.get(expectation.no_worse_than or "")
         return Results(*read_folder(folder, tables)) if folder else None
 
@@ -227,7 +193,7 @@ def run_batch(
         folders = {name: output / safe for name, safe in safe_names(list(batch.inputs)).items()}
         batch.check_paths()
         for job in batch.jobs:
-            check_folder(folders[job.name], job.keywords(), inputs)
+            check_folder(folders[job.name], _KINDS[job.kind], job.keywords(), inputs)
     except RqstatsError:
         for folder in {*folders.values(), *_written_by(path, output)}:
             _set_aside(folder, inputs, reporter)

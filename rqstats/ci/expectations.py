@@ -9,11 +9,11 @@ import polars as pl
 from pydantic import AfterValidator, Field, model_validator
 
 from rqstats.ci.rows import is_at_chance, table_of, with_least
+from rqstats.commands.results import Results
 from rqstats.core.arrays import Row
 from rqstats.core.errors import quoted, suggest
 from rqstats.core.names import round_alpha
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
-from rqstats.results.results import Results
 from rqstats.schemas.answers import FIGURES
 from rqstats.schemas.fields import ADVICE, STATISTICS, VERDICTS
 from rqstats.schemas.tables import dtypes, primary_key
@@ -195,9 +195,9 @@ class Expectation(Settings):
             picks |= {"among": "all" if self.chooser == "task" else "restoring"}
         given = self.model_dump(include={*_PICKS, "statistic"}, exclude_none=True)
         picks |= {"chooser": None} | given
-        if self.source == "performance" and results.command == "fit":
+        if self.source == "performance" and "model" in results.manifest:
             picks = {"method": None} | picks  # the kept model, on all spectra
-        by_damage = self.source in ("performance", "reliability") and results.command != "compare"
+        by_damage = self.source in ("performance", "reliability") and results.rankings is None
         if by_damage and not (self.perturbation or self.alpha):
             picks |= {"perturbation": None, "protocol": "fixed"}  # clean, in either protocol
         matches = [pl.col(name).eq_missing(picks[name]) for name in picks.keys() & table.columns]

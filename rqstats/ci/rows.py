@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
+from rqstats.commands.results import Results
 from rqstats.core.arrays import Row
-from rqstats.results.results import Results
 from rqstats.stats.intervals import share_interval
 
 
 def table_of(results: Results, name: str) -> pl.DataFrame | None:
     """The stored table. For `predict`, `reliability` is one row about its new spectra."""
-    if name != "reliability" or results.command != "predict":
+    if name != "reliability" or results.new_predictions is None:
         table: pl.DataFrame | None = getattr(results, name)
         return table
     spectra = results.table("new_predictions").unique("spectrum_id")
@@ -32,17 +32,13 @@ def table_of(results: Results, name: str) -> pl.DataFrame | None:
 def is_at_chance(row: Row, results: Results) -> bool:
     """Whether the row is of a model that is not shown to beat guessing."""
     manifest = results.manifest
-    if results.command == "compare":
-        every_facts = manifest["comparisons"]
-        keys = ("task", "protocol")
-    elif results.command == "transfer":
-        every_facts = manifest["transfers"]
-        keys = ("task", "setup")
-    else:
-        return row["task"] in manifest["at_chance"]
-    return any(
-        facts["at_chance"] and all(facts[key] == row[key] for key in keys) for facts in every_facts
-    )
+    for name, key in (("comparisons", "protocol"), ("transfers", "setup")):
+        if name in manifest:
+            hopeless = [
+                (facts["task"], facts[key]) for facts in manifest[name] if facts["at_chance"]
+            ]
+            return (row["task"], row[key]) in hopeless
+    return row["task"] in manifest["at_chance"]
 
 
 def with_least(row: Row, results: Results) -> Row:

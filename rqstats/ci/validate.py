@@ -6,19 +6,19 @@ import polars as pl
 
 from rqstats.ci.batch import Batch
 from rqstats.commands.infer import read_harms
+from rqstats.commands.results import read_results
 from rqstats.commands.run import check_run
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count, refuse
-from rqstats.core.options import CompareOptions, InferOptions, RunOptions, TransferOptions
+from rqstats.core.options import CompareOptions, InferOptions, RunOptions, StudyOptions
+from rqstats.inference.methods.candidates import check_compare
 from rqstats.io.files import on_disk
 from rqstats.io.settings import read_toml
 from rqstats.io.spectra_table import checked_spectra
 from rqstats.io.table import TYPED_SUFFIXES, normal, read_table, read_typed
 from rqstats.results.folder import altered
-from rqstats.results.results import read_results
 from rqstats.schemas.tables import SCHEMAS, checked, dtypes, required
 from rqstats.setups.moves import check_transfer
-from rqstats.study.candidates import check_compare
 
 
 def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
@@ -41,7 +41,7 @@ def validate(path: Path, options: InferOptions, reporter: Reporter) -> str:
         ):
             check_compare(path, CompareOptions(reference=options.reference), reporter)
         if "transfer" in file.model_fields_set:
-            check_transfer(path, TransferOptions(), reporter)
+            check_transfer(path, StudyOptions(), reporter)
         return f"a study of {count(len(study.tasks), 'task')}"
     if suffix in TYPED_SUFFIXES:
         frame = read_typed(on_disk(path))

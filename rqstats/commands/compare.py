@@ -7,30 +7,32 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted
-from rqstats.core.options import CompareOptions, takes
+from rqstats.core.options import CompareOptions, InferenceOptions, takes
 from rqstats.engine.engine import Engine, start_engine
-from rqstats.engine.predicting import Predicted, Trial
-from rqstats.inference.diagnostics import warn_of_clusters
-from rqstats.inference.families import Families
-from rqstats.inference.harms import finished_observations
+from rqstats.engine.predicting import Evaluation, Predicted
+from rqstats.inference.methods.candidates import Comparison, check_compare
+from rqstats.inference.methods.facts import comparison_facts
+from rqstats.inference.methods.scores import ComparisonScores, method_observations
+from rqstats.inference.methods.spectra import before_and_after
 from rqstats.inference.tables import Inference, result_tables
 from rqstats.measures.registry import Measure
 from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.drift import drift
 from rqstats.results.folder import new_manifest
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import Parts
+from rqstats.schemas.result_tables import STATISTIC_TABLES, Parts
 from rqstats.schemas.tables import from_rows
-from rqstats.study.candidates import Comparison, check_compare
 from rqstats.study.prepare import Study, StudySource
 from rqstats.tables import health
-from rqstats.tables.comparison_facts import comparison_facts
-from rqstats.tables.comparison_tables import ComparisonScores, method_observations
-from rqstats.tables.example_spectra import before_and_after
+from rqstats.tables.families import Families
+from rqstats.tables.harms import finished_observations
+from rqstats.tables.health import warn_of_clusters
 from rqstats.tables.performance import clusters, performance, prediction_parts
+from rqstats.words.compare import WORDS
 
 ByProtocol = dict[str, list[Predicted]]
 
@@ -106,15 +108,17 @@ def _predictions(engine: Engine, comparison: Comparison) -> ByProtocol:
     wanted = [
         (candidate, protocol) for protocol in task.protocols for candidate in comparison.candidates
     ]
-    trials = [comparison.trial(*pair) for pair in wanted if not comparison.obstacle(*pair)]
-    by_trial = engine.predictions(task, trials, shared=[trials[0].training])
+    evaluations = [
+        comparison.evaluation(*pair) for pair in wanted if not comparison.obstacle(*pair)
+    ]
+    by_evaluation = engine.predictions(task, evaluations, shared=[evaluations[0].training])
     predicted: ByProtocol = {protocol: [] for protocol in task.protocols}
     for candidate, protocol in wanted:
         obstacle = comparison.obstacle(candidate, protocol)
         outcome = (
             Predicted.failed(obstacle)
             if obstacle
-            else by_trial[comparison.trial(candidate, protocol)]
+            else by_evaluation[comparison.evaluation(candidate, protocol)]
         )
         for reason in outcome.failure:
             if candidate.name == "none":  # everything is compared with it
@@ -153,22 +157,26 @@ def _stress(engine: Engine, by_protocol: list[ComparisonScores], stresses: list[
     """Give each protocol's leaders their predictions under drift, unless they fail under it."""
     comparison = by_protocol[0].comparison
 
-    def trials(scores: ComparisonScores, number: int) -> list[Trial]:
-        training = comparison.trial(comparison.candidates[number], scores.protocol).training
-        return [Trial(training, stress, may_fail=True) for stress in stresses]
+    def evaluations(scores: ComparisonScores, number: int) -> list[Evaluation]:
+        training = comparison.evaluation(comparison.candidates[number], scores.protocol).training
+        return [Evaluation(training, stress, may_fail=True) for stress in stresses]
 
     leaders = [(scores, number) for scores in by_protocol for number in scores.leaders]
-    every_trial = [trial for leader in leaders for trial in trials(*leader)]
+    every_evaluation = [evaluation for leader in leaders for evaluation in evaluations(*leader)]
     # PLS models are small enough to send everywhere, so that the leaders share each damage.
-    senders = every_trial if comparison.training.model.fit_together else every_trial[:1]
-    shared = [trial.training for trial in senders]
-    by_trial = engine.predictions(comparison.task, every_trial, shared) if every_trial else {}
+    senders = every_evaluation if comparison.training.model.fit_together else every_evaluation[:1]
+    shared = [evaluation.training for evaluation in senders]
+    by_evaluation = (
+        engine.predictions(comparison.task, every_evaluation, shared) if every_evaluation else {}
+    )
     for scores, number in leaders:
         key = {"protocol": scores.protocol, "method": scores.names[number]}
-        if not any(len(by_trial[trial].failure) for trial in trials(scores, number)):
+        if not any(
+            len(by_evaluation[evaluation].failure) for evaluation in evaluations(scores, number)
+        ):
             scores.stressed[number] = [
-                (key | trial.condition.columns, by_trial[trial].test)
-                for trial in trials(scores, number)
+                (key | evaluation.condition.columns, by_evaluation[evaluation].test)
+                for evaluation in evaluations(scores, number)
             ]
 
 
@@ -196,7 +204,12 @@ def _inference(
         finished_observations(pl.concat(parts)) if parts else from_rows("observations", [])
     )
     return result_tables(
-        observations, options, engine.workers, engine.reporter, hopeless, of_methods=True
+        observations,
+        InferenceOptions.among(options.settings()),
+        engine.workers,
+        engine.reporter,
+        hopeless,
+        of_methods=True,
     )
 
 
@@ -211,3 +224,13 @@ def _stressed_predictions(every_scores: list[ComparisonScores]) -> Iterator[pl.D
     yield from_rows("stressed_predictions", [])
     for scores in every_scores:
         yield from prediction_parts(scores.task, list(chain(*scores.stressed.values())))
+
+
+COMMAND = Command(
+    CompareOptions,
+    check_compare,
+    compare,
+    WORDS,
+    "methods",
+    gates=(*STATISTIC_TABLES, "performance", "rankings", "choices"),
+)

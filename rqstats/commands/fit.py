@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, within
 from rqstats.core.options import FitOptions, takes
 from rqstats.engine.engine import start_engine
-from rqstats.inference.diagnostics import warn_of_clusters
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.results.folder import new_manifest
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import Parts, no_inference
+from rqstats.schemas.result_tables import Parts
 from rqstats.schemas.tables import from_rows
 from rqstats.setups.moving import Moving, moving
 from rqstats.setups.standards import ordered_standards, standard_rows
@@ -23,16 +23,18 @@ from rqstats.study.file import RUN_KEYS, TaskFile
 from rqstats.study.prepare import Study, StudySource, open_study
 from rqstats.tables import health
 from rqstats.tables.chance import standing
+from rqstats.tables.health import warn_of_clusters
 from rqstats.tables.performance import clusters, fit_rows, performance, prediction_parts
 from rqstats.tasks.task import Task
 from rqstats.trust import facts
-from rqstats.trust.final import check_storable, final_model
+from rqstats.trust.final_fit import check_storable, final_model
 from rqstats.trust.learning import Learning
 from rqstats.trust.learning_curve import learning_curve
 from rqstats.trust.preparing import at_home, trial_damages
 from rqstats.trust.statuses import OK
 from rqstats.trust.storage import to_files
 from rqstats.trust.validation import validate
+from rqstats.words.fit import WORDS
 
 _KEY = {"protocol": "fixed"} | CLEAN.columns
 
@@ -104,7 +106,6 @@ def fit(study: StudySource, options: FitOptions) -> Results:
         kept = final_model(task, replace(training, model=model), learning.trust, plan.keys.crop)
         reliability = validation.trial.reliability(learning.held_out(validation.trial))
         tables: dict[str, pl.DataFrame | Parts] = {
-            **no_inference(),
             "observations": validation.trial.observations(learning.predicted_scores()),
             "performance": pl.concat(
                 [
@@ -143,3 +144,8 @@ def fit(study: StudySource, options: FitOptions) -> Results:
         warnings=reporter.warnings,
     )
     return Results(tables, manifest, plan.study.files.paths, to_files(kept, model))
+
+
+COMMAND = Command(
+    FitOptions, check_fit, fit, WORDS, "fit", ("performance", "reliability"), keeps_model=True
+)

@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import within
 from rqstats.core.options import InferOptions, takes
@@ -13,7 +15,8 @@ from rqstats.inference.harm_table.observations import HarmTable, read_observatio
 from rqstats.inference.tables import result_tables
 from rqstats.io.files import file_digest, frame_digest
 from rqstats.results.folder import new_manifest
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import STATISTIC_TABLES
+from rqstats.words.run import WORDS
 
 
 @takes(InferOptions)
@@ -54,3 +57,6 @@ def read_harms(table: Any, options: InferOptions, reporter: Reporter) -> HarmTab
     with within(harms.source):
         check_options(harms.observations, options)
     return harms
+
+
+COMMAND = Command(InferOptions, read_harms, infer, WORDS, "measures", STATISTIC_TABLES)

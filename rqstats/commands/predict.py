@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, blame, some, within
 from rqstats.core.options import ReadOptions
@@ -20,14 +22,13 @@ from rqstats.io.table import read_table
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.readers.importing import Paths, import_spectra, path_list
 from rqstats.results.folder import MODEL_FILES, new_manifest, read_manifest, read_model_files
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import no_inference
 from rqstats.study.labels import Labels
 from rqstats.tables.performance import clusters, performance, prediction_parts
 from rqstats.trust.external import external_validation
-from rqstats.trust.kept import KeptModel
+from rqstats.trust.kept_model import KeptModel
 from rqstats.trust.new_predictions import NewAnswers
 from rqstats.trust.storage import from_files
+from rqstats.words.predict import WORDS
 
 
 class Model:
@@ -121,7 +122,7 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
     answers = loaded._answers(reporter)
     labels = import_spectra(spectra, reporter, options, output, use=answers.add_table)
     table = answers.table(labels["spectrum_id"])
-    tables = no_inference() | {
+    tables: dict[str, pl.DataFrame] = {
         "new_predictions": table,
         "example_spectra": answers.drawn(task["name"], labels["spectrum_id"]),
     }
@@ -144,7 +145,8 @@ def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords:
         facts = external.facts
     manifest = new_manifest(
         command="predict",
-        settings=fitted["settings"] | options.settings(),
+        settings=options.settings(),
+        level=fitted["settings"]["level"],
         study={"tasks": [task]},
         inputs={name: fitted["files"][name] for name in MODEL_FILES},
         validation=facts,
@@ -171,3 +173,12 @@ def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -
         x = x[:, ::-1]
     is_whole = (x.max(axis=1) < LARGEST_INTENSITY) & (x.min(axis=1) > -LARGEST_INTENSITY)
     answers.add_matrix(axis, x, is_whole.tolist())
+
+
+def _check_nothing(*_: object) -> None:
+    """An earlier job of a batch may yet make the model."""
+
+
+COMMAND = Command(
+    ReadOptions, _check_nothing, predict, WORDS, "predict", ("performance", "reliability")
+)

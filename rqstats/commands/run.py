@@ -8,6 +8,8 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, within
@@ -15,28 +17,30 @@ from rqstats.core.names import TUNED, TUNED_UNSEEN
 from rqstats.core.options import RunOptions, takes
 from rqstats.engine.engine import Engine, start_engine
 from rqstats.engine.measuring import Bands
-from rqstats.engine.predicting import Trial
+from rqstats.engine.predicting import Evaluation
+from rqstats.inference.damage import spectra
+from rqstats.inference.damage.health import warn_of_run
+from rqstats.inference.damage.scores import RunScores
+from rqstats.inference.damage.tolerances import tolerance_rows, weaker_damages
+from rqstats.inference.damage.tuned_weights import weight_rows
 from rqstats.inference.design import check_measures
-from rqstats.inference.harms import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.perturbations.damage import Damage
 from rqstats.results.folder import new_manifest
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import Parts
+from rqstats.schemas.result_tables import STATISTIC_TABLES, Parts
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
 from rqstats.stats.tuning import FOLDS
 from rqstats.study.predictions import Predictions
 from rqstats.study.prepare import Study, StudySource, prepare
-from rqstats.tables import example_spectra, health
+from rqstats.tables import health
 from rqstats.tables.chance import standing
+from rqstats.tables.harms import finished_observations
 from rqstats.tables.performance import clusters, performance
-from rqstats.tables.run_tables import RunScores
 from rqstats.tables.suspects import regression_suspects
-from rqstats.tables.tolerances import tolerance_rows, weaker_damages
-from rqstats.tables.tuned_weights import weight_rows
 from rqstats.tasks.task import Task
+from rqstats.words.run import WORDS
 
 _SEARCHES = 3
 
@@ -94,7 +98,7 @@ def check_run(given: StudySource, options: RunOptions, reporter: Reporter) -> St
         check_measures(names + [TUNED] * options.tune, options)
         study.check_draws(options.draws)
     if options.keep_perturbed:
-        example_spectra.check_ids_agree(study)
+        spectra.check_ids_agree(study)
     return study
 
 
@@ -135,7 +139,7 @@ class _TaskRun:
         predictions = self._predictions(damages, self.task.protocols)
         scores = RunScores(self.task, damages, self.study.measures, predictions, *measured)
         model = self.study.trainings[self.task.name].model
-        health.warn_of_run(scores, self.engine.reporter)
+        warn_of_run(scores, self.engine.reporter)
         health.warn_of_solver(model, chain(*scores.predictions.values()), self.engine.reporter)
         return scores
 
@@ -186,13 +190,18 @@ class _TaskRun:
             return self.study.predictions[self.task.name]
         clean = self.study.trainings[self.task.name]
         conditions = [CLEAN, *map(Condition, damages)]
-        trials = {
-            "fixed": [Trial(clean, tested) for tested in conditions],
-            "adapted": [Trial(replace(clean, condition=tested), tested) for tested in conditions],
+        evaluations = {
+            "fixed": [Evaluation(clean, tested) for tested in conditions],
+            "adapted": [
+                Evaluation(replace(clean, condition=tested), tested) for tested in conditions
+            ],
         }
-        wanted = [trial for protocol in protocols for trial in trials[protocol]]
-        by_trial = self.engine.predictions(self.task, wanted, shared=[clean])
-        return {protocol: [by_trial[trial] for trial in trials[protocol]] for protocol in protocols}
+        wanted = [evaluation for protocol in protocols for evaluation in evaluations[protocol]]
+        by_evaluation = self.engine.predictions(self.task, wanted, shared=[clean])
+        return {
+            protocol: [by_evaluation[evaluation] for evaluation in evaluations[protocol]]
+            for protocol in protocols
+        }
 
 
 def _tables(
@@ -206,7 +215,7 @@ def _tables(
         "suspects": from_rows("suspects", chain(*suspects)),
         "clusters": pl.concat(map(clusters, study.tasks)),
         "fits": pl.concat(_each(RunScores.fits, by_task)),
-        "example_spectra": example_spectra.under_damage(study),
+        "example_spectra": spectra.under_damage(study),
         "test_predictions": partial(_each, RunScores.test_predictions, by_task),
         "metrics": partial(_each, RunScores.metrics, by_task),
         "outcomes": partial(_each, RunScores.outcomes, by_task),
@@ -215,7 +224,7 @@ def _tables(
         weights = (weight_rows(scores, reporter) for scores in by_task)
         tables["tuned_weights"] = from_rows("tuned_weights", chain(*weights))
     if options.keep_perturbed:
-        tables["perturbed"] = partial(example_spectra.perturbed, study)
+        tables["perturbed"] = partial(spectra.perturbed, study)
     return tables
 
 
@@ -224,3 +233,13 @@ def _each(
 ) -> Iterator[pl.DataFrame]:
     """One table's parts, task after task."""
     return (part for scores in by_task for part in table(scores))
+
+
+COMMAND = Command(
+    RunOptions,
+    check_run,
+    run,
+    WORDS,
+    "measures",
+    gates=(*STATISTIC_TABLES, "performance", "tolerances"),
+)

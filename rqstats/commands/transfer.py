@@ -6,20 +6,19 @@ from itertools import chain
 
 import polars as pl
 
+from rqstats.commands.record import Command
+from rqstats.commands.results import Results
 from rqstats.core.arrays import Arrays, Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError
 from rqstats.core.names import RemedyRow, method_name
-from rqstats.core.options import TransferOptions, takes
+from rqstats.core.options import StudyOptions, takes
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.engine import Engine, start_engine
-from rqstats.engine.predicting import Trial
-from rqstats.inference.diagnostics import warn_of_clusters
-from rqstats.inference.families import Families
+from rqstats.engine.predicting import Evaluation
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.results.folder import new_manifest
-from rqstats.results.results import Results
-from rqstats.schemas.result_tables import Parts, no_inference
+from rqstats.schemas.result_tables import Parts
 from rqstats.schemas.tables import from_rows
 from rqstats.setups.advice import MoveScores
 from rqstats.setups.moves import Move, can_be_fitted, check_transfer
@@ -27,11 +26,14 @@ from rqstats.setups.remedies import REMEDIES, Remedy
 from rqstats.setups.standards import ordered_standards, standard_rows
 from rqstats.study.prepare import Study, StudySource
 from rqstats.tables.example_spectra import example_rows
+from rqstats.tables.families import Families
+from rqstats.tables.health import warn_of_clusters
 from rqstats.tables.performance import clusters, performance, prediction_parts
+from rqstats.words.transfer import WORDS
 
 
-@takes(TransferOptions)
-def transfer(study: StudySource, options: TransferOptions) -> Results:
+@takes(StudyOptions)
+def transfer(study: StudySource, options: StudyOptions) -> Results:
     """Test a model on other instruments, sites or days, and rank the remedies.
 
     Parameters
@@ -57,7 +59,6 @@ def transfer(study: StudySource, options: TransferOptions) -> Results:
             facts.append(scores.facts() | {"mapping": _mapping(scores).name})
     families.adjust(reporter)
     tables: dict[str, pl.DataFrame | Parts] = {
-        **no_inference(),
         "transfers": from_rows("transfers", rows),
         "standards": from_rows("standards", standards),
         "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in by_move),
@@ -83,18 +84,18 @@ def _try_move(engine: Engine, study: Study, move: Move) -> tuple[MoveScores, Arr
     name = f"{move.task.name}, {move.setup}"
     warn_of_clusters(move.task.name, len(move.task.tested_clusters), engine.reporter, move.setup)
     home, training = move.part(study, new=False)
-    at_home = engine.prediction(home, Trial(training, CLEAN)).test
-    trials: dict[RemedyRow, Trial] = {
-        (remedy.name, remedy.standards): Trial(
+    at_home = engine.prediction(home, Evaluation(training, CLEAN)).test
+    evaluations: dict[RemedyRow, Evaluation] = {
+        (remedy.name, remedy.standards): Evaluation(
             candidate, CLEAN, is_checked=True, may_fail=candidate != training
         )
         for remedy, candidate in move.candidates(study, training).items()
     }
-    by_trial = engine.predictions(move.task, list(trials.values()), shared=[training])
-    for key, trial in trials.items():
-        for reason in by_trial[trial].failure:
+    by_evaluation = engine.predictions(move.task, list(evaluations.values()), shared=[training])
+    for key, evaluation in evaluations.items():
+        for reason in by_evaluation[evaluation].failure:
             engine.reporter.warn(f"Task {name!r}: {method_name(key)} is unavailable. {reason}")
-    candidates = {key: by_trial[trial] for key, trial in trials.items()}
+    candidates = {key: by_evaluation[evaluation] for key, evaluation in evaluations.items()}
     scores = MoveScores(move, candidates, _own(engine, study, move), home, at_home)
     return scores, ordered_standards(engine, move.task, training, _mapping(scores).mapping)
 
@@ -107,7 +108,7 @@ def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
         return None
     if not can_be_fitted(task, training):
         return None
-    predicted = engine.prediction(task, Trial(training, CLEAN, may_fail=True))
+    predicted = engine.prediction(task, Evaluation(training, CLEAN, may_fail=True))
     return None if len(predicted.failure) else predicted.test
 
 
@@ -129,3 +130,8 @@ def _example_spectra(scores: MoveScores, looked: Arrays) -> Iterator[pl.DataFram
 def _test_predictions(by_move: list[MoveScores]) -> Iterator[pl.DataFrame]:
     """The table `test_predictions`, in parts."""
     return chain(*(prediction_parts(scores.task, scores.labelled()) for scores in by_move))
+
+
+COMMAND = Command(
+    StudyOptions, check_transfer, transfer, WORDS, "transfer", ("performance", "transfers")
+)

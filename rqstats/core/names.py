@@ -1,5 +1,9 @@
 """The names of built-in measures, perturbations and statuses, and what the paper calls them."""
 
+from typing import Literal
+
+Protocol = Literal["fixed", "adapted"]
+TableFormat = Literal["parquet", "csv"]
 PEAK_MEASURES = ("peak_precision", "peak_recall", "peak_f1", "artifact_ratio", "missing_ratio")
 DEFAULT_MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr", *PEAK_MEASURES)
 TUNED = "tuned"

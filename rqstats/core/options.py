@@ -15,7 +15,7 @@ PAPER_SEED = 20260817
 LEVEL = 0.05  # significant means an adjusted p below this
 
 Keywords = ParamSpec("Keywords")
-Model = TypeVar("Model")
+Kind = TypeVar("Kind")
 Source = TypeVar("Source")
 Result = TypeVar("Result")
 
@@ -27,15 +27,10 @@ def _option(default: Any, help: str, recorded: bool = True, whole: Any = None) -
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Those of the inference, which every analysis builds on."""
+    """Those that every analysis has."""
 
-    reference: str = _option("mse", "The measure to compare with.")
-    draws: int = _option(2_000, "Bootstrap draws.", whole=(1, limits.DRAWS))
     flips: int = _option(100_000, "Sign flips.", whole=(1, limits.FLIPS))
     seed: int = _option(PAPER_SEED, "Seed of the draws and signs.", whole=(0, 2**63 - 1))
-    exact_ties: bool = _option(False, "Do not tie harms that differ only by rounding.")
-    controls: bool = _option(False, "Also run the common-grid and intensity-only controls.")
-    focus: str = _option("w1", "The measure with its own control family.")
     jobs: int | None = _option(None, "Cores; by default all.", recorded=False, whole=(1, 1024))
     scheduler: str | None = _option(None, "The address of a Dask cluster.", recorded=False)
     quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
@@ -60,7 +55,29 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InferOptions(Options):
+class MeasureOptions(Options):
+    """Those of a comparison of measures."""
+
+    reference: str = _option("mse", "The measure to compare with.")
+    draws: int = _option(2_000, "Bootstrap draws.", whole=(1, limits.DRAWS))
+    exact_ties: bool = _option(False, "Do not tie harms that differ only by rounding.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InferenceOptions(MeasureOptions):
+    """Those of the paper's inference, with its controls."""
+
+    controls: bool = _option(False, "Also run the common-grid and intensity-only controls.")
+    focus: str = _option("w1", "The measure with its own control family.")
+
+    @classmethod
+    def among(cls, settings: Mapping[str, Any]) -> "InferenceOptions":
+        """From a command's settings, with the defaults of those that it has not."""
+        return cls(**{name: settings[name] for name in options_of(cls).keys() & settings.keys()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class InferOptions(InferenceOptions):
     """Those of `infer`."""
 
     columns: Mapping[str, str] | None = _option(None, "Your names, as {'cluster': 'patient'}.")
@@ -76,7 +93,7 @@ class StudyOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(StudyOptions):
+class RunOptions(StudyOptions, InferenceOptions):
     """Those of `run`."""
 
     keep_perturbed: bool = _option(False, "Also give the perturbed spectra.", recorded=False)
@@ -94,24 +111,12 @@ class RunOptions(StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(StudyOptions):
+class CompareOptions(StudyOptions, MeasureOptions):
     """Those of `compare`. Its measures see only the task grid, so there are no controls."""
 
-    controls: bool = field(default=False, init=False)
-    focus: str = field(default=Options.focus, init=False)
-
 
 @dataclass(frozen=True, kw_only=True)
-class TransferOptions(CompareOptions):
-    """Those of `transfer`. It compares no measures, so nothing is drawn."""
-
-    reference: str = field(default=Options.reference, init=False)
-    draws: int = field(default=Options.draws, init=False)
-    exact_ties: bool = field(default=False, init=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FitOptions(TransferOptions):
+class FitOptions(StudyOptions):
     """Those of `fit`."""
 
     task: str | None = _option(None, "The task's name, if the study has several.")
@@ -149,15 +154,15 @@ class ReadOptions:
 
 def options_of(model: Any) -> dict[str, Any]:
     """The fields that a user may set, by name."""
-    return {option.name: option for option in fields(model) if option.init}
+    return {option.name: option for option in fields(model)}
 
 
 def takes(
-    model: Callable[Keywords, Model],
-) -> Callable[[Callable[[Source, Model], Result]], Callable[Concatenate[Source, Keywords], Result]]:
+    model: Callable[Keywords, Kind],
+) -> Callable[[Callable[[Source, Kind], Result]], Callable[Concatenate[Source, Keywords], Result]]:
     """Turn `f(source, options)` into `f(source, **keywords)`, with their signature and help."""
 
-    def decorate(function: Callable[[Source, Model], Result]) -> Any:
+    def decorate(function: Callable[[Source, Kind], Result]) -> Any:
         declared = inspect.signature(function)
         first = next(iter(declared.parameters.values()))
         signature = declared.replace(
@@ -167,7 +172,7 @@ def takes(
         @wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Result:
             given = signature.bind(*arguments, **keywords).arguments
-            make: Callable[..., Model] = model
+            make: Callable[..., Kind] = model
             return function(given.pop(first.name), make(**given))
 
         helps = (

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from rqstats.core.cluster import connect, submit_all
+from rqstats.core.dask_workers import connect, submit_all
 from rqstats.core.errors import InputError, RqstatsError, sendable_errors
 from rqstats.core.options import Options
 

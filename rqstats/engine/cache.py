@@ -17,6 +17,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, quoted
 from rqstats.engine.keys import Digested, Keys, is_lasting, software
 from rqstats.io.output import whole_file
+from rqstats.io.workspaces import recover
 
 _SEAL_BYTES = 32
 
@@ -26,6 +27,8 @@ class Cache:
 
     def __init__(self, folder: str | PathLike[str] | None, reporter: Reporter) -> None:
         self.folder = None if folder is None else Path(folder)
+        if self.folder:
+            recover(self.folder)
         self.reporter = reporter
         self.held: dict[str, Arrays] = {}  # tasks may test the same spectra
         self.reused = Counter[str]()

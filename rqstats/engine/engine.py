@@ -12,10 +12,10 @@ from rqstats.core.console import Reporter
 from rqstats.core.options import StudyOptions
 from rqstats.core.parallel import Workers, start_workers
 from rqstats.engine.cache import Cache
-from rqstats.engine.fitting import Fits, fit_on_workers, starting_point
 from rqstats.engine.measuring import Bands, measure_conditions, measure_processed
 from rqstats.engine.packing import packed
-from rqstats.engine.predicting import Predicted, Trial, predict_trials
+from rqstats.engine.predicting import Evaluation, Predicted, predict_evaluations
+from rqstats.engine.shared_fits import Fits, fit_on_workers, starting_point
 from rqstats.engine.shared_inputs import Route
 from rqstats.measures.registry import Measure
 from rqstats.models.training import Training
@@ -43,33 +43,38 @@ class Engine:
         self._fits: dict[tuple[Task, Training], Fits] = {}
 
     def predictions(
-        self, task: Task, trials: Sequence[Trial], shared: Sequence[Training]
-    ) -> dict[Trial, Predicted]:
-        """Each trial's predictions. The models of `shared` serve many, and are fitted once."""
+        self, task: Task, evaluations: Sequence[Evaluation], shared: Sequence[Training]
+    ) -> dict[Evaluation, Predicted]:
+        """Each evaluation's predictions. The models of `shared` serve many, and are fitted once."""
 
-        def fitted(missing: Sequence[Trial]) -> dict[str, Any]:
-            """The shared models that these trials need, as an argument for their piece."""
-            starts = (starting_point(trial.training, shared) for trial in missing)
+        def fitted(missing: Sequence[Evaluation]) -> dict[str, Any]:
+            """The shared models that these evaluations need, as an argument for their piece."""
+            starts = (starting_point(evaluation.training, shared) for evaluation in missing)
             needed = set(filter(None, starts))
             fits = self.fits(task, shared) if needed else {}
             return {"fitted": {training: fits[training] for training in needed}}
 
-        packs = packed(task, list(dict.fromkeys(trials)), shared, self.workers.jobs)
-        fits_again = not all(starting_point(trial.training, shared) for trial in trials)
-        by_trial = self.compute(
+        packs = packed(task, list(dict.fromkeys(evaluations)), shared, self.workers.jobs)
+        fits_again = not all(
+            starting_point(evaluation.training, shared) for evaluation in evaluations
+        )
+        by_evaluation = self.compute(
             f"Task {task.name!r}, models",
-            [Piece(partial(predict_trials, task), pack) for pack in packs],
+            [Piece(partial(predict_evaluations, task), pack) for pack in packs],
             name_of=lambda _: f"task {task.name}",
             head_start=fitted,
             workers=self.fitters(task) if fits_again else self.workers,
         )
-        order = (trial for pack in packs for trial in pack)
-        return {trial: Predicted(**arrays) for trial, arrays in zip(order, by_trial, strict=True)}
+        order = (evaluation for pack in packs for evaluation in pack)
+        return {
+            evaluation: Predicted(**arrays)
+            for evaluation, arrays in zip(order, by_evaluation, strict=True)
+        }
 
-    def prediction(self, task: Task, trial: Trial) -> Predicted:
-        """The predictions of a single trial. One that may fail is fitted where that is caught."""
-        shared = [] if trial.may_fail else [trial.training.base]
-        return self.predictions(task, [trial], shared)[trial]
+    def prediction(self, task: Task, evaluation: Evaluation) -> Predicted:
+        """A single one's predictions. One that may fail is fitted where that is caught."""
+        shared = [] if evaluation.may_fail else [evaluation.training.base]
+        return self.predictions(task, [evaluation], shared)[evaluation]
 
     def values(
         self,
@@ -163,7 +168,7 @@ class Engine:
 @contextmanager
 def start_engine(options: StudyOptions, reporter: Reporter) -> Iterator[Engine]:
     """An engine with its workers and cache, which says at the end what it reused."""
-    modules = predict_trials.__module__, measure_conditions.__module__
+    modules = predict_evaluations.__module__, measure_conditions.__module__
     with start_workers(options, modules) as workers:
         cache = Cache(options.cache, reporter)
         try:

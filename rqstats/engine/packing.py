@@ -1,11 +1,11 @@
-"""Deal trials into pieces, so that those which can share work stay together."""
+"""Deal evaluations into pieces, so that those which can share work stay together."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from rqstats.engine.fitting import starting_point
-from rqstats.engine.predicting import Trial
+from rqstats.engine.predicting import Evaluation
+from rqstats.engine.shared_fits import starting_point
 from rqstats.engine.shared_inputs import Route
 from rqstats.models.training import Training
 from rqstats.tasks.task import Task
@@ -15,33 +15,37 @@ _INPUTS_A_PIECE = 2**26  # 256 MB
 
 
 def packed(
-    task: Task, trials: Sequence[Trial], shared: Sequence[Training], jobs: int
-) -> list[list[Trial]]:
-    """Deal the trials into pieces as large as memory allows, with one at least for each job."""
+    task: Task, evaluations: Sequence[Evaluation], shared: Sequence[Training], jobs: int
+) -> list[list[Evaluation]]:
+    """Deal them into pieces as large as memory allows, with one at least for each job."""
 
-    def fits_again(trial: Trial) -> bool:
-        """Whether the trial's piece must fit its models itself."""
-        return starting_point(trial.training, shared) is None
+    def fits_again(evaluation: Evaluation) -> bool:
+        """Whether the evaluation's piece must fit its models itself."""
+        return starting_point(evaluation.training, shared) is None
 
-    def anchor(trial: Trial) -> Route:
-        """What the trials that must stay together have in common."""
-        # Trials of one training belong together, unless its models are at hand everywhere.
-        training = trial.training
+    def anchor(evaluation: Evaluation) -> Route:
+        """What the evaluations that must stay together have in common."""
+        # Evaluations of one training belong together, unless its models are at hand everywhere.
+        training = evaluation.training
         condition = training.treatment.poor if training.treatment else training.condition
         return Route(
-            condition if fits_again(trial) else trial.condition, trial.route.steps
+            condition if fits_again(evaluation) else evaluation.condition, evaluation.route.steps
         ).fixed_part
 
-    units = _grouped(trials, anchor)
-    needs_every_row = any(fits_again(trial) or trial.is_checked for trial in trials)
+    units = _grouped(evaluations, anchor)
+    needs_every_row = any(
+        fits_again(evaluation) or evaluation.is_checked for evaluation in evaluations
+    )
     rows = len(task.spectra if needs_every_row else task.tested)
-    routes_a_unit = max(len({trial.condition for trial in unit}) for unit in units.values())
+    routes_a_unit = max(
+        len({evaluation.condition for evaluation in unit}) for unit in units.values()
+    )
     room = _INPUTS_A_PIECE // (rows * len(task.grid) * routes_a_unit)
     size = max(1, min(_ROUTES_A_PIECE, room, len(units) // jobs))
     packs = (pack for routes in _grouped(units, _draws).values() for pack in _packs(routes, size))
     # The slowest start first, so that no worker is left alone with one at the end.
     slowest_first = sorted(packs, key=_slow_steps, reverse=True)
-    return [[trial for route in pack for trial in units[route]] for pack in slowest_first]
+    return [[evaluation for route in pack for evaluation in units[route]] for pack in slowest_first]
 
 
 def _slow_steps(routes: list[Route]) -> int:

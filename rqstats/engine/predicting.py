@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rqstats.core.arrays import Arrays, Bools, Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.engine.fitting import (
+from rqstats.engine.shared_fits import (
     Fits,
     first_alike,
     fits_of,
@@ -24,7 +24,7 @@ from rqstats.perturbations.conditions import Condition
 from rqstats.tasks.task import Task
 
 
-class Trial(NamedTuple):
+class Evaluation(NamedTuple):
     """Each split's model of a training, tried on that split's test spectra in a condition."""
 
     training: Training
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 
 class Predicted(NamedTuple):
-    """What a trial gave."""
+    """What an evaluation gave."""
 
     test: NDArray[Any]  # for each of the task's pairs: a class number, or a row of targets
     setting: NDArray[np.str_]  # the candidate chosen in each split
@@ -50,55 +50,61 @@ class Predicted(NamedTuple):
 
     @classmethod
     def failed(cls, reason: str) -> "Predicted":
-        """The outcome of a trial that gave no predictions."""
+        """The outcome of an evaluation that gave no predictions."""
         nothing: Any = np.empty(0)
         return cls(nothing, nothing, nothing, nothing, failure=np.array([reason]))
 
 
-def predict_trials(
-    task: Task, trials: Sequence[Trial], fitted: Mapping[Training, Fits]
+def predict_evaluations(
+    task: Task, evaluations: Sequence[Evaluation], fitted: Mapping[Training, Fits]
 ) -> list[Arrays]:
-    """Each trial's `Predicted`. `fitted` has models that many pieces share."""
-    unfitted = [trial for trial in trials if not starting_point(trial.training, fitted)]
-    routes = [route for trial in unfitted for route in training_routes(trial.training)]
-    needs_every_row = routes or any(trial.is_checked for trial in trials)
+    """Each evaluation's `Predicted`. `fitted` has models that many pieces share."""
+    unfitted = [
+        evaluation for evaluation in evaluations if not starting_point(evaluation.training, fitted)
+    ]
+    routes = [route for evaluation in unfitted for route in training_routes(evaluation.training)]
+    needs_every_row = routes or any(evaluation.is_checked for evaluation in evaluations)
     rows = task.every_row if needs_every_row else task.tested
-    inputs = SharedInputs(task, [*routes, *(trial.route for trial in trials)], rows)
-    by_trial: dict[Trial, Predicted] = {}
-    for training in dict.fromkeys(trial.training for trial in trials):
-        its_trials = [trial for trial in trials if trial.training == training]
-        by_trial |= _try_training(inputs, its_trials, fitted)
-    return [by_trial[trial]._asdict() for trial in trials]
+    inputs = SharedInputs(task, [*routes, *(evaluation.route for evaluation in evaluations)], rows)
+    by_evaluation: dict[Evaluation, Predicted] = {}
+    for training in dict.fromkeys(evaluation.training for evaluation in evaluations):
+        its_evaluations = [
+            evaluation for evaluation in evaluations if evaluation.training == training
+        ]
+        by_evaluation |= _try_training(inputs, its_evaluations, fitted)
+    return [by_evaluation[evaluation]._asdict() for evaluation in evaluations]
 
 
 def _try_training(
-    inputs: TaskInputs, trials: Sequence[Trial], fitted: Mapping[Training, Fits]
-) -> dict[Trial, Predicted]:
-    """The trials of one training, a group of splits at a time, so that few models are held."""
+    inputs: TaskInputs, evaluations: Sequence[Evaluation], fitted: Mapping[Training, Fits]
+) -> dict[Evaluation, Predicted]:
+    """The evaluations of one training, a group of splits at a time, so that few models are held."""
     task = inputs.task
-    training = trials[0].training
-    parts: dict[Trial, dict[int, Predicted]] = {trial: {} for trial in trials}
-    failed: dict[Trial, Predicted] = {}
+    training = evaluations[0].training
+    parts: dict[Evaluation, dict[int, Predicted]] = {evaluation: {} for evaluation in evaluations}
+    failed: dict[Evaluation, Predicted] = {}
     for numbers in split_groups(task, training.model):
         fits: Fits = {}
-        for trial in (trial for trial in trials if trial not in failed):
+        for evaluation in (evaluation for evaluation in evaluations if evaluation not in failed):
             try:
                 fits = fits or fits_of(inputs, training, numbers, fitted)
                 for number in numbers:
-                    parts[trial][number] = _predict_split(inputs, trial, number, fits[number])
+                    parts[evaluation][number] = _predict_split(
+                        inputs, evaluation, number, fits[number]
+                    )
             except InputError as error:
-                if not trial.may_fail:
+                if not evaluation.may_fail:
                     raise
-                failed[trial] = Predicted.failed(str(error))
+                failed[evaluation] = Predicted.failed(str(error))
     alike = first_alike(task, training.model)
     return failed | {
-        trial: Predicted(*map(np.concatenate, zip(*map(by_split.get, alike), strict=True)))
-        for trial, by_split in parts.items()
-        if trial not in failed
+        evaluation: Predicted(*map(np.concatenate, zip(*map(by_split.get, alike), strict=True)))
+        for evaluation, by_split in parts.items()
+        if evaluation not in failed
     }
 
 
-def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> Predicted:
+def _predict_split(inputs: TaskInputs, evaluation: Evaluation, number: int, fit: Fit) -> Predicted:
     """What one split's model predicts for its test spectra, and perhaps its checks."""
     task = inputs.task
     split = inputs.task.splits[number]
@@ -106,9 +112,9 @@ def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> P
     def predict(rows: Ints, among_library: bool) -> Floats:
         if not len(rows):
             return np.asarray(task.targets.values[:0])
-        x = inputs.of(trial.condition, fit.model.steps, rows)
+        x = inputs.of(evaluation.condition, fit.model.steps, rows)
         estimator: Any = fit.model.estimator
-        with blaming(trial.training.model.name, task.name, split.name, trial.condition):
+        with blaming(evaluation.training.model.name, task.name, split.name, evaluation.condition):
             if among_library:
                 groups = task.groups[rows], task.groups[fit.rows]
                 answer = estimator.head.predict(estimator.front.transform(x), groups)
@@ -117,9 +123,9 @@ def _predict_split(inputs: TaskInputs, trial: Trial, number: int, fit: Fit) -> P
             return checked_predictions(answer, len(x), task.targets)
 
     test = predict(task.pairs.rows_of(number), among_library=False)
-    rows = task.checks.rows_of(number) if trial.is_checked else np.empty(0, int)
+    rows = task.checks.rows_of(number) if evaluation.is_checked else np.empty(0, int)
     checks = predict(rows, task.searches_library)
     chosen = np.atleast_1d(
-        trial.training.model.label(fit.setting), fit.validation_score, fit.stopped_short
+        evaluation.training.model.label(fit.setting), fit.validation_score, fit.stopped_short
     )
     return Predicted(test, chosen[0], chosen[1], chosen[2], checks)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.models.fitted import put_on_grid, steps_before_grid
+from rqstats.models.fitted_model import put_on_grid, steps_before_grid
 from rqstats.models.inputs import Examples, FittedSteps, TaskInputs, fixed_steps
 from rqstats.perturbations.conditions import Condition
 from rqstats.preprocessing.step import FittedStep, Step

@@ -10,7 +10,7 @@ import numpy as np
 
 from rqstats.core.arrays import Bools, Floats, Ints, Row
 from rqstats.core.names import TUNED_UNSEEN
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.core.parallel import Workers
 from rqstats.inference.design import Design, View, has_pair
 from rqstats.schemas.fields import STATISTICS
@@ -126,7 +126,7 @@ def described(statistic: Statistic | None) -> Row:
     return {"estimate": estimate, "conf_low": low, "conf_high": high, "status": "ok"}
 
 
-def estimate_rows(analyses: list[Analysis], options: Options) -> list[Row]:
+def estimate_rows(analyses: list[Analysis], options: InferenceOptions) -> list[Row]:
     """Rows of the table `estimates`."""
     # The analyses are those of one task, whose best sets share one pass over the signs.
     rows = []

@@ -6,14 +6,13 @@ from itertools import product
 import numpy as np
 
 from rqstats.core.arrays import Floats, Row
-from rqstats.core.names import spelling
 from rqstats.inference.analysis import Analysis, described
 from rqstats.inference.design import MAIN, Design, View
-from rqstats.inference.families import Families, Family
 from rqstats.inference.responses import mean_rows
 from rqstats.schemas.fields import PROTOCOLS, STATISTICS
 from rqstats.stats.bootstrap import ratio
 from rqstats.stats.statistic import Statistic
+from rqstats.tables.families import Families, Family
 
 PAPER_STATISTICS = STATISTICS[:2]
 
@@ -21,7 +20,7 @@ PAPER_STATISTICS = STATISTICS[:2]
 def contrast_rows(design: Design, analysis: Analysis, families: Families) -> Iterator[Row]:
     """Rows of the table `contrasts`, whose tests `families` fills in."""
     task, protocol, grid, scope = analysis.key.values()
-    focus = spelling(families.options.focus, design.measures)
+    focus = design.focus
     for measure in design.candidates:
         for statistic in STATISTICS:
             family: Family = ("controls", "focus" if measure == focus else "other")

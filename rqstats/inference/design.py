@@ -13,7 +13,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, within
 from rqstats.core.limits import check_limit
 from rqstats.core.names import spelling
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.stats.ties import tie_metric_harm, tie_task_harm
 
@@ -36,6 +36,7 @@ class Design:
     clusters: list[str]
     measures: list[str]
     reference: str
+    focus: str
     conditions: list[tuple[str, float]]
     moves_axis: Bools
     protocols: list[str]
@@ -66,7 +67,7 @@ class Design:
         return kept, perturbations, np.array([perturbations.index(name) for name in names])
 
 
-def check_options(observations: pl.DataFrame, options: Options) -> None:
+def check_options(observations: pl.DataFrame, options: InferenceOptions) -> None:
     """Refuse options that do not fit this table."""
     tasks = observations.group_by("task").agg(pl.col("measure").unique(), pl.n_unique("cluster"))
     for task, measures, clusters in sorted(tasks.rows()):
@@ -75,10 +76,10 @@ def check_options(observations: pl.DataFrame, options: Options) -> None:
             check_limit(clusters * options.draws, limits.DRAWN_CLUSTERS, "draws times clusters")
 
 
-def check_measures(measures: list[str], options: Options) -> None:
+def check_measures(measures: list[str], options: InferenceOptions) -> None:
     """Refuse a reference or a focus that is not among the measures."""
     wanted = {"reference": options.reference}
-    if options.controls and options.focus != Options.focus:
+    if options.controls and options.focus != InferenceOptions.focus:
         wanted["focus"] = options.focus
     for option, name in wanted.items():
         if spelling(name, measures) not in measures:
@@ -88,7 +89,9 @@ def check_measures(measures: list[str], options: Options) -> None:
             )
 
 
-def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) -> Iterator[Design]:
+def designs(
+    observations: pl.DataFrame, options: InferenceOptions, reporter: Reporter
+) -> Iterator[Design]:
     """Each task's observations as arrays, with NaN for a cell that has no rows."""
     for (task,), rows in observations.group_by("task", maintain_order=True):
         clusters, measures = (
@@ -123,6 +126,7 @@ def designs(observations: pl.DataFrame, options: Options, reporter: Reporter) ->
             clusters=clusters,
             measures=measures,
             reference=spelling(options.reference, measures),
+            focus=spelling(options.focus, measures),
             conditions=cells.select("perturbation", "alpha").rows(),
             moves_axis=cells["moves_axis"].to_numpy(),
             protocols=protocols,

@@ -7,36 +7,21 @@ import numpy as np
 from rqstats.core.arrays import Floats, Row
 from rqstats.core.console import Reporter
 from rqstats.core.errors import count
-from rqstats.core.names import spelling
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.inference.analysis import Analysis
 from rqstats.inference.design import MAIN, Design
+from rqstats.inference.evidence import FALLING_HARM
 from rqstats.stats.bootstrap import ratio
-from rqstats.words.advice import FALLING_HARM
-
-_FEW_CLUSTERS = 10
+from rqstats.tables.health import warn_of_clusters
 
 
-def warn_of_clusters(task: str, clusters: int, reporter: Reporter, setup: str = "") -> None:
-    """Warn if they are too few for reliable intervals."""
-    if clusters < _FEW_CLUSTERS:
-        noun = reporter.cluster_noun(task)
-        where = f" in {setup!r}" if setup else ""
-        reporter.warn(
-            f"Task {task!r} has only {clusters} {noun}{where}. Intervals from under "
-            f"{_FEW_CLUSTERS} {noun} are unreliable."
-        )
-
-
-def warn_of_design(design: Design, options: Options, reporter: Reporter) -> None:
+def warn_of_design(design: Design, options: InferenceOptions, reporter: Reporter) -> None:
     """Warn of few clusters, of nothing to compare, and of a harm with the wrong sign."""
     about = f"Task {design.task!r}"
     warn_of_clusters(design.task, len(design.clusters), reporter)
     if not design.candidates:
         reporter.warn(f"{about} has no measure to compare with {design.reference!r}.")
-    elif (
-        len(design.views) > 1 and spelling(options.focus, design.measures) not in design.candidates
-    ):
+    elif len(design.views) > 1 and design.focus not in design.candidates:
         reporter.warn(
             f"{about}: the focus measure {options.focus!r} is not a candidate, so all controls "
             "share one Holm family. Choose another with --focus."

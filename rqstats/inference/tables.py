@@ -7,20 +7,20 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.console import Reporter
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.core.parallel import Workers
 from rqstats.inference import comparisons
 from rqstats.inference.analysis import analyse, estimate_rows, pair_rows, share_rows
 from rqstats.inference.design import designs
 from rqstats.inference.diagnostics import falling_task_harm, warn_of_analysis, warn_of_design
-from rqstats.inference.families import Families
+from rqstats.inference.evidence import evidence
 from rqstats.inference.responses import response_rows
 from rqstats.inference.verdicts import verdict_rows
 from rqstats.schemas.result_tables import STATISTIC_TABLES, Tables
 from rqstats.schemas.statistics import KEY
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.bootstrap import draw_weights
-from rqstats.words.advice import evidence
+from rqstats.tables.families import Families
 
 
 class Inference(NamedTuple):
@@ -32,7 +32,7 @@ class Inference(NamedTuple):
 
 def result_tables(
     observations: pl.DataFrame,
-    options: Options,
+    options: InferenceOptions,
     workers: Workers,
     reporter: Reporter,
     at_chance: Collection[str] = (),

@@ -5,19 +5,7 @@ from collections.abc import Iterator
 from rqstats.core.arrays import Row
 from rqstats.core.options import LEVEL
 from rqstats.inference.analysis import Analysis
-
-# By the findings on AG and on OC: 1 better, -1 worse, 0 not significant.
-_VERDICTS = {
-    (1, 1): "better_on_both",
-    (1, 0): "better_on_ag",
-    (0, 1): "better_on_oc",
-    (1, -1): "mixed",
-    (-1, 1): "mixed",
-    (-1, 0): "worse_on_ag",
-    (0, -1): "worse_on_oc",
-    (-1, -1): "worse_on_both",
-    (0, 0): "unresolved",
-}
+from rqstats.schemas.fields import VERDICT_OF
 
 
 def verdict_rows(analysis: Analysis, contrasts: list[Row]) -> Iterator[Row]:
@@ -28,7 +16,7 @@ def verdict_rows(analysis: Analysis, contrasts: list[Row]) -> Iterator[Row]:
         findings.setdefault(row["measure"], {})[row["statistic"]] = finding
     for measure, by_statistic in findings.items():
         available = analysis.contrast(measure, "oc") is not None
-        verdict = _VERDICTS[by_statistic["ag"], by_statistic["oc"]] if available else "unavailable"
+        verdict = VERDICT_OF[by_statistic["ag"], by_statistic["oc"]] if available else "unavailable"
         caution = " ".join(_cautions(by_statistic, analysis.measures[measure].constant))
         yield analysis.key | {"measure": measure, "verdict": verdict, "caution": caution or None}
 

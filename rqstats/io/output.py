@@ -2,18 +2,17 @@
 
 import os
 import re
-import secrets
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
 from rqstats.core.errors import InputError
+from rqstats.core.names import TableFormat
 from rqstats.io.manifest import write_manifest
 from rqstats.io.replacing import (
     check_not_read,
@@ -22,42 +21,17 @@ from rqstats.io.replacing import (
     digests,
     spectra_mark,
 )
+from rqstats.io.workspaces import recover, workspace
 
-FORMATS = ("parquet", "csv")
 _FORMULA = r"^('*(?:\s*[=+@-]|[\t\r]))"
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|$)", re.IGNORECASE)  # on Windows
 _NUMBER = r"^[+-]?\d*\.?\d+([eE][+-]?\d+)?$"
 
 
 @contextmanager
-def _workspace(target: Path, shown: Path | None = None) -> Iterator[Path]:
-    """A hidden folder beside the target, so that moving out of it is one rename."""
-    work = None
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # Not mkdtemp: on Windows its files would stay closed to other users after the move.
-        (work := target.parent / f".rqstats-writing-{secrets.token_hex(4)}").mkdir()
-        yield work
-    except (OSError, pl.exceptions.ComputeError) as error:  # Polars reports a full disk as either
-        locked = isinstance(error, PermissionError)  # as on Windows, while a file is open
-        fix = (
-            "Close any program that has it open, check its permissions,"
-            if locked
-            else "Free some space"
-        )
-        raise InputError(
-            f"{shown or target} cannot be written ({error}). {fix} or choose another place; "
-            "what was there is unchanged."
-        ) from error
-    finally:
-        if work is not None:
-            shutil.rmtree(work, ignore_errors=True)
-
-
-@contextmanager
 def whole_file(target: Path) -> Iterator[Path]:
     """Yield a path to write; it then replaces `target`."""
-    with _workspace(target) as work:
+    with workspace(target) as work:
         yield work / target.name
         (work / target.name).replace(target)
 
@@ -65,34 +39,34 @@ def whole_file(target: Path) -> Iterator[Path]:
 @contextmanager
 def whole_folder(target: Path, manifest: dict[str, Any], inputs: Iterable[Path]) -> Iterator[Path]:
     """Yield a folder to fill; with its manifest, it then replaces `target`."""
-    check_replaceable(target, manifest, inputs)
+    check_output(target, manifest, inputs)
     place = target.resolve()
-    with _workspace(place) as work:
+    with workspace(place) as work:
         new = work / "new"
-        old = work / "old"
+        old = work / "old" / place.name  # where `recover` looks for it
         new.mkdir()
+        old.parent.mkdir()
         yield new
         write_manifest(new, manifest | {"files": digests(new)})
         check_replaceable(target, manifest)
-        try:
-            if place.exists():
-                place.rename(old)
-            new.rename(place)  # fails, and mixes nothing, if another run has just got there
-        finally:
-            if old.exists() and not place.exists():
-                old.rename(place)
+        if place.exists():
+            place.rename(old)
+        new.rename(place)  # fails, and mixes nothing, if another run has just got there
 
 
 def check_output(target: Path, manifest: dict[str, Any], inputs: Iterable[Path] = ()) -> None:
     """Before the work: refuse a folder that must not be replaced, or that cannot be written."""
+    for folder in (target.resolve().parent, target, target / "figures"):
+        recover(folder)
     check_replaceable(target, manifest, inputs)
     nearest = next(parent for parent in target.resolve().parents if parent.exists())
-    with _workspace(nearest / target.name, shown=target):
+    with workspace(nearest / target.name, shown=target):
         pass
 
 
 def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -> None:
     """Write a spectra table, replacing only an earlier one of ours."""
+    recover(target.parent)
     check_not_read(target, inputs)
     check_spectra_replaceable(target, spectra)
     with whole_file(target) as path:
@@ -101,7 +75,7 @@ def write_spectra(spectra: pl.DataFrame, target: Path, inputs: Iterable[Path]) -
 
 def check_format(format: str) -> None:
     """Refuse a format of tables that is not written."""
-    if format not in FORMATS:
+    if format not in get_args(TableFormat):
         raise InputError(f"format must be 'parquet' or 'csv', not {format!r}.")
 
 

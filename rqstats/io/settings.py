@@ -73,7 +73,7 @@ class Settings(BaseModel):
         return keys
 
 
-Model = TypeVar("Model", bound=Settings)
+Kind = TypeVar("Kind", bound=Settings)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def read_toml(path: Path) -> dict[str, Any]:
             ) from error
 
 
-def parse(model: type[Model], given: Mapping[str, Any], source: object) -> Model:
+def parse(model: type[Kind], given: Mapping[str, Any], source: object) -> Kind:
     """The settings as that model, or one error with all their problems."""
     try:
         return model.model_validate(given)

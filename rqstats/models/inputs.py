@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.models.fitted import after_steps, model_inputs
+from rqstats.models.fitted_model import after_steps, on_grid
 from rqstats.perturbations.conditions import Condition
 from rqstats.perturbations.hardening import DamagedCopy
 from rqstats.preprocessing.step import FittedStep, Step
@@ -71,7 +71,9 @@ class TaskInputs:
         for start in range(0, len(rows), _ROWS_A_BLOCK):
             block = slice(start, start + _ROWS_A_BLOCK)
             spectra = [condition(task.spectra[row]) for row in rows[block]]
-            x[block] = model_inputs(spectra, fitted, task.grid)
+            x[block] = after_steps(
+                *on_grid(spectra, fitted, task.grid), task.grid, self.ids(rows[block])
+            )
         return x
 
     def fit_steps(

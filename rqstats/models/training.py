@@ -10,7 +10,7 @@ from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.models.checks import blaming, checked_predictions
 from rqstats.models.estimators import Candidates, Estimator, Setting, TrainingData
-from rqstats.models.fitted import FittedModel
+from rqstats.models.fitted_model import FittedModel
 from rqstats.models.inputs import Examples, FittedSteps, TaskInputs, stacked
 from rqstats.models.registry import ModelKind
 from rqstats.perturbations.conditions import CLEAN, Condition

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from rqstats.core.options import LEVEL
+from rqstats.inference.evidence import evidence
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, STATISTIC_NAMES, text
-from rqstats.results.results import Results
-from rqstats.words.advice import evidence
+from rqstats.schemas.result_tables import Tables
 from rqstats.words.phrases import spaced
 
 _ADVICE_COLOURS = {
@@ -24,7 +24,7 @@ _ADVICE_COLOURS = {
 
 
 @style.styled
-def verdicts(results: Results) -> Figure:
+def verdicts(results: Tables) -> Figure:
     """Measures by main analyses: the advice, and under it the paper's verdict."""
     rows = style.require(results.verdicts.filter(grid="native", scope="all"), "verdicts")
     measures = sorted(set(rows["measure"]))
@@ -56,7 +56,7 @@ def verdicts(results: Results) -> Figure:
 
 
 @style.styled
-def contrasts(results: Results, *, task: str | None = None) -> Figure:
+def contrasts(results: Tables, *, task: str | None = None) -> Figure:
     """A forest plot of the four contrasts, with their 95% intervals."""
     rows = style.main_rows(results.contrasts, style.task_of(results, task))
     label = "Contrast with {} (positive favours the measure)"
@@ -64,7 +64,7 @@ def contrasts(results: Results, *, task: str | None = None) -> Figure:
 
 
 @style.styled
-def controls(results: Results, *, task: str | None = None) -> Figure:
+def controls(results: Tables, *, task: str | None = None) -> Figure:
     """The AG and OC contrasts under each control, beside the main analysis."""
     rows = results.contrasts.filter(
         pl.col("statistic").is_in(["ag", "oc"]), task=style.task_of(results, task)
@@ -78,7 +78,7 @@ def controls(results: Results, *, task: str | None = None) -> Figure:
 
 
 @style.styled
-def interactions(results: Results, *, task: str | None = None) -> Figure:
+def interactions(results: Tables, *, task: str | None = None) -> Figure:
     """How much each contrast changes from the fixed protocol to the adapted one."""
     rows = style.main_rows(results.interactions, style.task_of(results, task))
     label = "Adapted minus fixed contrast with {}"

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from rqstats.plot import style
 from rqstats.plot.isotonic import Curves, fitted_curves
 from rqstats.plot.style import GREY, text
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 
 _POINTS_SHOWN = 3_000
 
@@ -38,7 +38,7 @@ def _legend(figure: Figure, colours: dict[str, str]) -> None:
 
 
 @style.styled
-def responses(results: Results, *, task: str | None = None, measure: str | None = None) -> Figure:
+def responses(results: Tables, *, task: str | None = None, measure: str | None = None) -> Figure:
     """Mean task harm against alpha, fixed beside adapted; with `measure`, its metric harm."""
     task = style.task_of(results, task)
     rows = results.responses.filter(pl.col("measure").eq_missing(measure), task=task, grid="native")
@@ -56,7 +56,7 @@ def responses(results: Results, *, task: str | None = None, measure: str | None 
 
 
 @style.styled
-def protocol_effects(results: Results, *, task: str | None = None) -> Figure:
+def protocol_effects(results: Tables, *, task: str | None = None) -> Figure:
     """G_p: the task harm that fitting again removes, overall and at each alpha."""
     task = style.task_of(results, task)
     rows = style.require(results.protocol_effects.filter(task=task), "protocol effects")
@@ -75,7 +75,7 @@ def protocol_effects(results: Results, *, task: str | None = None) -> Figure:
 
 
 @style.styled
-def alignment(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+def alignment(results: Tables, *, task: str | None = None, protocol: str | None = None) -> Figure:
     """Task harm against each measure's harm, with the pooled and the separate curves.
 
     The further the separate curves lie from the pooled one, the larger is AG. `protocol`
@@ -135,10 +135,14 @@ def _draw_curves(axes: Axes, curves: Curves, colours: dict[str, str]) -> None:
 
 
 @style.styled
-def spectra(results: Results, *, task: str | None = None) -> Figure:
+def spectra(results: Tables, *, task: str | None = None) -> Figure:
     """One spectrum of a run under each perturbation, at the largest alpha."""
     task = style.task_of(results, task)
-    rows = results.example_spectra if results.command == "run" else None
+    rows = (
+        results.example_spectra
+        if results.fits is not None and results.reliability is None
+        else None
+    )
     rows = style.require(rows, "perturbed spectra").filter(task=task)
     clean = rows.filter(pl.col("perturbation").is_null())
     colours = style.colours(results, task)

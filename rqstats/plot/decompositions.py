@@ -5,13 +5,13 @@ from matplotlib.figure import Figure
 
 from rqstats.plot import style
 from rqstats.plot.style import text
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 
 _PAIRS_LABELLED = 21
 
 
 @style.styled
-def ag_shares(results: Results, *, task: str | None = None) -> Figure:
+def ag_shares(results: Tables, *, task: str | None = None) -> Figure:
     """Each perturbation's share of each measure's AG."""
     task = style.task_of(results, task)
     rows = style.require(
@@ -39,7 +39,7 @@ def ag_shares(results: Results, *, task: str | None = None) -> Figure:
 
 
 @style.styled
-def oc_pairs(results: Results, *, task: str | None = None) -> Figure:
+def oc_pairs(results: Tables, *, task: str | None = None) -> Figure:
     """OC for each pair of perturbations."""
     task = style.task_of(results, task)
     rows = style.main_rows(results.oc_pairs, task)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.inference.design import MAIN, designs
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 from rqstats.stats.isotonic import fit, sort_curves
 from rqstats.stats.ties import dense_ranks
 
@@ -25,10 +25,10 @@ class Curves:
     separate: Floats
 
 
-def fitted_curves(results: Results, task: str, protocol: str) -> dict[str, Curves]:
+def fitted_curves(results: Tables, task: str, protocol: str) -> dict[str, Curves]:
     """Of each available measure in a main analysis."""
     rows = results.observations.filter(task=task, protocol=protocol, grid=MAIN.grid)
-    options = Options(exact_ties=results.manifest["settings"]["exact_ties"])
+    options = InferenceOptions(exact_ties=results.manifest["settings"]["exact_ties"])
     [design] = designs(rows, options, Reporter(quiet=True))
     y = design.y[protocol]
     _, perturbations, kind = design.scope()

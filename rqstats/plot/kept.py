@@ -6,7 +6,7 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, text
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 from rqstats.words.comparison import Scale
 
 WAVENUMBER = "Raman shift (cm$^{-1}$)"
@@ -14,7 +14,7 @@ _SHARES = {"covered": SERIES[0][0], "ok": SERIES[2][0], "missed": "#D55E00"}
 
 
 @style.styled
-def residuals(results: Results) -> Figure:
+def residuals(results: Tables) -> Figure:
     """Predicted less observed, against observed."""
     rows = style.require(results.test_predictions, "predictions").drop_nulls("observed")
     targets = style.require(rows, "residuals").partition_by("target", as_dict=True)
@@ -28,7 +28,7 @@ def residuals(results: Results) -> Figure:
 
 
 @style.styled
-def coefficients(results: Results) -> Figure:
+def coefficients(results: Tables) -> Figure:
     """Each target's coefficients along the axis."""
     rows = style.require(results.coefficients, "coefficients").drop_nulls("wavenumber")
     targets = rows.partition_by("target", as_dict=True)
@@ -43,7 +43,7 @@ def coefficients(results: Results) -> Figure:
 
 
 @style.styled
-def learning_curve(results: Results) -> Figure:
+def learning_curve(results: Tables) -> Figure:
     """The error against the number of train groups."""
     rows = style.require(results.learning_curve, "learning curve")
     [task] = results.manifest["study"]["tasks"]
@@ -59,7 +59,7 @@ def learning_curve(results: Results) -> Figure:
 
 
 @style.styled
-def reliability(results: Results) -> Figure:
+def reliability(results: Tables) -> Figure:
     """The shares that are covered, `ok` and missed, against the strength of each damage."""
     rows = style.require(results.reliability, "trial").drop_nulls("perturbation")
     kinds = rows.partition_by("perturbation", as_dict=True)
@@ -78,7 +78,7 @@ def reliability(results: Results) -> Figure:
 
 
 @style.styled
-def flagged(results: Results) -> Figure:
+def flagged(results: Tables) -> Figure:
     """The first spectra that are not `ok`, as the model sees them, over the familiar range."""
     curves = style.require(results.example_spectra, "spectra")
     low, high = (curves.filter(method=f"familiar_{end}") for end in ("low", "high"))

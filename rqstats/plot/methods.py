@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rqstats.plot import style
 from rqstats.plot.style import GREY, SERIES, text
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 from rqstats.words.comparison import ComparisonRows, comparisons
 
 _RANKED = 60
@@ -17,7 +17,7 @@ _NAMED = 8
 _SHOWN = "error", "error_low", "error_high", "improvement", "conf_low", "conf_high"
 
 
-def _comparison(results: Results, task: str | None, protocol: str | None) -> ComparisonRows:
+def _comparison(results: Tables, task: str | None, protocol: str | None) -> ComparisonRows:
     """The rows of that task and protocol."""
     style.require(results.rankings, "methods")
     task = style.task_of(results, task)
@@ -32,7 +32,7 @@ def _comparison(results: Results, task: str | None, protocol: str | None) -> Com
 
 
 @style.styled
-def rankings(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+def rankings(results: Tables, *, task: str | None = None, protocol: str | None = None) -> Figure:
     """The error of the best sixty candidates and their gain over `none`, with 95% intervals."""
     comparison = _comparison(results, task, protocol)
     rows = comparison.rankings.drop_nulls("error")
@@ -72,7 +72,7 @@ def rankings(results: Results, *, task: str | None = None, protocol: str | None 
 
 
 @style.styled
-def stress(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+def stress(results: Tables, *, task: str | None = None, protocol: str | None = None) -> Figure:
     """The leading candidates' errors on the test spectra as they are, and under drift."""
     comparison = _comparison(results, task, protocol)
     rows = (
@@ -96,7 +96,7 @@ def stress(results: Results, *, task: str | None = None, protocol: str | None = 
 
 
 @style.styled
-def processed(results: Results, *, task: str | None = None) -> Figure:
+def processed(results: Tables, *, task: str | None = None) -> Figure:
     """One tested spectrum before and after the leading candidates, with its twin if it has one."""
     comparison = _comparison(results, task, None)
     rows = style.require(results.example_spectra, "spectra").filter(task=comparison.task["name"])
@@ -117,7 +117,7 @@ def processed(results: Results, *, task: str | None = None) -> Figure:
 
 
 @style.styled
-def measures(results: Results, *, task: str | None = None, protocol: str | None = None) -> Figure:
+def measures(results: Tables, *, task: str | None = None, protocol: str | None = None) -> Figure:
     """The task's error against each measure's mean value, for the candidates that restore."""
     comparison = _comparison(results, task, protocol)
     means = comparison.facts["measure_means"]

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rqstats.plot import style
 from rqstats.plot.style import GREY, text
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 from rqstats.words.tuned import sensitivity
 
 _CLASSES_NAMED = 40
@@ -18,7 +18,7 @@ _SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D
 
 
 @style.styled
-def predictions(results: Results, *, task: str | None = None) -> Figure:
+def predictions(results: Tables, *, task: str | None = None) -> Figure:
     """Predicted against observed for the clean test spectra, or their confusion matrix."""
     task = style.task_of(results, task)
     rows = style.require(results.test_predictions, "predictions").filter(task=task, alpha=0)
@@ -69,9 +69,7 @@ def _confusion(rows: pl.DataFrame) -> Figure:
 
 
 @style.styled
-def performance(
-    results: Results, *, task: str | None = None, protocol: str | None = None
-) -> Figure:
+def performance(results: Tables, *, task: str | None = None, protocol: str | None = None) -> Figure:
     """RMSE or accuracy against each perturbation's strength, with the tolerance marked.
 
     `protocol` defaults to the task's first.
@@ -108,7 +106,7 @@ def performance(
 
 
 @style.styled
-def tuned_weights(results: Results, *, task: str | None = None) -> Figure:
+def tuned_weights(results: Tables, *, task: str | None = None) -> Figure:
     """The tuned measure's weights by the width of features in cm-1."""
     task = style.task_of(results, task)
     rows = style.require(results.tuned_weights, "tuned weights").filter(task=task)

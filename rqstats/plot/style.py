@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from rqstats.core.console import printable
 from rqstats.core.errors import InputError, suggest
 from rqstats.core.names import PAPER_PERTURBATIONS
-from rqstats.results.results import Results
-from rqstats.words.advice import evidence
+from rqstats.inference.evidence import evidence
+from rqstats.schemas.result_tables import Tables
 
 Arguments = ParamSpec("Arguments")
 
@@ -86,7 +86,7 @@ def legend(figure: Figure, entries: Iterable[tuple[str, dict[str, Any]]]) -> Non
     figure.legend(handles, map(text, names), loc="outside upper center", ncols=columns)
 
 
-def colours(results: Results, task: str) -> dict[str, str]:
+def colours(results: Tables, task: str) -> dict[str, str]:
     """The task's perturbations, each in the colour that it has everywhere."""
     known = dict(zip(PAPER_PERTURBATIONS.values(), _PERTURBATION_COLOURS, strict=True))
     every = set(results.ag_shares["perturbation"])
@@ -111,24 +111,26 @@ def chosen(what: str, wanted: str | None, known: pl.Series) -> str:
     return wanted
 
 
-def analyses_of(results: Results) -> pl.DataFrame:
+def analyses_of(results: Tables) -> pl.DataFrame:
     """The tasks and their protocols."""
-    source = {"compare": "rankings", "run": "estimates", "infer": "estimates"}
-    table = require(getattr(results, source.get(results.command, "performance")), "tasks")
+    tables = results.rankings, results.estimates, results.performance
+    table = require(
+        next((each for each in tables if each is not None and each.height), None), "tasks"
+    )
     return table.select("task", "protocol").unique(maintain_order=True)
 
 
-def task_of(results: Results, task: str | None) -> str:
+def task_of(results: Tables, task: str | None) -> str:
     """The wanted task, or else the only one."""
     return chosen("task", task, analyses_of(results)["task"])
 
 
-def protocols_of(results: Results, task: str) -> list[str]:
+def protocols_of(results: Tables, task: str) -> list[str]:
     """The protocols that the results have for this task."""
     return analyses_of(results).filter(task=task)["protocol"].to_list()
 
 
-def measures_of(results: Results, task: str) -> list[str]:
+def measures_of(results: Tables, task: str) -> list[str]:
     """The reference, then the candidates."""
     require(results.estimates.filter(task=task), "measures")
     analysis = next(analysis for key, analysis in evidence(results).items() if key[0] == task)

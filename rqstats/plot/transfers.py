@@ -11,8 +11,8 @@ from rqstats.core.names import method_name
 from rqstats.plot import style
 from rqstats.plot.kept import WAVENUMBER
 from rqstats.plot.style import GREY, SERIES, text
-from rqstats.results.results import Results
-from rqstats.words.transfers import MoveRows
+from rqstats.schemas.result_tables import Tables
+from rqstats.words.transfer import MoveRows
 
 _LEVELS = {"none": (GREY, "--"), "harden": (GREY, ":"), "own": ("black", "-.")}
 _HOME = SERIES[0][0]
@@ -20,7 +20,7 @@ _NEW = "#D55E00"
 
 
 @style.styled
-def remedies(results: Results, move: MoveRows) -> Figure:
+def remedies(results: Tables, move: MoveRows) -> Figure:
     """Each remedy's error against the number of standards."""
     scale = move.scale
     rows = move.transfers.drop_nulls("error")
@@ -70,7 +70,7 @@ def remedies(results: Results, move: MoveRows) -> Figure:
 
 
 @style.styled
-def moved_predictions(results: Results, move: MoveRows) -> Figure:
+def moved_predictions(results: Tables, move: MoveRows) -> Figure:
     """Predictions in the new setup, as the model is and with the chosen remedy."""
     ids = results.table("clusters").filter(task=move.task["name"], setup=move.facts["setup"])
     rows = results.table("test_predictions").join(
@@ -121,7 +121,7 @@ def moved_predictions(results: Results, move: MoveRows) -> Figure:
 
 
 @style.styled
-def standards(results: Results, move: MoveRows) -> Figure:
+def standards(results: Tables, move: MoveRows) -> Figure:
     """The first standards' mean inputs in both setups, before and after the mapping."""
     curves = results.table("example_spectra").filter(
         task=move.task["name"], setup=move.facts["setup"]

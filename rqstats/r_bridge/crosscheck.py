@@ -10,19 +10,19 @@ from typing import Any
 
 import polars as pl
 
+from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
 from rqstats.core.names import method_name
-from rqstats.core.options import Options
+from rqstats.core.options import InferenceOptions
 from rqstats.core.parallel import start_workers
-from rqstats.inference.harms import finished_observations
 from rqstats.inference.tables import result_tables
 from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder
-from rqstats.results.results import Results
 from rqstats.schemas.fields import STATISTICS
-from rqstats.schemas.result_tables import STATISTIC_TABLES
+from rqstats.schemas.result_tables import RESULT_TABLES, STATISTIC_TABLES
 from rqstats.schemas.tables import dtypes, primary_key
+from rqstats.tables.harms import finished_observations
 
 TOLERANCE = 1e-9
 _QUICK_DRAWS = 50
@@ -82,9 +82,7 @@ def crosscheck(
 def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck:
     """Have R compute the tables, and compare every value."""
     with blame("The manifest's settings are damaged. Run the analysis again"):
-        options = Options(
-            **{key: results.manifest["settings"][key] for key in Options().settings()}
-        )
+        options = InferenceOptions.among(results.manifest["settings"])
     # A kept model's observations have no statistics: they are for `infer` to analyse.
     has_statistics = not results.estimates.is_empty()
     observations = finished_observations(
@@ -114,7 +112,7 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     total = results.estimates.height / len(STATISTICS)
     at_chance = results.manifest["at_chance"]
     holes = bool(results.manifest["settings"].get("keep_incomplete"))
-    of_methods = results.command == "compare"
+    of_methods = results.rankings is not None
     settings = options.settings() | {"at_chance": at_chance}
     settings |= {"keep_incomplete": holes, "of_methods": of_methods}
     settings |= {"all_flips": full.flips}
@@ -124,11 +122,13 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         _resample_again(tables, observations, options, at_chance, of_methods)
     if answers:
         coverage += f" Recomputed from the test predictions: {', '.join(answers)}."
-    others = [name for name in results.names if name not in (*tables, *_GIVEN_TO_R)]
+    files = results.manifest.get("files", ())
+    held = [name for name in RESULT_TABLES if name in results.names or f"{name}.parquet" in files]
+    others = [name for name in held if name not in (*tables, *_GIVEN_TO_R)]
     if (
         unchecked := left_out
         + others
-        + ["observations"] * (not has_statistics and "observations" in results.names)
+        + ["observations"] * (results.observations.height > observations.height)
     ):
         coverage += f" Not recomputed: {', '.join(unchecked)}."
     if results.is_outdated:
@@ -189,8 +189,8 @@ def _predictions(results: Results) -> dict[str, pl.DataFrame]:
     }
     if results.performance is not None:  # a class may be in no prediction
         given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
-    if results.command == "compare":
-        given["candidates"] = results.table("rankings").select("task", "protocol", "method")
+    if results.rankings is not None:
+        given["candidates"] = results.rankings.select("task", "protocol", "method")
     if results.transfers is not None:
         remedies = results.transfers.select(
             "task", "setup", "remedy", pl.col("standards").cast(float)
@@ -239,7 +239,7 @@ def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
 def _resample_again(
     tables: dict[str, Rows],
     observations: pl.DataFrame,
-    options: Options,
+    options: InferenceOptions,
     at_chance: list[str],
     of_methods: bool,
 ) -> None:

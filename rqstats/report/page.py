@@ -6,15 +6,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rqstats.commands.results import Results
 from rqstats.core.console import printable
+from rqstats.inference.evidence import evidence
 from rqstats.report.figures import pictures
-from rqstats.report.methods import methods_paragraph
-from rqstats.results.results import Results
-from rqstats.words import answers as words
-from rqstats.words.advice import evidence
+from rqstats.words import html
 from rqstats.words.measures import LEGEND, measure_answer, measure_listing, paper_listing
-
-_TEMPLATES = {"infer": "measures.html", "run": "measures.html", "compare": "methods.html"}
 
 
 def render(results: Results, figures: Path) -> str:
@@ -23,14 +20,14 @@ def render(results: Results, figures: Path) -> str:
         loader=PackageLoader("rqstats.report", "."), autoescape=True, undefined=StrictUndefined
     )
     # These two escape their text.
-    environment.filters["answer"] = lambda answer: Markup(words.answer_html(answer))
-    environment.filters["table"] = lambda listing: Markup(words.listing_html(listing))
+    environment.filters["answer"] = lambda answer: Markup(html.answer_html(answer))
+    environment.filters["table"] = lambda listing: Markup(html.listing_html(listing))
     manifest = results.manifest
     analyses = evidence(results).values()
     groups = {key: manifest.get(key) for key in ("settings", "study", "inputs", "versions")}
-    template = _TEMPLATES.get(results.command, f"{results.command}.html")
-    page = environment.get_template(template).render(
-        answers=words.answers(results),
+    command = results._command
+    page = environment.get_template(f"{command.page}.html").render(
+        answers=results._answers(),
         main=[measure_listing(analysis) for analysis in analyses if not analysis.is_control],
         paper=[paper_listing(results, analysis) for analysis in analyses],
         controls=[
@@ -39,12 +36,12 @@ def render(results: Results, figures: Path) -> str:
             if analysis.is_control
         ],
         pictures=pictures(results, figures),
-        listings=words.listings(results),
-        legend=words.legend(results),
+        listings=results._listings(),
+        legend=command.words.legend,
         measure_legend=LEGEND,
         manifest=manifest,
         warnings=manifest["warnings"],
-        methods=methods_paragraph(results),
+        methods=" ".join(command.words.paragraph(results)),
         settings={
             group: {
                 key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

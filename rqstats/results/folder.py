@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,12 @@ from rqstats import __version__
 from rqstats.core.errors import InputError, refuse
 from rqstats.io.files import has_digest, on_disk
 from rqstats.io.manifest import MANIFEST, matches_its_digest
-from rqstats.io.output import check_format, check_output, whole_folder, write_csv
+from rqstats.io.output import check_format, whole_folder, write_csv
 from rqstats.io.table import read_typed
+from rqstats.io.workspaces import recover
 from rqstats.results.upgrade import upgraded
-from rqstats.schemas.result_tables import INFERENCE_TABLES, STUDY_TABLES, Parts, Tables
+from rqstats.schemas.result_tables import INFERENCE_TABLES, RESULT_TABLES, Parts, Tables
 from rqstats.schemas.tables import checked
-from rqstats.words.answers import answers
 
 FORMAT_VERSION = 4
 KIND = "results"
@@ -41,29 +40,24 @@ def new_manifest(command: str, **fields: Any) -> dict[str, Any]:
     }
 
 
-def check_folder(folder: Path, options: Mapping[str, Any], inputs: Iterable[Path]) -> None:
-    """Before the work, refuse a place for the results of a command with these options."""
-    of_model = {"model": {}, "settings": options} if "remedy" in options else {}
-    check_output(folder, {"kind": KIND, **of_model}, inputs)
-
-
 @contextmanager
-def writing(results: Tables, folder: Path, format: str, fresh: bool = False) -> Iterator[Path]:
+def writing(
+    results: Tables, manifest: dict[str, Any], folder: Path, format: str, fresh: bool
+) -> Iterator[Path]:
     """Write the tables, and yield the unfinished folder so that more can be added.
 
     Nobody has had `fresh` results to edit, so their inference tables need no second check.
     """
     check_format(format)
-    # R prints the stored answers, so that the rules for them exist only once.
-    manifest = results.manifest | {"answers": [asdict(answer) for answer in answers(results)]}
     with whole_folder(folder, manifest, results._inputs) as new:
-        for name in (*INFERENCE_TABLES, *STUDY_TABLES):
+        for name in results.names:
             path = new / f"{name}.parquet"
-            if name in results._parts and name not in vars(results):
+            if name in vars(results):
+                is_checked = fresh and name in INFERENCE_TABLES
+                checked(name, results.table(name), values=not is_checked).write_parquet(path)
+            else:
                 _write_parts(name, results._parts[name], path)
-            elif (table := getattr(results, name)) is not None:
-                checked(name, table, values=not fresh or name in STUDY_TABLES).write_parquet(path)
-            if format == "csv" and path.exists() and name != "perturbed":  # CSV has no lists
+            if format == "csv" and name != "perturbed":  # CSV has no lists
                 write_csv(pl.scan_parquet(path, glob=False), path.with_suffix(".csv"))
         for name, content in results._model_files.items():
             (new / name).write_bytes(content)
@@ -84,18 +78,18 @@ def _write_parts(name: str, parts: Parts, path: Path) -> None:
 
 
 def read_folder(
-    folder: Path, study_tables: Collection[str] = (), check: bool = True
+    folder: Path, wanted: Collection[str] = RESULT_TABLES, check: bool = True
 ) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
-    """The inference tables, those of `study_tables` that are there, and the manifest.
+    """Those of the inference tables and of the `wanted` that are there, and the manifest.
 
     With `check`, nothing in the folder may have been edited, and every value must fit its schema.
     """
     manifest = read_manifest(folder)
     if check:
         refuse(folder, altered(folder, [".parquet"], missing=False))
-    stored = [name for name in study_tables if f"{name}.parquet" in manifest["files"]]
+    stored = [name for name in RESULT_TABLES if f"{name}.parquet" in manifest["files"]]
     tables = {}
-    for name in (*INFERENCE_TABLES, *stored):
+    for name in (name for name in stored if name in (*INFERENCE_TABLES, *wanted)):
         path = folder / f"{name}.parquet"
         tables[name] = checked(name, read_typed(on_disk(path)), path, values=check)
     return tables, manifest
@@ -119,7 +113,9 @@ def altered(
     is_sealed = "digest" in manifest or manifest["format_version"] >= 3
     if is_sealed and not matches_its_digest(folder):
         sentences.append(f"{MANIFEST} {changed}")
-    known = {f"{name}.parquet": "" for name in INFERENCE_TABLES} | manifest["files"]
+    known = {f"{name}.parquet": "" for name in INFERENCE_TABLES if not is_sealed} | manifest[
+        "files"
+    ]
     present = {
         path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()
     }
@@ -136,6 +132,8 @@ def altered(
 def read_manifest(folder: Path) -> dict[str, Any]:
     """The folder's manifest in today's terms. A damaged or newer one is refused."""
     path = folder / MANIFEST
+    if not folder.exists():
+        recover(folder.parent)
     if not path.is_file():
         raise InputError(
             f"{folder} is not a result folder: it has no {MANIFEST}. "

@@ -11,11 +11,11 @@ from rqstats.core.errors import InputError, blame, suggest
 from rqstats.measures.registry import Measure
 from rqstats.measures.tuned import Tuned, band_starts
 from rqstats.results.folder import read_folder
-from rqstats.results.results import Results
+from rqstats.schemas.result_tables import Tables
 
 
 def tuned_measure(
-    results: Results | str | PathLike[str], *, task: str | None = None, protocol: str | None = None
+    results: Tables | str | PathLike[str], *, task: str | None = None, protocol: str | None = None
 ) -> Measure:
     """The measure that `run(tune=True)` made, to call on a clean and another spectrum.
 
@@ -33,7 +33,7 @@ def tuned_measure(
 
 def load_tuned(
     name: str,
-    source: Results | str | PathLike[str],
+    source: Tables | str | PathLike[str],
     task: str | None,
     protocol: str | None,
     reporter: Reporter,
@@ -41,8 +41,8 @@ def load_tuned(
     """`tuned_measure` under that name, with its warnings sent to the reporter."""
     results = (
         source
-        if isinstance(source, Results)
-        else Results(*read_folder(Path(source), ["tuned_weights"]))
+        if isinstance(source, Tables)
+        else Tables(*read_folder(Path(source), ["tuned_weights"]))
     )
     where = "These results" if source is results else str(source)
     rows = results.tuned_weights

@@ -9,8 +9,6 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.names import FEWEST_STANDARDS, RemedyRow, method_name
 from rqstats.engine.predicting import Predicted
-from rqstats.inference.families import Families
-from rqstats.inference.rankings import error_columns, ranking_rows, tested_gain
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.setups.moves import Move
 from rqstats.setups.standards import possible_standards, shares_groups
@@ -18,7 +16,9 @@ from rqstats.stats.errors import error, first_lowest
 from rqstats.stats.intervals import jackknife_interval, sums_without
 from rqstats.tables import choosing
 from rqstats.tables.chance import standing
+from rqstats.tables.families import Families
 from rqstats.tables.performance import Labelled, figures
+from rqstats.tables.rankings import error_columns, ranking_rows, tested_gain
 from rqstats.tasks.task import Task
 
 _CLOSE = 1.2  # times the yardstick's error

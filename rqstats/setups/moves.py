@@ -8,7 +8,7 @@ from rqstats.core import gaps
 from rqstats.core.arrays import Bools, Floats
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, suggest, within
-from rqstats.core.options import TransferOptions
+from rqstats.core.options import StudyOptions
 from rqstats.core.spectrum import FEWEST_POINTS
 from rqstats.models.training import Training
 from rqstats.perturbations.damage import covered
@@ -145,7 +145,7 @@ class Moves:
     untestable: list[dict[str, str]]
 
 
-def check_transfer(source: StudySource, options: TransferOptions, reporter: Reporter) -> Moves:
+def check_transfer(source: StudySource, options: StudyOptions, reporter: Reporter) -> Moves:
     """Read and check all that `transfer` needs, without computing anything."""
     study = open_study(source, reporter)
     study.warn_of_unused("transfer", *RUN_KEYS, "perturbations", "method")

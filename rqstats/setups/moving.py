@@ -8,7 +8,7 @@ from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.errors import InputError, suggest
 from rqstats.core.names import FEWEST_STANDARDS
 from rqstats.engine.engine import Engine
-from rqstats.engine.predicting import Trial
+from rqstats.engine.predicting import Evaluation
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.setups.moves import Setups, can_be_fitted
@@ -38,7 +38,7 @@ class Moving:
         home = self.home
         if not facts["at_chance"] or not can_be_fitted(home, self.training):
             return facts
-        at_home = engine.prediction(home, Trial(self.training.base, CLEAN)).test
+        at_home = engine.prediction(home, Evaluation(self.training.base, CLEAN)).test
         regression = home.kind == "regression"
         on_standards = error(self.task.cluster_scores(predicted).mean(), regression)
         if standing(home, at_home)["at_chance"] or on_standards >= error(

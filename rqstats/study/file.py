@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
-from rqstats.core.names import round_alpha
+from rqstats.core import names
 from rqstats.core.options import PAPER_SEED
 from rqstats.io.settings import AsList, Distinct, Lower, Name, Settings
+from rqstats.schemas.fields import PROTOCOLS
 
 Positive = Annotated[float, Field(gt=0, strict=True)]
-Protocol = Annotated[Literal["fixed", "adapted"], Lower]
+Protocol = Annotated[names.Protocol, Lower]
 Protocols = Annotated[list[Protocol], AsList, Distinct]
 Positives = Annotated[list[Positive], AsList, Distinct]
 Names = Annotated[list[Name], AsList, Distinct]
@@ -30,7 +31,7 @@ Entries = Annotated[list[Any], AsList, Distinct]
 Steps = Annotated[
     list[Any], BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 ]
-Alpha = Annotated[Positive, AfterValidator(round_alpha)]
+Alpha = Annotated[Positive, AfterValidator(names.round_alpha)]
 
 
 class TaskGrid(Settings):
@@ -156,7 +157,7 @@ class StudyFile(Settings):
     """The whole file."""
 
     task: Annotated[list[TaskFile], Distinct]
-    protocols: Protocols = Field(["fixed", "adapted"])
+    protocols: Protocols = Field(list(PROTOCOLS))
     controls: Annotated[bool, Field(strict=True)] = False
     perturbation_seed: Annotated[int, Field(ge=0, lt=2**64, strict=True)] = PAPER_SEED
     alphas: Annotated[list[Alpha], AsList, Distinct] = Field(

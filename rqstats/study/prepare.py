@@ -12,6 +12,7 @@ from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, refuse, suggest, within
 from rqstats.core.limits import check_limit
 from rqstats.core.names import round_alpha
+from rqstats.core.nouns import plural_of
 from rqstats.io.settings import parse, read_toml
 from rqstats.measures import MEASURES
 from rqstats.measures.registry import Measure
@@ -24,8 +25,8 @@ from rqstats.perturbations.damage import Damage, covered
 from rqstats.perturbations.drift import STRENGTHS
 from rqstats.perturbations.hardening import DamagedCopy, damaged_copies
 from rqstats.preprocessing.settings import as_toml, check_on, one_combination
-from rqstats.results.results import Results
 from rqstats.results.tuned import load_tuned
+from rqstats.schemas.result_tables import Tables
 from rqstats.study.building import build_task, constant_spectra, grid_of
 from rqstats.study.file import StudyFile, TaskFile, TunedFile
 from rqstats.study.input_files import InputFiles
@@ -33,7 +34,6 @@ from rqstats.study.labels import Labels
 from rqstats.study.predictions import Predictions, read_predictions
 from rqstats.study.twins import task_twins, twins_for
 from rqstats.tasks.task import Task
-from rqstats.words.phrases import plural_of
 
 StudySource = str | PathLike[str] | Mapping[str, Any]
 Made = TypeVar("Made")
@@ -200,7 +200,7 @@ def _tuned(entry: TunedFile, files: InputFiles) -> Measure:
             raise InputError("that is a built-in measure. Give yours another name.")
         if isinstance(entry.tuned, str | PathLike):
             files.locate(Path(entry.tuned, "tuned_weights.parquet"))
-        elif not isinstance(entry.tuned, Results):
+        elif not isinstance(entry.tuned, Tables):
             raise InputError("`tuned` must name the result folder of a run with --tune.")
         source = files.locate(entry.tuned)
         return load_tuned(entry.name, source, entry.task, entry.protocol, files.reporter)

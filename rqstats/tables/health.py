@@ -1,4 +1,4 @@
-"""Say whether a task works at all, and whether the alphas and the measures suit it."""
+"""Say whether a task works at all, and warn of what makes its figures doubtful."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,15 +10,21 @@ from rqstats.core.errors import count, quoted
 from rqstats.engine.predicting import Predicted
 from rqstats.measures.registry import Measure
 from rqstats.models.registry import ModelKind
-from rqstats.tables.chance import chance_score
 from rqstats.tables.performance import figures
-from rqstats.tables.run_tables import RunScores
 from rqstats.tasks.task import Task
 
-# Shares of the distance from the clean score to chance.
-_HARMLESS = 0.01
-_RUINOUS = 0.9
-_NEARLY_ALL = 0.9
+_FEW_CLUSTERS = 10
+
+
+def warn_of_clusters(task: str, clusters: int, reporter: Reporter, setup: str = "") -> None:
+    """Warn if they are too few for reliable intervals."""
+    if clusters < _FEW_CLUSTERS:
+        noun = reporter.cluster_noun(task)
+        where = f" in {setup!r}" if setup else ""
+        reporter.warn(
+            f"Task {task!r} has only {clusters} {noun}{where}. Intervals from under "
+            f"{_FEW_CLUSTERS} {noun} are unreliable."
+        )
 
 
 def say_standing(task: Task, clean: Floats | Ints, at_chance: bool, reporter: Reporter) -> None:
@@ -35,27 +41,6 @@ def say_standing(task: Task, clean: Floats | Ints, at_chance: bool, reporter: Re
         )
     else:
         reporter.say(f"Task {task.name!r}: on clean spectra {said}.")
-
-
-def warn_of_run(scores: RunScores, reporter: Reporter) -> None:
-    """Warn of undefined measures, and of alphas that are nearly all harmless or ruinous."""
-    task = scores.task
-    for grid, values in scores.values.items():
-        by_measure = dict(zip(scores.measures, values, strict=True))
-        warn_of_undefined(task, grid, task.tested, by_measure, reporter)
-    for protocol in task.protocols:
-        clean, *damaged = scores.cluster_scores(protocol).mean(axis=0)
-        harms = np.array(damaged) - clean
-        room = chance_score(task) - clean
-        for these, verdict, advice in (
-            (harms <= _HARMLESS * room, "harmless", "larger"),
-            (harms >= _RUINOUS * room, "ruinous", "smaller"),
-        ):
-            if room > 0 and these.mean() >= _NEARLY_ALL:
-                reporter.warn(
-                    f"Task {task.name!r}, {protocol}: {these.sum()} of {len(these)} conditions "
-                    f"were {verdict}, which leaves little to track. Try {advice} `alphas`."
-                )
 
 
 def warn_of_undefined(

@@ -14,7 +14,7 @@ from rqstats.io.labels import spelt_as_missing, tidied
 from rqstats.io.table import UserTable, as_text
 from rqstats.study.labels import Labels
 from rqstats.tasks.task import TEST, Targets, Task
-from rqstats.trust.kept import KeptModel
+from rqstats.trust.kept_model import KeptModel
 
 
 class ValidationFacts(TypedDict):

@@ -15,7 +15,7 @@ from rqstats.schemas.tables import from_rows
 from rqstats.stats.errors import cluster_means
 from rqstats.tables.suspects import class_suspects, regression_suspects
 from rqstats.tasks.task import UNUSED, Task
-from rqstats.trust.kept import KeptModel
+from rqstats.trust.kept_model import KeptModel
 from rqstats.trust.learning import Learning
 from rqstats.trust.statuses import OK, Judgement
 from rqstats.trust.trial import TrialRows

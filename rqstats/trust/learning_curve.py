@@ -6,7 +6,7 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints, Row
 from rqstats.core.options import Options
-from rqstats.inference.rankings import error_columns, tested_gain
+from rqstats.tables.rankings import error_columns, tested_gain
 from rqstats.tasks.task import Task
 
 SHARES = (0.25, 0.5)

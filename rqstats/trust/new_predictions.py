@@ -12,7 +12,7 @@ from rqstats.io.spectra_table import spectrum_set
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.schemas.tables import dtypes
 from rqstats.trust.differences import Differences
-from rqstats.trust.kept import Answers, KeptModel
+from rqstats.trust.kept_model import Answers, KeptModel
 from rqstats.trust.reasons import reasons
 from rqstats.trust.signs import INPUTS_A_BLOCK
 from rqstats.trust.statuses import INVALID

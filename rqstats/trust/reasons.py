@@ -4,7 +4,7 @@ import numpy as np
 
 from rqstats.trust.differences import Differences
 from rqstats.trust.gauges import Confidence
-from rqstats.trust.kept import Answers, KeptModel
+from rqstats.trust.kept_model import Answers, KeptModel
 from rqstats.trust.signs import Readings
 from rqstats.trust.statuses import INVALID, OK, OUTSIDE, UNFAMILIAR, Intervals, Judgement
 

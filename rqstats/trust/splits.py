@@ -9,14 +9,14 @@ import numpy as np
 
 from rqstats.core.arrays import Arrays, Ints
 from rqstats.core.errors import InputError
-from rqstats.engine.fitting import training_routes
+from rqstats.engine.shared_fits import training_routes
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.models.checks import blaming, checked_predictions
 from rqstats.models.inputs import TaskInputs
 from rqstats.models.training import Fit, Training
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.tasks.task import Split, Task
-from rqstats.trust.kept import read_inputs
+from rqstats.trust.kept_model import read_inputs
 from rqstats.trust.signs import INPUTS_A_BLOCK, Familiar, Readings
 
 

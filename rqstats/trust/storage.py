@@ -17,7 +17,7 @@ from rqstats.models.registry import MODELS, ModelKind
 from rqstats.preprocessing import STEPS
 from rqstats.preprocessing.registry import StepKind
 from rqstats.results.folder import MODEL_FILES
-from rqstats.trust import kept, user_objects  # noqa: F401
+from rqstats.trust import kept_model, user_objects  # noqa: F401
 from rqstats.trust.upgrade import VERSION, upgraded
 
 DESCRIPTION, ARRAYS = MODEL_FILES

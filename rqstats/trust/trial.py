@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from rqstats.core.arrays import Arrays, Bools, Floats, Ints, Row
-from rqstats.inference.harms import finished_observations, observation_rows
 from rqstats.perturbations.conditions import Condition
 from rqstats.stats.bootstrap import ratio
 from rqstats.stats.errors import error
-from rqstats.tables.run_tables import damage_frame
+from rqstats.tables.harms import damage_frame, finished_observations, observation_rows
 from rqstats.tasks.task import Task
 from rqstats.trust.signs import Readings
 from rqstats.trust.statuses import OK, Judgement

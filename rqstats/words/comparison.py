@@ -8,10 +8,11 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.names import spelling
+from rqstats.core.nouns import cluster_noun
 from rqstats.core.options import LEVEL
+from rqstats.inference.evidence import Evidence, evidence
 from rqstats.schemas.result_tables import Tables
-from rqstats.words.advice import Evidence, evidence
-from rqstats.words.phrases import cluster_noun, decimals_for
+from rqstats.words.phrases import decimals_for
 
 
 @dataclass(frozen=True)

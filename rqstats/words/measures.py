@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from rqstats.core.arrays import Row
 from rqstats.core.names import PEAK_MEASURES
+from rqstats.core.nouns import listed
+from rqstats.inference.evidence import FALLING_HARM, Evidence
 from rqstats.schemas.result_tables import Tables
-from rqstats.words.advice import FALLING_HARM, Evidence
-from rqstats.words.phrases import Answer, Listing, listed, p_words, spaced
+from rqstats.words.phrases import Answer, Listing, p_words, spaced
 
 LEGEND = (
     "OC is how often measure and task order two kinds of damage alike (0.5 is chance). R2 is the "

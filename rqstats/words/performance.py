@@ -6,7 +6,8 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.errors import count
-from rqstats.words.phrases import TARGETS_NAMED, listed, number, percent, ranged
+from rqstats.core.nouns import listed
+from rqstats.words.phrases import TARGETS_NAMED, number, percent, ranged
 
 
 def in_units(rows: pl.DataFrame) -> str:

@@ -1,13 +1,13 @@
 """The pieces that answers are made of."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from rqstats.schemas.result_tables import Tables
+
 TARGETS_NAMED = 4  # in one sentence
-_IRREGULAR = {"mouse": "mice", "person": "people", "spectrum": "spectra", "child": "children"}
 
 
 @dataclass(frozen=True)
@@ -32,31 +32,14 @@ class Listing:
     total: int = 0  # if there are more rows than it holds
 
 
-def listed(items: Iterable[str]) -> str:
-    """Such as `a, b and c`."""
-    items = list(items)
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+@dataclass(frozen=True)
+class Words:
+    """All that one command says of its results."""
 
-
-def cluster_noun(manifest: Mapping[str, Any], task: str) -> str:
-    """What the user calls the task's clusters, in the plural: `patients` for a column `patient`."""
-    columns = [(manifest["settings"].get("columns") or {}).get("cluster", "cluster")]
-    for described in manifest.get("study", {}).get("tasks", ()):
-        if described["name"] == task:
-            columns = described["cluster"]
-    return plural_of(columns)
-
-
-def plural_of(columns: Sequence[str]) -> str:
-    """What the levels of these columns are called: `mice` for `mouse_id`."""
-    if len(columns) > 1:
-        return f"combinations of {listed(columns)}"
-    noun = re.sub(r"(?i)[ _.-]+(id|no|number)$", "", columns[0])
-    if noun.lower() in _IRREGULAR:
-        return _IRREGULAR[noun.lower()]
-    if re.search(r"(ss|x|ch|sh)$", noun):
-        return noun + "es"
-    return re.sub(r"(?<=[^aeiou])y$", "ie", noun).removesuffix("s") + "s"
+    answers: Callable[[Tables], Iterable[Answer]]  # the most wanted first
+    listings: Callable[[Tables], Iterable[Listing]]
+    legend: str  # how to read the listings
+    paragraph: Callable[[Tables], Iterable[str]]  # the sentences of a manuscript's methods
 
 
 def p_words(p: float) -> str:

@@ -6,10 +6,11 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.names import TUNED_UNSEEN
+from rqstats.core.nouns import cluster_noun, listed
+from rqstats.inference.evidence import Evidence
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import performance as performance_words
-from rqstats.words.advice import Evidence
-from rqstats.words.phrases import Answer, cluster_noun, listed, number, ranged
+from rqstats.words.phrases import Answer, number, ranged
 
 _USE = {"fixed": "with the model as it is", "adapted": "if the model is fitted again"}
 

@@ -3,8 +3,8 @@
 import polars as pl
 
 from rqstats.core.names import TUNED, TUNED_UNSEEN
+from rqstats.inference.evidence import Evidence
 from rqstats.schemas.result_tables import Tables
-from rqstats.words.advice import Evidence
 from rqstats.words.phrases import Answer, number
 
 _CARRIES_OVER = 0.8  # of the tuned measure's held-out R2

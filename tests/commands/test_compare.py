@@ -15,7 +15,7 @@ import rqstats
 from rqstats import InputError, plot
 from rqstats.core.console import Reporter
 from rqstats.core.options import CompareOptions
-from rqstats.study.candidates import check_compare
+from rqstats.inference.methods.candidates import check_compare
 
 import builders
 from builders import AXIS, FLAGS, QUICK, ROOT, assert_same_tables, labelled_spectra, pick, warned

@@ -10,7 +10,7 @@ from rqstats.core.errors import InputError, blame
 from rqstats.core.options import RunOptions
 from rqstats.engine.engine import start_engine
 from rqstats.engine.packing import packed
-from rqstats.engine.predicting import Trial
+from rqstats.engine.predicting import Evaluation
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.preprocessing.settings import one_combination
 from rqstats.study.prepare import prepare
@@ -27,9 +27,13 @@ def task_and_training(kind, **keys):
 def test_slow_steps_get_pieces_of_their_own_which_start_first():
     task, training = task_and_training("regression")
     chains = [["snv"], ["sqrt"], ["arpls"], ["arpls", "snv"], ["savgol"], ["modpoly"]]
-    trials = [Trial(replace(training, steps=one_combination(chain)), CLEAN) for chain in chains]
-    pieces = packed(task, trials, shared=[], jobs=2)
-    assert [[chains[trials.index(trial)] for trial in piece] for piece in pieces] == [
+    evaluations = [
+        Evaluation(replace(training, steps=one_combination(chain)), CLEAN) for chain in chains
+    ]
+    pieces = packed(task, evaluations, shared=[], jobs=2)
+    assert [
+        [chains[evaluations.index(evaluation)] for evaluation in piece] for piece in pieces
+    ] == [
         [["arpls"], ["arpls", "snv"]],
         [["modpoly"]],
         [["snv"], ["sqrt"], ["savgol"]],

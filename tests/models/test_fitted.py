@@ -11,11 +11,11 @@ import rqstats
 from rqstats.core.console import Reporter
 from rqstats.core.options import CompareOptions
 from rqstats.engine.shared_inputs import Route, SharedInputs
+from rqstats.inference.methods.candidates import check_compare
 from rqstats.models.inputs import Examples, TaskInputs
 from rqstats.models.registry import MODELS
 from rqstats.perturbations.conditions import Condition
 from rqstats.preprocessing.settings import one_combination
-from rqstats.study.candidates import check_compare
 from rqstats.study.prepare import prepare
 from rqstats.trust.storage import from_arrays, to_arrays
 
@@ -34,7 +34,7 @@ def through_arrays(model):
 
 
 def assert_predicts(model, task, spectra, rows):
-    predicted = model.predict(spectra)
+    predicted = model.estimator.predict(model.attempt(spectra)[0])
     if task.targets.classes:
         names = task.targets.class_names
         assert [names[number] for number in predicted] == rows["predicted_class"].to_list()
@@ -62,7 +62,7 @@ def test_each_candidate_of_a_comparison_is_a_fitted_model():
     tested = [task.spectra[row] for row in task.pairs.rows_of(1)]
     for protocol in task.protocols:
         for candidate in comparison.candidates:
-            training = comparison.trial(candidate, protocol).training
+            training = comparison.evaluation(candidate, protocol).training
             [fit] = training.fit(TaskInputs(task), [task.splits[1]])
             key = {"split": 1, "protocol": protocol, "method": candidate.name}
             assert_predicts(fit.model, task, tested, results.test_predictions.filter(**key))

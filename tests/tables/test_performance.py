@@ -13,8 +13,8 @@ import rqstats
 from rqstats import InputError
 from rqstats.core.console import Reporter
 from rqstats.io.settings import read_toml
-from rqstats.report.methods import methods_paragraph
 from rqstats.study.prepare import prepare
+from rqstats.words.paragraphs import methods_paragraph
 
 from builders import QUICK, assert_same_tables, changed, labelled_spectra, pick, study, warned
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import rqstats
-from rqstats.words.advice import Evidence
+from rqstats.inference.evidence import Evidence
 
 from builders import FLAGS, QUICK, ROOT, harm_table, labelled_spectra, pick, write_study
 from simulation import Simulated, as_table

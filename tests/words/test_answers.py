@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import rqstats
-from rqstats.report.methods import methods_paragraph
+from rqstats.words.paragraphs import methods_paragraph
 
 from builders import AXIS, FLAGS, QUICK, ROOT, labelled_spectra, study
 

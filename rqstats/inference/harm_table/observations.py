@@ -9,14 +9,14 @@ import polars as pl
 from rqstats.core import names
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, some, suggest
+from rqstats.core.nouns import plural_of
 from rqstats.core.options import InferOptions
 from rqstats.inference.harm_table.completeness import LeftOut, check_design
-from rqstats.inference.harms import finished_observations
 from rqstats.io.labels import case_problem, tidied
 from rqstats.io.table import UserTable, is_row_names, normal, read_table
 from rqstats.schemas.fields import GRIDS, PROTOCOLS
 from rqstats.schemas.tables import dtypes
-from rqstats.words.phrases import plural_of
+from rqstats.tables.harms import finished_observations
 
 COLUMNS = tuple(dtypes("observations"))
 _REQUIRED = ("cluster", "perturbation", "alpha", "measure", "metric_harm", "task_harm")

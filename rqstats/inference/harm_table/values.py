@@ -12,11 +12,11 @@ from rqstats.inference.harm_table.observations import (
     design_columns,
     moves_axis_by_name,
 )
-from rqstats.inference.harms import finished_observations, harm, observation_rows
 from rqstats.io.frames import crossed
 from rqstats.io.table import UserTable, read_table
 from rqstats.measures.registry import Better, check_better
 from rqstats.stats.errors import cluster_means
+from rqstats.tables.harms import finished_observations, harm, observation_rows
 
 _REQUIRED = ("spectrum_id", "cluster", "perturbation", "alpha")
 _OPTIONAL = ("task", "protocol", "grid", "split", "moves_axis")

@@ -1,0 +1,1 @@
+"""The tables of `run`: what damage does to each measure and to the task."""

@@ -1,0 +1,1 @@
+"""The tables of `compare`: what each preprocessing method does for the task."""

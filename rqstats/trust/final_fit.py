@@ -1,0 +1,72 @@
+"""Fit the final model on all spectra, and make sure that it can be stored."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rqstats.core.arrays import Floats
+from rqstats.core.errors import within
+from rqstats.engine.shared_fits import training_routes
+from rqstats.engine.shared_inputs import SharedInputs
+from rqstats.models.inputs import TaskInputs
+from rqstats.models.training import Training
+from rqstats.perturbations.conditions import CLEAN
+from rqstats.tasks.task import Task
+from rqstats.trust.kept_model import KeptModel, digests_of
+from rqstats.trust.signs import Familiar
+from rqstats.trust.statuses import Trust
+from rqstats.trust.storage import from_files, to_files
+
+_CANNOT = "The model cannot be stored, so nothing was computed"
+
+
+def has_users_code(training: Training) -> bool:
+    """Whether the model or a step is not built in."""
+    return not (training.model.built_in and all(step.kind.built_in for step in training.steps))
+
+
+def check_storable(task: Task, training: Training) -> None:
+    """Refuse a user's code whose fitted model cannot be stored and opened again."""
+    # Only a fitted object shows what it holds, so one is fitted before the long work.
+    if has_users_code(training):
+        [fit] = training.fit(TaskInputs(task), task.splits[:1])
+        with within(_CANNOT):
+            from_files(to_files(fit.model, training.model))
+
+
+def final_model(
+    task: Task, training: Training, trust: Trust, crop: list[float] | None
+) -> KeptModel:
+    """Fit on all spectra, and add what predicting needs. `training` has one setting."""
+    inputs = SharedInputs(task, training_routes(training), task.every_row)
+    [fit] = training.fit(inputs, [task.whole])
+    familiar = training.familiar_inputs(inputs, fit.model.steps, task.whole)
+    kept = KeptModel(
+        model=fit.model,
+        familiar=Familiar.of(task, fit, familiar),
+        trust=trust,
+        targets=task.targets.columns,
+        classes=task.targets.classes,
+        crop=crop,
+        band=np.quantile(familiar.x[:: max(1, len(familiar.x) // 1000)], [0.01, 0.99], axis=0),
+        digests=np.unique(np.hstack([digests_of([each], task.grid) for each in task.spectra])),
+    )
+    if not has_users_code(training):
+        return kept
+    mean = inputs.of(CLEAN, (), task.home_rows).mean(axis=0, dtype=np.float64)
+    return replace(kept, probe=kept.probed(_probes(mean)))
+
+
+def _probes(mean: Floats) -> Floats:
+    """The mean spectrum; with noise; and with spikes too, of many heights and widths."""
+    # A despiker or a denoiser does nothing to a smooth spectrum, however it is edited.
+    rng = np.random.default_rng(0)
+    noise = np.ptp(mean) / 100
+    noisy = mean + noise * rng.standard_normal(len(mean))
+    probes = [mean, noisy]
+    for height in noise * np.geomspace(3, 300, 24):
+        for width in (1, 3):
+            start = rng.integers(len(mean))
+            probes.append(noisy.copy())
+            probes[-1][start : start + width] += height
+    return np.array(probes)

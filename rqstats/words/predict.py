@@ -1,0 +1,110 @@
+"""What `predict` says of new spectra."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from rqstats.core.arrays import Row
+from rqstats.core.errors import count, quoted
+from rqstats.core.names import SPECTRUM_STATUSES
+from rqstats.core.nouns import listed
+from rqstats.schemas.result_tables import Tables
+from rqstats.words import paragraphs
+from rqstats.words import performance as performance_words
+from rqstats.words.fit import figure_listing
+from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number
+
+LEGEND = (
+    "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
+    "is likely. Unfamiliar: unlike anything that the model tolerates. Invalid: no prediction."
+)
+_MOST_LISTED = 2_000
+_SHOWN = 10
+
+
+def predict_answers(results: Tables) -> list[Answer]:
+    """The counts, and the validation if the spectra carry targets."""
+    manifest = results.manifest
+    [task] = manifest["study"]["tasks"]
+    statuses = _spectra(results)["status"].to_list()
+    counts = [
+        f"{statuses.count(name):,} {name}"
+        for name in SPECTRUM_STATUSES
+        if name in statuses or name == "ok"
+    ]
+    said = f"Of {count(len(statuses), 'spectrum', 'spectra')}: {listed(counts)}."
+    answers = [Answer(f"{task['name']}: predictions", [said])]
+    if facts := manifest["validation"]:
+        title = f"{task['name']}: against the known values (95% intervals in brackets)"
+        answers.append(Answer(title, list(_validation(results, task, facts))))
+    return answers
+
+
+def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:
+    """How good the predictions are, and how often their intervals and statuses hold."""
+    spectra = count(task["spectra"], "predicted spectrum", "predicted spectra")
+    figures = performance_words.in_units(results.table("performance"))
+    yield f"On the {spectra}, of any status, {figures}."
+    if "ok_rmse" in facts:
+        yield f"On the `ok` ones alone, it is {listed(map(number, facts['ok_rmse']))}."
+    held = facts["ok_hold"]
+    if "covered" in facts:
+        level = f"{100 * results.manifest['level']:g}%"
+        among = "" if held is None else f", and for {held:.0%} among the `ok` spectra"
+        yield f"The {level} intervals hold for {facts['covered']:.0%} of the values{among}."
+    elif held is not None:
+        yield f"Of the `ok` spectra, {held:.0%} are right."
+    if facts.get("unseen"):
+        yield f"The model has never seen {quoted(facts['unseen'])}; those spectra count as wrong."
+    if not facts["has_clusters"]:
+        yield (
+            "Each spectrum counts as its own sample, since they lack the task's `cluster` column. "
+            "If some are replicates, the brackets are too narrow."
+        )
+
+
+def _spectra(results: Tables) -> pl.DataFrame:
+    """The first row of each spectrum."""
+    table = results.table("new_predictions")
+    return table.filter(pl.col("target") == table["target"][0])
+
+
+def predict_listings(results: Tables) -> list[Listing]:
+    """The predictions, and the reasons for those that are not `ok`."""
+    table = results.table("new_predictions")
+    spectra = _spectra(results)
+    targets = table["target"].unique(maintain_order=True).to_list()
+    cells = list(map(_cell, table.head(_MOST_LISTED * len(targets)).to_dicts()))
+    rows = [
+        [spectrum_id, *cells[place * len(targets) : (place + 1) * len(targets)], status]
+        for place, (spectrum_id, status) in enumerate(
+            spectra["spectrum_id", "status"].head(_MOST_LISTED).rows()
+        )
+    ]
+    if table["confidence"].count():
+        title = "Predictions, with the chance of being right"
+    else:
+        title = f"Predictions, with {100 * results.manifest['level']:g}% intervals"
+    listings = [
+        Listing(title, ["Spectrum", *targets, "Status"], rows, LEGEND, _SHOWN, spectra.height)
+    ]
+    flagged = spectra.filter(pl.col("status") != "ok")["spectrum_id", "status", "reason"]
+    if flagged.height:
+        rows = list(map(list, flagged.head(_MOST_LISTED).rows()))
+        headings = ["Spectrum", "Status", "Reason"]
+        listings.append(Listing("Not ok", headings, rows, LEGEND, 2 * _SHOWN, flagged.height))
+    return listings + ([figure_listing(results)] if results.manifest["validation"] else [])
+
+
+def _cell(row: Row) -> str:
+    """A prediction for a table, with its half interval or its confidence."""
+    if row["status"] == "invalid":
+        return ""
+    if row["predicted"] is None:
+        return f"{row['predicted_class']} ({min(row['confidence'], 0.99):.0%})"
+    half = row["conf_high"] - row["predicted"]
+    decimals = min(max(0, decimals_for(half) - 1), 12)
+    return f"{row['predicted']:z.{decimals}f} ±{half:.{decimals}f}"
+
+
+WORDS = Words(predict_answers, predict_listings, LEGEND, paragraphs.of_predict)
