@@ -12,14 +12,11 @@ ggplot2::autoplot
 
 main_rows <- function(table) table[table$grid == "native" & table$scope == "all", ]
 
-is_comparison <- function(x) identical(attr(x, "manifest")$command, "compare")
+is_comparison <- function(x) !is.null(x[["rankings"]])
 
 default_table <- function(x) {
-  switch(
-    toString(attr(x, "manifest")$command),
-    compare = "rankings", transfer = "transfers", fit = "performance", predict = "new_predictions",
-    "contrasts"
-  )
+  main <- intersect(c("rankings", "transfers", "new_predictions"), names(x))
+  c(main, if (!is.null(attr(x, "model"))) "performance", "contrasts")[1]
 }
 
 # Each table's column for broom's `term`, and for its `estimate`.
@@ -125,7 +122,7 @@ glance.rqstats_results <- function(x, ...) {
   verdicts <- main_rows(x$verdicts)
   clustered <- if (is.null(x[["clusters"]])) x$observations else x$clusters
   tibble::tibble(
-    reference = manifest$settings$reference,
+    reference = c(manifest$settings[["reference"]], NA_character_)[1],
     n.tasks = length(unique(clustered$task)),
     n.measures = length(unique(x$estimates$measure)),
     n.clusters = nrow(unique(clustered[c("task", "cluster")])),
@@ -133,8 +130,8 @@ glance.rqstats_results <- function(x, ...) {
     n.worse = sum(startsWith(verdicts$verdict, "worse")),
     n.advised = if (is.null(verdicts$advice)) NA_integer_ else sum(verdicts$advice == "better"),
     n.cautions = sum(!is.na(verdicts$caution)),
-    draws = manifest$settings$draws,
-    flips = manifest$settings$flips,
+    draws = c(manifest$settings[["draws"]], NA_integer_)[1],
+    flips = c(manifest$settings[["flips"]], NA_integer_)[1],
     nobs = nrow(x$observations)
   )
 }

@@ -1,20 +1,4 @@
 format_version <- 4
-inference_tables <- c(
-  "observations", "estimates", "contrasts", "verdicts", "protocol_effects", "interactions",
-  "ag_shares", "oc_pairs", "responses"
-)
-run_tables <- c(
-  "rankings", "choices", "method_scores", "performance", "tolerances", "test_predictions",
-  "tuned_weights", "clusters", "fits", "example_spectra", "metrics", "outcomes", "suspects",
-  "stressed_predictions", "reliability", "coefficients", "learning_curve", "new_predictions",
-  "transfers", "standards", "unknowns"
-)
-# What an earlier format, or another command, may lack.
-later_columns <- list(
-  verdicts = "advice", example_spectra = c("method", "setup"), rankings = "stressed_error",
-  performance = "setup", clusters = "setup",
-  new_predictions = c("similarity", "foreign", "extreme")
-)
 model_files <- c("manifest.json", "model.json", "model.npz")
 
 #' Read a result folder
@@ -45,24 +29,28 @@ read_rqstats <- function(dir) {
     abort(dir, " has format version ", manifest$format_version, ". Upgrade rqstats to read it.")
   }
   check_manifest(path, manifest)
-  if (is.null(manifest[["command"]]) && length(manifest$comparisons)) manifest$command <- "compare"
-  stored <- run_tables[paste0(run_tables, ".parquet") %in% names(manifest$files)]
-  tables <- Map(function(name) {
+  manifest <- upgraded(manifest)
+  schemas <- result_schemas()
+  tables <- Map(function(name, schema) {
     path <- file.path(dir, paste0(name, ".parquet"))
+    if (!basename(path) %in% names(manifest$files)) {
+      return(if (schema$rqstats$inResults == "always") empty_table(schema))
+    }
     table <- reading(path, as.data.frame(nanoparquet::read_parquet(path)))
-    table <- checked_table(table, name, path, setdiff(later_columns[[name]], names(table)))
+    table <- checked_table(table, name, path, setdiff(schema$rqstats$laterFields, names(table)))
     if (!identical(cli::hash_file_sha256(path.expand(path)), manifest$files[[basename(path)]])) {
       abort(path, " has changed: its digest is not the manifest's. Restore it, or run again.")
     }
     table
-  }, c(inference_tables, stored))
+  }, names(schemas), schemas)
+  tables <- Filter(Negate(is.null), tables)
   model <- read_model(dir, manifest)
   structure(tables, manifest = manifest, model = model, class = "rqstats_results")
 }
 
 # As bytes, so that saveRDS() keeps the model after its folder has gone.
 read_model <- function(dir, manifest) {
-  if (identical(manifest$command, "fit")) {
+  if (!is.null(manifest$files[["model.json"]])) {
     Map(function(name) {
       path <- file.path(dir, name)
       reading(path, readBin(path, "raw", file.size(path)))

@@ -21,6 +21,20 @@ read_schema <- function(name) {
   jsonlite::read_json(path)
 }
 
+# Those of the tables that a result folder may hold, and that have no lists.
+result_schemas <- function() {
+  files <- dir(system.file("schemas", package = "rqstats"))
+  Filter(function(schema) {
+    schema$rqstats$inResults != "never" && !"array" %in% lapply(schema$fields, `[[`, "type")
+  }, Map(read_schema, sub(".json", "", files, fixed = TRUE)))
+}
+
+empty_table <- function(schema) {
+  modes <- c(string = "character", number = "double", integer = "integer", boolean = "logical")
+  columns <- lapply(schema$fields, function(field) vector(modes[[field$type]]))
+  list2DF(stats::setNames(columns, lapply(schema$fields, `[[`, "name")))
+}
+
 field_problems <- function(values, field) {
   if (is.null(values)) {
     return(paste0("column '", field$name, "' is missing."))
