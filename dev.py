@@ -45,11 +45,20 @@ def install(stamp: str, extras: str = "") -> None:
         (VENV / stamp).touch()
 
 
+def install_r_itself() -> None:
+    if is_stale(R / "installed", ".ci/install_r.py"):
+        call(sys.executable if has_conda() else "python", ".ci/install_r.py", str(R))
+        (R / "installed").touch()
+
+
+def has_conda() -> bool:
+    """Without it, R is fetched by one of Python's packages."""
+    return any(map(shutil.which, ("micromamba", "mamba", "conda")))
+
+
 def install_r() -> None:
     install("dev", "[dev,dask]")
-    if is_stale(R / "installed", ".ci/install_r.py"):
-        call("python", ".ci/install_r.py", str(R))
-        (R / "installed").touch()
+    install_r_itself()
     install("rpy2", "[r]")  # it is built against that R
 
 
@@ -94,8 +103,10 @@ def lint() -> None:
 
 
 def test() -> None:
-    install("dev", "[dev,dask]")
     with ThreadPoolExecutor() as pool:
+        early = pool.submit(install_r_itself if has_conda() else lambda: None)
+        install("dev", "[dev,dask]")
+        early.result()
         for step in [pool.submit(job) for job in (lint, install_r, install_browser)]:
             step.result()
     call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
@@ -140,7 +151,7 @@ def generated() -> None:
     """The JSON schemas, R's help pages, the page of commands and the example's observations."""
     install_r()
     call("python", "-m", "rqstats.cli.reference", "docs/commands.md")
-    call("python", "-m", "rqstats.schemas.frictionless", "schemas/json", "r/inst/schemas")
+    call("python", "-m", "rqstats.schemas.frictionless", "r/inst/schemas")
     call("Rscript", "-e", "roxygen2::roxygenise('r')")
     call("rqstats", "run", "data_example/study.toml", "-o", "build/example", "--no-cache")
     shutil.copy(ROOT / "build/example/observations.parquet", ROOT / "data_example")

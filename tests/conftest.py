@@ -1,12 +1,15 @@
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import rqstats
@@ -49,11 +52,52 @@ def rscript():
 
 
 @pytest.fixture(scope="session")
-def r_environment(rscript, tmp_path_factory):
+def common_folder(tmp_path_factory, worker_id):
+    """One for all workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def once(common_folder):
+    """Have one worker fill a folder, and give it to all."""
+
+    def made(name, make):
+        with FileLock(common_folder / f"{name}.lock"):
+            if not (common_folder / name).exists():
+                make(common_folder / name)
+        return common_folder / name
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def warm():
+    """Variables under which `rqstats` is the command of `warm.py`. Only Linux forks safely."""
+    if sys.platform != "linux":
+        yield {}
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        line = f'"{ROOT}/tests/warm.py" "{folder}/socket"'
+        Path(folder, "rqstats").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S {line} "$@"\n')
+        Path(folder, "rqstats").chmod(0o700)
+        start = [sys.executable, "-P", ROOT / "tests/warm.py", f"{folder}/socket", "--serve"]
+        with subprocess.Popen(start, stdout=subprocess.PIPE) as server:
+            server.stdout.readline()
+            yield {"PATH": f"{folder}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
+            server.kill()
+
+
+@pytest.fixture(scope="session")
+def r_environment(rscript, once, warm):
     """Variables for an R that has the package installed."""
-    library = tmp_path_factory.mktemp("library")
-    succeed("R", "CMD", "INSTALL", "--no-byte-compile", f"--library={library}", ROOT / "r")
-    return {
+
+    def install(library):
+        library.mkdir()
+        succeed("R", "CMD", "INSTALL", "--no-byte-compile", f"--library={library}", ROOT / "r")
+
+    library = once("library", install)
+    return warm | {
         "R_LIBS": str(library),
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }
@@ -99,20 +143,39 @@ def command():
 
 
 @pytest.fixture(scope="session")
-def example():
-    return rqstats.run(ROOT / "data_example/study.toml", controls=True, tune=True, **QUICK)
+def stored(once):
+    """Results that are computed by one worker, and read by each."""
+    return lambda name, compute: rqstats.read_results(once(name, lambda at: compute().write(at)))
 
 
 @pytest.fixture(scope="session")
-def comparison():
-    return rqstats.compare(ROOT / "data_example/compare.toml", **QUICK)
+def example(stored):
+    study = ROOT / "data_example/study.toml"
+    return stored("example", lambda: rqstats.run(study, controls=True, tune=True, **QUICK))
 
 
 @pytest.fixture(scope="session")
-def sugar(shared):
-    return rqstats.infer(shared / "paper/sugar_observations.parquet")
+def comparison(stored):
+    return stored(
+        "comparison", lambda: rqstats.compare(ROOT / "data_example/compare.toml", **QUICK)
+    )
+
+
+@pytest.fixture(scope="session")
+def sugar(shared, stored):
+    return stored("sugar", lambda: rqstats.infer(shared / "paper/sugar_observations.parquet"))
 
 
 @pytest.fixture(scope="session")
 def regression_fit():
     return fitted()
+
+
+def pytest_terminal_summary(terminalreporter):
+    """On GitHub, list the skipped tests in the run's summary, where they are seen."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    if skipped and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        lines = sorted(f"- `{report.nodeid}`: {report.longrepr[2]}\n" for report in skipped)
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.writelines([f"## {len(lines)} tests were skipped\n", *lines])
+        terminalreporter.write_line(f"::warning::{len(lines)} tests were skipped; see the summary")

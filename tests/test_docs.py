@@ -26,12 +26,15 @@ RUNNERS = {"sh": ("bash", "-e"), "python": (sys.executable,), "r": ("Rscript",)}
 
 def run_page(page, request):
     printed = []
+    environment = request.getfixturevalue("r_environment" if page.stem == "r" else "warm")
+    if sys.platform != "win32":  # the pages share their finished pieces
+        cache = request.getfixturevalue("once")("cache", Path.mkdir)
+        Path(".rqstats-cache").symlink_to(cache)
     for language, code in BLOCK.findall(page.read_text()):
         if named := re.match(r"# ([\w/-]+\.\w+)\n", code):
             Path(named[1]).write_text(code)
         elif language in RUNNERS:
             Path("block").write_text(code)
-            environment = request.getfixturevalue("r_environment") if page.stem == "r" else {}
             printed.append(succeed(*RUNNERS[language], "block", **environment))
     return "".join(printed)
 

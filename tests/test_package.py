@@ -1,6 +1,6 @@
 """The layers, the public names, and installing."""
 
-import inspect
+import json
 import re
 import shutil
 import sys
@@ -11,18 +11,9 @@ from pathlib import Path
 import pytest
 
 import rqstats
-from rqstats.ci.batch import Job
-from rqstats.cli import main
-from rqstats.core.options import (
-    CompareOptions,
-    FitOptions,
-    InferOptions,
-    RunOptions,
-    TransferOptions,
-    options_of,
-)
+from rqstats.commands.record import COMMANDS
 
-from builders import ROOT, succeed
+from builders import ROOT, harm_table, succeed
 
 
 def test_help_imports_nothing_heavy():
@@ -105,21 +96,55 @@ print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
         assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results", "--quick")
 
 
-@pytest.mark.parametrize(
-    ("name", "model", "first"),
-    [
-        ("infer", InferOptions, "table"),
-        ("run", RunOptions, "study"),
-        ("compare", CompareOptions, "study"),
-        ("fit", FitOptions, "study"),
-        ("transfer", TransferOptions, "study"),
-    ],
-)
-def test_every_option_is_a_keyword_a_flag_and_a_batch_key(name, model, first):
-    defaults = {key: one.default for key, one in options_of(model).items()}
-    source, *keywords = inspect.signature(getattr(rqstats, name)).parameters.values()
-    assert (source.name, {one.name: one.default for one in keywords}) == (first, defaults)
-    assert set(defaults) < {one.name for one in main.commands[name].params}
-    assert set(defaults) - set(Job.model_fields) <= {"cache"}
-    with pytest.raises(rqstats.InputError, match="no such file"):
-        getattr(rqstats, name)(**{first: "absent"})
+# What a user would give, and none of it a default.
+OPTIONS = {
+    "infer": {"reference": "mae", "draws": 30, "flips": 500, "seed": 3, "exact_ties": True}
+    | {"controls": True, "focus": "mse", "keep_incomplete": True},
+    "run": {"reference": "mae", "draws": 30, "flips": 500, "seed": 3, "exact_ties": True}
+    | {"controls": True, "focus": "mse", "tune": True, "tolerance": 0.2},
+    "compare": {"reference": "mae", "draws": 30, "flips": 500, "seed": 3, "exact_ties": True},
+    "fit": {"flips": 500, "seed": 3, "task": "a", "level": 0.8, "to": "new", "remedy": "offset"},
+    "transfer": {"flips": 500, "seed": 3},
+}
+STUDY = f"""
+alphas = [0.5]
+measures = ["mse", "mae"]
+protocols = "fixed"
+method = [{{ name = "snv", steps = "snv" }}]
+transfer = {{ remedies = "offset", standards = 5 }}
+[[task]]
+name = "a"
+kind = "regression"
+spectra = '{ROOT / "tests/fixtures/format-3/spectra.parquet"}'
+target = "a"
+cluster = "sample"
+setup = "instrument"
+home = "old"
+model = "pls"
+"""
+
+
+@pytest.mark.parametrize(("key", "name"), [pair for pair in COMMANDS.items() if pair[1] in OPTIONS])
+def test_a_keyword_a_flag_and_a_batch_key_give_the_same_results(key, name, command):
+    options = OPTIONS[name]
+    source = "harms.csv" if name == "infer" else "study.toml"
+    harm_table().write_csv("harms.csv")
+    Path("study.toml").write_text(STUDY)
+    getattr(rqstats, name)(source, **options).write("python")
+    flags = (
+        f"--{option.replace('_', '-')}" + f"={value}" * (value is not True)
+        for option, value in options.items()
+    )
+    command(name, source, *flags, "-o", "flags")
+    lines = (
+        f"{option} = {json.dumps(value)}" for option, value in ({key: source} | options).items()
+    )
+    Path("batch.toml").write_text("\n".join(["[[job]]", 'name = "job"', *lines]))
+    command("batch", "batch.toml", "-o", ".")
+    first, *others = (
+        rqstats.read_results(folder).manifest for folder in ("python", "flags", "job")
+    )
+    assert {
+        option: value for option, value in first["settings"].items() if option != "columns"
+    } == options
+    assert [other["files"] for other in others] == [first["files"]] * 2

@@ -18,6 +18,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: python dev.py demo
+      # The paper's data are not here, so the run's summary lists the tests that were skipped.
       - run: python dev.py test
         env:
           PYTHONUTF8: "1" # for the tests' own files; test_systems.py runs the product without it

@@ -12,7 +12,6 @@ from rqstats.core.arrays import median
 from rqstats.core.interpolation import interpolated
 from rqstats.core.spectrum import Spectrum
 from rqstats.engine.measuring import measure_conditions
-from rqstats.inference.harms import harm
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.measures import MEASURES
 from rqstats.measures.bands import find_bands
@@ -22,6 +21,7 @@ from rqstats.measures.peaks import widths_in_points
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.perturbations.damage import Damage
+from rqstats.tables.harms import harm
 
 import baseline
 from builders import ROOT, labelled_spectra

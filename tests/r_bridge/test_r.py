@@ -183,11 +183,11 @@ def test_without_r_the_exit_status_is_3(command, monkeypatch, altered):
     assert "conda install" in command("crosscheck", "out", status=3).stderr
 
 
-def test_r_cmd_check_passes_with_testthat():
+def test_r_cmd_check_passes_with_testthat(warm):
     shutil.copytree(ROOT / "r", "source")
-    succeed("R", "CMD", "build", "source")
+    succeed("R", "CMD", "build", "source", **warm)
     flags = "--no-manual", "--no-vignettes"  # building has just run the vignette
-    printed = succeed("R", "CMD", "check", *flags, *Path().glob("*.tar.gz"))
+    printed = succeed("R", "CMD", "check", *flags, *Path().glob("*.tar.gz"), **warm)
     assert "the RMSE is" in Path("rqstats.Rcheck/rqstats/doc/rqstats.html").read_text("utf-8")
     assert "Status: OK" in printed, printed
     assert "FAIL 0 | WARN 0 | SKIP 0" in Path("rqstats.Rcheck/tests/testthat.Rout").read_text()

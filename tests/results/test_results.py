@@ -4,6 +4,8 @@ import errno
 import json
 import shutil
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +16,24 @@ from polars.testing import assert_frame_equal
 
 import rqstats
 from rqstats import InputError
+from rqstats.core.console import Reporter
+from rqstats.engine.cache import Cache
+from rqstats.io.workspaces import workspace
 from rqstats.schemas.frictionless import table_schema
-from rqstats.schemas.result_tables import INFERENCE_TABLES
+from rqstats.schemas.result_tables import INFERENCE_TABLES, RESULT_TABLES
 from rqstats.schemas.tables import SCHEMAS, checked
 
-from builders import FLAGS, QUICK, ROOT, assert_same_tables, harm_table
+from builders import (
+    FLAGS,
+    QUICK,
+    ROOT,
+    assert_same_tables,
+    changed,
+    fitted,
+    harm_table,
+    labelled_spectra,
+    study,
+)
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 STORED = sorted(path.parent for path in ROOT.glob("tests/fixtures/format-[123]/*/manifest.json"))
@@ -218,9 +233,8 @@ def test_the_schemas_refuse(results, change):
         checked("observations", results.observations.with_columns(change))
 
 
-@pytest.mark.parametrize("folder", ["schemas/json", "r/inst/schemas"])
-def test_the_json_schemas_have_not_drifted(folder):
-    stored = {path.stem: path.read_text() for path in (ROOT / folder).iterdir()}
+def test_the_json_schemas_have_not_drifted():
+    stored = {path.stem: path.read_text() for path in (ROOT / "r/inst/schemas").iterdir()}
     assert stored == {name: table_schema(name) for name in SCHEMAS}, "run `python dev.py generated`"
 
 
@@ -240,12 +254,70 @@ def test_the_schema_command(command):
     assert "Did you mean 'verdicts'" in command("schema", "verdict", status=2).stderr
 
 
-def test_every_table_has_a_primary_key_that_holds(example, comparison):
-    for name in SCHEMAS:
+def test_every_table_has_a_primary_key_that_holds(example, comparison, regression_fit):
+    of_models = [
+        rqstats.read_results(ROOT / "tests/fixtures/format-3/transfer"),
+        fitted("classification"),
+    ]
+    spoilt = rqstats.run(
+        study(spectra=changed("b", 40.0), top={"measures": ["mse"]}), keep_perturbed=True, **QUICK
+    )
+    stressed = rqstats.compare(study(top={"method": [{"name": "a", "steps": "snv"}]}), **QUICK)
+    tables = [
+        (name, getattr(results, name))
+        for results in (example, comparison, spoilt, stressed, regression_fit, *of_models)
+        for name in results.names
+    ]
+    tables.append(
+        ("new_predictions", rqstats.load_model(regression_fit).predict(labelled_spectra()))
+    )
+    assert {name for name, table in tables if table.height} == set(RESULT_TABLES)
+    for name, table in tables:
         key = json.loads(table_schema(name))["primaryKey"]
         assert set(key) <= set(SCHEMAS[name].to_schema().columns)
-        for table in (getattr(one, name, None) for one in (example, comparison)):
-            assert (
-                table is None
-                or not table.select([c for c in key if c in table]).is_duplicated().any()
-            ), name
+        assert (
+            not table.select(column for column in key if column in table).is_duplicated().any()
+        ), name
+
+
+def test_a_folder_holds_only_its_own_tables_and_options(regression_fit):
+    regression_fit.write("model")
+    stored = rqstats.read_results("model")
+    assert not Path("model/estimates.parquet").exists()
+    assert (stored.estimates.height, stored.rankings) == (0, None)
+    assert not {"focus", "reference", "draws"} & stored.manifest["settings"].keys()
+
+
+KILLED = """
+import os, sys, rqstats
+from pathlib import Path
+rename, calls = Path.rename, []
+def dying(path, target):
+    calls.append(path)
+    if len(calls) == int(sys.argv[1]):
+        os._exit(9)
+    return rename(path, target)
+Path.rename = dying
+rqstats.read_results(sys.argv[2]).write("out")
+"""
+
+
+@pytest.mark.parametrize("rename", [1, 2])
+def test_the_next_run_puts_back_what_a_killed_one_had_moved(results, rename):
+    results.write("out")
+    before = contents(".")
+    other = ROOT / "tests/fixtures/format-2/infer"
+    assert subprocess.run([sys.executable, "-c", KILLED, str(rename), other]).returncode == 9
+    assert Path("out").exists() == (rename == 1)
+    assert list(Path().glob(".rqstats-writing-*"))
+    with workspace(Path("another")) as live:
+        results.write("next")
+        assert live.exists()
+    shutil.rmtree("next")
+    assert contents(".") == before
+
+
+def test_the_cache_is_cleared_of_dead_workspaces():
+    Path("cache/.rqstats-writing-0badf00d").mkdir(parents=True)
+    Cache("cache", Reporter())
+    assert list(Path("cache").iterdir()) == []
