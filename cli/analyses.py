@@ -37,27 +37,33 @@ def infer(table: Path, **given: Any) -> None:
     _analyse("infer", table, **given)
 
 
-@click.command()
-@click.argument("study", type=PATH)
-@options.results()
-@options.of(RunOptions)
-@options.plugins
-def run(study: Path, **given: Any) -> None:
-    """Run a whole study, from spectra to verdicts."""
-    _analyse("run", study, **given)
+def _of_a_study(name: str, kind: type[StudyOptions], help: str) -> click.Command:
+    """The command of that name, whose one argument is a study file."""
+
+    @click.command(name, help=help)
+    @click.argument("study", type=PATH)
+    @options.results()
+    @options.of(kind)
+    @options.plugins
+    def command(study: Path, **given: Any) -> None:
+        _analyse(name, study, **given)
+
+    return command
 
 
-@click.command()
-@click.argument("study", type=PATH)
-@options.results()
-@options.of(CompareOptions)
-@options.plugins
-def compare(study: Path, **given: Any) -> None:
-    """Find the preprocessing that serves the task best.
-
-    Without a [[method]] in STUDY, forty standard ones are compared.
-    """
-    _analyse("compare", study, **given)
+run = _of_a_study("run", RunOptions, "Run a whole study, from spectra to verdicts.")
+compare = _of_a_study(
+    "compare",
+    CompareOptions,
+    "Find the preprocessing that serves the task best.\n\n"
+    "Without a [[method]] in STUDY, forty standard ones are compared.",
+)
+transfer = _of_a_study(
+    "transfer",
+    StudyOptions,
+    "Test a model on other instruments, and rank the remedies.\n\n"
+    "A task's `setup` is the column that names the instrument, site, day or exposure.",
+)
 
 
 @click.command()
@@ -83,19 +89,6 @@ def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
     they carry the targets, the model is validated on them. Statuses do not change the exit status.
     """
     _analyse("predict", spectra, model=model, **given)
-
-
-@click.command()
-@click.argument("study", type=PATH)
-@options.results()
-@options.of(StudyOptions)
-@options.plugins
-def transfer(study: Path, **given: Any) -> None:
-    """Test a model on other instruments, and rank the remedies.
-
-    A task's `setup` is the column that names the instrument, site, day or exposure.
-    """
-    _analyse("transfer", study, **given)
 
 
 def _analyse(

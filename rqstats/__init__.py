@@ -10,57 +10,34 @@ from typing import TYPE_CHECKING
 from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError, RqstatsWarning
 
 if TYPE_CHECKING:
-    from rqstats import plot, schemas
-    from rqstats.commands.compare import compare
-    from rqstats.commands.fit import fit
-    from rqstats.commands.infer import infer
-    from rqstats.commands.perturb import perturb
-    from rqstats.commands.predict import load_model
-    from rqstats.commands.results import Results, read_results
-    from rqstats.commands.run import run
-    from rqstats.commands.transfer import transfer
-    from rqstats.inference.harm_table.values import observations_from_values
-    from rqstats.measures import register_measure
-    from rqstats.models.registry import register_model
-    from rqstats.perturbations import register_perturbation
-    from rqstats.preprocessing import register_step
-    from rqstats.preprocessing.pipeline import pipeline
-    from rqstats.r_bridge.crosscheck import crosscheck
-    from rqstats.readers.importing import read_spectra
-    from rqstats.results.tuned import tuned_measure
+    from rqstats import plot as plot
+    from rqstats import schemas as schemas
+    from rqstats.commands.compare import compare as compare
+    from rqstats.commands.fit import fit as fit
+    from rqstats.commands.infer import infer as infer
+    from rqstats.commands.perturb import perturb as perturb
+    from rqstats.commands.predict import load_model as load_model
+    from rqstats.commands.results import Results as Results
+    from rqstats.commands.results import read_results as read_results
+    from rqstats.commands.run import run as run
+    from rqstats.commands.transfer import transfer as transfer
+    from rqstats.inference.harm_table.values import (
+        observations_from_values as observations_from_values,
+    )
+    from rqstats.measures import register_measure as register_measure
+    from rqstats.models.registry import register_model as register_model
+    from rqstats.perturbations import register_perturbation as register_perturbation
+    from rqstats.preprocessing import register_step as register_step
+    from rqstats.preprocessing.pipeline import pipeline as pipeline
+    from rqstats.r_bridge.crosscheck import crosscheck as crosscheck
+    from rqstats.readers.importing import read_spectra as read_spectra
+    from rqstats.results.tuned import tuned_measure as tuned_measure
 
 __version__ = "0.2.1"
 
 # In a clone, cli, schemas, r and data_example lie beside this folder; installed, they lie in it.
 if not Path(__file__).with_name("schemas").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
-
-__all__ = [
-    "InputError",
-    "MissingDependencyError",
-    "Results",
-    "RqstatsError",
-    "RqstatsWarning",
-    "compare",
-    "crosscheck",
-    "fit",
-    "infer",
-    "load_model",
-    "observations_from_values",
-    "perturb",
-    "pipeline",
-    "plot",
-    "read_results",
-    "read_spectra",
-    "register_measure",
-    "register_model",
-    "register_perturbation",
-    "register_step",
-    "run",
-    "schemas",
-    "transfer",
-    "tuned_measure",
-]
 
 # Loaded on first use, so that each command imports only what it needs.
 _HOMES = {
@@ -83,6 +60,8 @@ _HOMES = {
     "transfer": "commands.transfer",
     "tuned_measure": "results.tuned",
 }
+__all__ = ["InputError", "MissingDependencyError", "RqstatsError", "RqstatsWarning"]
+__all__ += ["plot", "schemas", *_HOMES]
 
 
 def __getattr__(name: str) -> object:

@@ -1,80 +1,14 @@
 """Pandera models of every table that rqstats reads or writes."""
 
-from rqstats.schemas.answers import (
-    Clusters,
-    Performance,
-    Suspects,
-    TestPredictions,
-    Tolerances,
-    TunedWeights,
-)
-from rqstats.schemas.methods import Choices, MethodScores, Rankings, StressedPredictions
-from rqstats.schemas.models import (
-    Coefficients,
-    LearningCurve,
-    NewPredictions,
-    Reliability,
-    Standards,
-    Transfers,
-    Unknowns,
-)
-from rqstats.schemas.stages import (
-    Conditions,
-    ExampleSpectra,
-    Fits,
-    Metrics,
-    Observations,
-    Outcomes,
-    Perturbed,
-    Predictions,
-    Spectra,
-    Splits,
-)
-from rqstats.schemas.statistics import (
-    AgShares,
-    Contrasts,
-    Estimates,
-    Interactions,
-    OcPairs,
-    ProtocolEffects,
-    Responses,
-    Verdicts,
-)
+from rqstats.schemas.answers import *
+from rqstats.schemas.fields import Table
+from rqstats.schemas.methods import *
+from rqstats.schemas.models import *
+from rqstats.schemas.stages import *
+from rqstats.schemas.statistics import *
 
-__all__ = [
-    "AgShares",
-    "Choices",
-    "Clusters",
-    "Coefficients",
-    "Conditions",
-    "Contrasts",
-    "Estimates",
-    "ExampleSpectra",
-    "Fits",
-    "Interactions",
-    "LearningCurve",
-    "MethodScores",
-    "Metrics",
-    "NewPredictions",
-    "Observations",
-    "OcPairs",
-    "Outcomes",
-    "Performance",
-    "Perturbed",
-    "Predictions",
-    "ProtocolEffects",
-    "Rankings",
-    "Reliability",
-    "Responses",
-    "Spectra",
-    "Splits",
-    "Standards",
-    "StressedPredictions",
-    "Suspects",
-    "TestPredictions",
-    "Tolerances",
-    "Transfers",
-    "TunedWeights",
-    "Unknowns",
-    "Verdicts",
-]
+__all__ = sorted(  # a model without a key only lends its columns to others
+    name
+    for name, model in vars().items()
+    if isinstance(model, type) and issubclass(model, Table) and model.key()
+)

@@ -57,6 +57,13 @@ class Table(pa.DataFrameModel):
         strict = True
 
     @classmethod
+    def key(cls) -> list[str]:
+        """The columns that identify a row."""
+        # Large tables only declare theirs, since checking it would cost more than making them.
+        config: Any = cls.__config__
+        return list(config.unique or (config.metadata or {}).get("key", ()))
+
+    @classmethod
     def validate(cls, check_obj: Any, *args: Any, **keywords: Any) -> Any:
         """Pandera checks only the types of a LazyFrame, so it is collected first."""
         if isinstance(check_obj, pl.LazyFrame):

@@ -24,9 +24,7 @@ def dtypes(name: str) -> dict[str, Any]:
 
 def primary_key(name: str) -> list[str]:
     """The columns that identify a row of the named table."""
-    # Large tables only declare theirs, since checking it would cost more than making them.
-    config: Any = SCHEMAS[name].__config__
-    return list(config.unique or config.metadata["key"])
+    return SCHEMAS[name].key()
 
 
 def required(name: str) -> set[str]:

@@ -27,6 +27,7 @@ from rqstats.report.folder import check_folder, store
 from rqstats.results.folder import altered, read_folder, read_manifest
 
 _KINDS = {key: command_named(name) for key, name in COMMANDS.items()}
+_BESIDE = ("performance", "rankings", "new_predictions")  # which a gate may look up
 _OUTDATED = ".outdated"
 _OPTIONS: dict[str, Any] = {
     name: (
@@ -169,9 +170,8 @@ class Batch:
 
     def _stored(self, expectation: Expectation) -> Results | None:
         """The earlier results that `no_worse_than` names, if any."""
-        tables = {expectation.source, "performance", "rankings", "new_predictions"}
         folder = self.stored.get(expectation.no_worse_than or "")
-        return Results(*read_folder(folder, tables)) if folder else None
+        return Results(*read_folder(folder, [expectation.source, *_BESIDE])) if folder else None
 
 
 def _failed(job: Job, error: str, seconds: float = 0.0) -> Outcome:

@@ -62,7 +62,9 @@ def compare(study: StudySource, options: CompareOptions) -> Results:
         "performance": pl.concat(
             performance(scores.task, scores.labelled(choosers=True)) for scores in every_scores
         ),
-        "test_predictions": partial(_test_predictions, every_scores),
+        "test_predictions": lambda: chain(
+            *(prediction_parts(each.task, each.labelled()) for each in every_scores)
+        ),
         "stressed_predictions": partial(_stressed_predictions, every_scores),
         "clusters": pl.concat(map(clusters, prepared.tasks)),
         "example_spectra": pl.concat(map(before_and_after, by_task)),
@@ -211,12 +213,6 @@ def _inference(
         hopeless,
         of_methods=True,
     )
-
-
-def _test_predictions(every_scores: list[ComparisonScores]) -> Iterator[pl.DataFrame]:
-    """The table `test_predictions`, in parts."""
-    for scores in every_scores:
-        yield from prediction_parts(scores.task, scores.labelled())
 
 
 def _stressed_predictions(every_scores: list[ComparisonScores]) -> Iterator[pl.DataFrame]:

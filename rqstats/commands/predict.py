@@ -175,10 +175,7 @@ def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -
     answers.add_matrix(axis, x, is_whole.tolist())
 
 
-def _check_nothing(*_: object) -> None:
-    """An earlier job of a batch may yet make the model."""
-
-
+# Nothing is checked beforehand, since an earlier job of a batch may yet make the model.
 COMMAND = Command(
-    ReadOptions, _check_nothing, predict, WORDS, "predict", ("performance", "reliability")
+    ReadOptions, lambda *_: None, predict, WORDS, "predict", ("performance", "reliability")
 )

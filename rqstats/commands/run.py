@@ -1,6 +1,6 @@
 """`rqstats.run`: damage the spectra, and see what each measure and the task suffer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -37,7 +37,7 @@ from rqstats.study.prepare import Study, StudySource, prepare
 from rqstats.tables import health
 from rqstats.tables.chance import standing
 from rqstats.tables.harms import finished_observations
-from rqstats.tables.performance import clusters, performance
+from rqstats.tables.performance import clusters, performance, prediction_parts
 from rqstats.tables.suspects import regression_suspects
 from rqstats.tasks.task import Task
 from rqstats.words.run import WORDS
@@ -69,7 +69,9 @@ def run(study: StudySource, options: RunOptions) -> Results:
             for task_run, scores in zip(runs, by_task, strict=True)
             for row in task_run.tolerances(scores, scores.task.name in at_chance)
         ]
-        observations = finished_observations(pl.concat(_each(RunScores.observations, by_task)))
+        observations = finished_observations(
+            pl.concat(chain(*map(RunScores.observations, by_task)))
+        )
         inference = result_tables(observations, options, engine.workers, reporter, at_chance)
     tables = inference.tables | _tables(prepared, by_task, options, reporter)
     tables["tolerances"] = from_rows("tolerances", tolerances)
@@ -208,17 +210,19 @@ def _tables(
     study: Study, by_task: list[RunScores], options: RunOptions, reporter: Reporter
 ) -> dict[str, pl.DataFrame | Parts]:
     """The tables that are made from the scores alone. Large ones are made when needed."""
-    regressions = (scores for scores in by_task if scores.task.kind == "regression")
+    regressions = (scores for scores in by_task if scores.task.regression)
     suspects = (regression_suspects(scores.task, scores.clean) for scores in regressions)
     tables: dict[str, pl.DataFrame | Parts] = {
         "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in by_task),
         "suspects": from_rows("suspects", chain(*suspects)),
         "clusters": pl.concat(map(clusters, study.tasks)),
-        "fits": pl.concat(_each(RunScores.fits, by_task)),
+        "fits": pl.concat(chain(*map(RunScores.fits, by_task))),
         "example_spectra": spectra.under_damage(study),
-        "test_predictions": partial(_each, RunScores.test_predictions, by_task),
-        "metrics": partial(_each, RunScores.metrics, by_task),
-        "outcomes": partial(_each, RunScores.outcomes, by_task),
+        "test_predictions": lambda: chain(
+            *(prediction_parts(each.task, each.labelled()) for each in by_task)
+        ),
+        "metrics": lambda: chain(*map(RunScores.metrics, by_task)),
+        "outcomes": lambda: chain(*map(RunScores.outcomes, by_task)),
     }
     if options.tune:
         weights = (weight_rows(scores, reporter) for scores in by_task)
@@ -226,13 +230,6 @@ def _tables(
     if options.keep_perturbed:
         tables["perturbed"] = partial(spectra.perturbed, study)
     return tables
-
-
-def _each(
-    table: Callable[[RunScores], Iterator[pl.DataFrame]], by_task: list[RunScores]
-) -> Iterator[pl.DataFrame]:
-    """One table's parts, task after task."""
-    return (part for scores in by_task for part in table(scores))
 
 
 COMMAND = Command(

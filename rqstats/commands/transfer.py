@@ -1,7 +1,6 @@
 """`rqstats.transfer`: try a model in other setups, and rank what would make it work there."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 
 import polars as pl
@@ -62,7 +61,9 @@ def transfer(study: StudySource, options: StudyOptions) -> Results:
         "transfers": from_rows("transfers", rows),
         "standards": from_rows("standards", standards),
         "performance": pl.concat(performance(scores.task, scores.labelled()) for scores in by_move),
-        "test_predictions": partial(_test_predictions, by_move),
+        "test_predictions": lambda: chain(
+            *(prediction_parts(each.task, each.labelled()) for each in by_move)
+        ),
         "clusters": pl.concat(clusters(scores.task, scores.move.setup) for scores in by_move),
         "example_spectra": pl.concat([from_rows("example_spectra", []), *examples], how="diagonal"),
     }
@@ -125,11 +126,6 @@ def _example_spectra(scores: MoveScores, looked: Arrays) -> Iterator[pl.DataFram
         for number, x in enumerate(looked.get(stage, ()), 1):
             key = CLEAN.columns | {"method": stage, "setup": scores.move.setup}
             yield example_rows(task.name, Spectrum(str(number), task.grid, x), key)
-
-
-def _test_predictions(by_move: list[MoveScores]) -> Iterator[pl.DataFrame]:
-    """The table `test_predictions`, in parts."""
-    return chain(*(prediction_parts(scores.task, scores.labelled()) for scores in by_move))
 
 
 COMMAND = Command(

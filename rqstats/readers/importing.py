@@ -11,7 +11,7 @@ import polars as pl
 
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, count, quoted, refuse, some, within
-from rqstats.core.options import ReadOptions
+from rqstats.core.options import ReadOptions, takes
 from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS, Rejects, checked_spectra, spectra_frame
@@ -35,42 +35,15 @@ _OF_ANYTHING = (".xml", ".xls", ".ods", ".opj", ".opju")  # and not of an instru
 _DESCRIBED = 3
 
 
-def read_spectra(
-    paths: Paths,
-    *,
-    labels: Any = None,
-    from_name: str | None = None,
-    laser_nm: float | None = None,
-    intensity_column: str | None = None,
-    spectra_in: str | None = None,
-    axis_unit: str | None = None,
-    axis: Any = None,
-    quiet: bool = False,
-) -> pl.DataFrame:
+@takes(ReadOptions)
+def read_spectra(paths: Paths, options: ReadOptions) -> pl.DataFrame:
     """Read files, folders and zips into a spectra table, and say what was read.
 
     Parameters
     ----------
     paths : one path or several. Spectra keep the order of the files.
-    labels : a table, or its path, to join on the id, the file name or a `from_name` column.
-    from_name : a pattern such as ``"{patient}_*"`` that makes columns from file names.
-    laser_nm : the laser line, for axes in nm or in absolute wavenumbers.
-    intensity_column : a column's name or number, or a pattern with ``*``.
-    spectra_in : "rows" or "columns", for a wide table that could be read either way.
-    axis_unit : "cm-1" or "nm", where a file does not say or says wrongly.
-    axis : for a matrix that has none: the numbers, or a file of them.
-    quiet : do not say what was read. Warnings are always raised.
     """
-    options = ReadOptions(
-        labels=labels,
-        from_name=from_name,
-        laser_nm=laser_nm,
-        intensity_column=intensity_column,
-        spectra_in=spectra_in,
-        axis_unit=axis_unit,
-        axis=axis,
-    )
-    return import_spectra(paths, Reporter(quiet), options)
+    return import_spectra(paths, Reporter(options.quiet), options)
 
 
 def choices_of(options: ReadOptions) -> Choices:

@@ -41,10 +41,6 @@ class MoveScores:
         return self.move.task
 
     @property
-    def regression(self) -> bool:
-        return self.task.kind == "regression"
-
-    @property
     def key(self) -> Row:
         """The columns that name it in the tables."""
         return {"task": self.task.name, "setup": self.move.setup}
@@ -88,7 +84,7 @@ class MoveScores:
 
     def _error(self, key: RemedyRow) -> float:
         """The test error of a candidate, a chooser or `own`."""
-        return float(error(self.task.cluster_scores(self.tests[key]).mean(), self.regression))
+        return float(error(self.task.cluster_scores(self.tests[key]).mean(), self.task.regression))
 
     @cached_property
     def yardstick(self) -> tuple[str, float]:
@@ -103,7 +99,9 @@ class MoveScores:
             and not standing(self.task, self.own)["at_chance"]
         ):
             return "own", self._error(("own", None))
-        return "home", float(error(self.home.cluster_scores(self.at_home).mean(), self.regression))
+        return "home", float(
+            error(self.home.cluster_scores(self.at_home).mean(), self.task.regression)
+        )
 
     @cached_property
     def advice(self) -> tuple[RemedyRow, RemedyRow]:
@@ -114,7 +112,10 @@ class MoveScores:
         keepable = (count for count in self.counts if count >= FEWEST_STANDARDS)
         enough = (count for count in keepable if self._error(("chosen", count)) <= close)
         count = next(enough, self.counts[-1])
-        return list(self.available)[choosing.best_overall(self._merits(count))], ("chosen", count)
+        return list(self.available)[first_lowest(self._merits(count).mean(axis=0))], (
+            "chosen",
+            count,
+        )
 
     def _is_surely_close(self) -> bool:
         """Whether enough clusters bound the ratio of `none`'s error to the yardstick's."""
@@ -130,7 +131,7 @@ class MoveScores:
             scores = np.zeros(len(names))
             scores[has] = tested.cluster_scores(predicted)
             means = np.r_[scores.sum() / has.sum(), sums_without(scores) / (has.sum() - has)]
-            errors.append(error(means, self.regression))
+            errors.append(error(means, self.task.regression))
         with np.errstate(divide="ignore", invalid="ignore"):
             ratios = np.where(errors[0] == errors[1], 1, errors[0] / errors[1])
         return bool(jackknife_interval(ratios[0], ratios[1:])[1] < _CLOSE)
@@ -149,11 +150,11 @@ class MoveScores:
                 scores[:, column] = task.cluster_scores(self.tests[key])
         keys = list(map(named, self.candidates))
         family = ("remedies", *self.key.values())
-        yield from ranking_rows(keys, scores, self.regression, families, family)
+        yield from ranking_rows(keys, scores, self.task.regression, families, family)
         for key in (key for key in self.tests if key not in self.candidates):
             its_scores = task.cluster_scores(self.tests[key])
-            gain = tested_gain(scores[:, 0], its_scores, self.regression, families.options)
-            errors = error_columns(its_scores, self.regression)
+            gain = tested_gain(scores[:, 0], its_scores, self.task.regression, families.options)
+            errors = error_columns(its_scores, self.task.regression)
             yield named(key) | errors | gain | {"improvement": gain["estimate"], "status": "ok"}
         if self.own is None:
             yield named(("own", None)) | {"status": "unavailable"}

@@ -39,8 +39,7 @@ class Moving:
         if not facts["at_chance"] or not can_be_fitted(home, self.training):
             return facts
         at_home = engine.prediction(home, Evaluation(self.training.base, CLEAN)).test
-        regression = home.kind == "regression"
-        on_standards = error(self.task.cluster_scores(predicted).mean(), regression)
+        on_standards = error(self.task.cluster_scores(predicted).mean(), home.regression)
         if standing(home, at_home)["at_chance"] or on_standards >= error(
             chance_score(home), regression
         ):

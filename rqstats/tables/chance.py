@@ -20,15 +20,14 @@ def standing(task: Task, predicted: Floats | Ints) -> Row:
 
     For classes it also has the best constant `guess`, and that guess's accuracy.
     """
-    regression = task.targets.classes is None
-    chance = float(error(chance_score(task), regression))
+    chance = float(error(chance_score(task), task.regression))
     scores = task.cluster_scores(predicted)
-    tested = error_estimate(scores, regression)
+    tested = error_estimate(scores, task.regression)
     works = tested.conf_high < chance * (1 - _ROUNDING)
     facts: Row = {}
-    if regression:
+    if task.regression:
         # One far-off spectrum can stretch the interval of even an excellent RMSE beyond chance.
-        gain = error_excess(task.cluster_scores(task.constant_answer()), scores, regression)
+        gain = error_excess(task.cluster_scores(task.constant_answer()), scores, task.regression)
         works |= tested.estimate < chance / 2 and gain.conf_low > 0
     else:
         observed = task.targets.values[task.pairs.row]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
-from rqstats.stats.errors import cluster_means, first_lowest
+from rqstats.stats.errors import cluster_means
 from rqstats.tasks.task import Task
 
 
@@ -29,11 +29,6 @@ def merits_where_checked(task: Task, values: Floats, among: Sequence[int]) -> Fl
         cluster = np.unique(clusters[in_split], return_inverse=True)[1]
         by_split[number, among] = cluster_means(values[in_split], cluster).mean(axis=0)[among]
     return by_split
-
-
-def best_overall(merit: Floats) -> int:
-    """The candidate with the lowest merit on average over the splits."""
-    return int(first_lowest(merit.mean(axis=0)))
 
 
 def picked(task: Task, predictions: Sequence[Floats | Ints], picks: Sequence[int]) -> Floats | Ints:

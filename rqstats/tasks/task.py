@@ -105,6 +105,10 @@ class Task:
     is_new: Bools | None = None
     unscored: tuple[str, ...] = ()  # the ids of test spectra with a copy in training
 
+    @property
+    def regression(self) -> bool:
+        return self.kind == "regression"
+
     @cached_property
     def splits(self) -> list[Split]:
         """The rows that each split fits on and validates on."""

@@ -56,7 +56,7 @@ def of_clean_spectra(clean: TrialRows, judgement: Judgement, suspects: pl.DataFr
         name for name in suspects["spectrum_id"].unique(maintain_order=True) if name in damaged
     ]
     facts: CleanFacts = {"ok": float(is_ok.mean()), "faulty": faulty}
-    if clean.regression:
+    if clean.task.regression:
         facts["is_widened"] = bool((np.median(judgement.value, axis=0) > 2 * clean.rmse).any())
         facts["half_widths"] = np.median(judgement.half_width, axis=0).tolist()
         return facts
@@ -74,7 +74,7 @@ def of_clean_spectra(clean: TrialRows, judgement: Judgement, suspects: pl.DataFr
 def suspects(clean: TrialRows, predicted: Floats, judgement: Judgement) -> pl.DataFrame:
     """The table `suspects`: large errors, or wrong classes that the model is sure of."""
     task = clean.task
-    if clean.regression:
+    if clean.task.regression:
         return from_rows("suspects", regression_suspects(task, predicted))
     rows = task.pairs.row[clean.pair]
     return from_rows(

@@ -22,7 +22,7 @@ Gauges = dict[int, ExpectedError | Confidence]
 
 def fitted_gauge(rows: TrialRows) -> ExpectedError | Confidence:
     """What predicts these rows' errors from their signs."""
-    if not rows.regression:
+    if not rows.task.regression:
         return Confidence.fitted(rows.readings, rows.scores == 0, rows.cluster)
     targets = np.asarray(rows.task.targets.values, np.float64)
     return ExpectedError.fitted(
@@ -107,7 +107,7 @@ class Learning:
         is_used = _others(self._folds[self.trial.pair], number)
         trial = self.trial.take(is_used)
         clean = self.clean.take(_others(self._folds[self.clean.pair], number))
-        errors = error(trial.by_condition(trial.scores), trial.regression)
+        errors = error(trial.by_condition(trial.scores), trial.task.regression)
         judged: Intervals | Confidence
         if isinstance(gauge, ExpectedError):
             is_tolerated = errors <= 2 * errors[0]

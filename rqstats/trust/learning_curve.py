@@ -35,7 +35,6 @@ def learning_curve(
     task: Task, on_fewer: list[Point], predicted: Floats, options: Options
 ) -> tuple[list[Row], Row | None]:
     """The rows of `learning_curve`, and what all groups gain on the most that were fewer."""
-    regression = task.kind == "regression"
     every = round(
         np.mean([len(np.unique(task.groups[split.merged.train])) for split in task.splits])
     )
@@ -44,9 +43,9 @@ def learning_curve(
         groups: task.cluster_scores(each) for groups, each in (points | {every: predicted}).items()
     }
     rows = [
-        {"task": task.name, "groups": groups, **error_columns(its_scores, regression)}
+        {"task": task.name, "groups": groups, **error_columns(its_scores, task.regression)}
         for groups, its_scores in scores.items()
     ]
     return rows, tested_gain(
-        scores[max(points)], scores[every], regression, options
+        scores[max(points)], scores[every], task.regression, options
     ) if points else None

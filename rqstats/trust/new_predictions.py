@@ -7,10 +7,11 @@ import polars as pl
 
 from rqstats.core.arrays import Arrays, Floats, Ints
 from rqstats.core.names import SPECTRUM_STATUSES
-from rqstats.core.spectrum import SpectrumSet
+from rqstats.core.spectrum import Spectrum, SpectrumSet
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.schemas.tables import dtypes
+from rqstats.tables.example_spectra import example_rows
 from rqstats.trust.differences import Differences
 from rqstats.trust.kept_model import Answers, KeptModel
 from rqstats.trust.reasons import reasons
@@ -121,10 +122,11 @@ class NewAnswers:
         low, high = self.kept.band
         curves = [("", "familiar_low", low), ("", "familiar_high", high)]
         curves += [(ids[place], "flagged", x) for place, x in self.flagged.items()]
-        key = CLEAN.columns | {"task": task, "wavenumber": self.kept.model.grid}
-        schema = dtypes("example_spectra")
-        rows = (
-            key | {"spectrum_id": name, "method": what, "intensity": x, "setup": None}
+        return pl.concat(
+            example_rows(
+                task,
+                Spectrum(name, self.kept.model.grid, x),
+                CLEAN.columns | {"method": what, "setup": None},
+            )
             for name, what, x in curves
         )
-        return pl.concat(pl.DataFrame({name: row[name] for name in schema}, schema) for row in rows)

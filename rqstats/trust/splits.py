@@ -140,7 +140,7 @@ def _read(task: Task, fit: Fit, familiar: Familiar, asked: Damaged) -> Arrays:
         x, failures = fit.model.attempt(
             [condition(clean) for clean in spectra for condition in asked.conditions]
         )
-        readings = read_inputs(fit.model, familiar, x, failures, task.kind == "regression")
+        readings = read_inputs(fit.model, familiar, x, failures, task.regression)
         blocks.append((*readings, np.isin(np.arange(len(x)), list(failures))))
     columns = map(np.concatenate, zip(*blocks, strict=True))
     return dict(zip((*Readings._fields, "failed"), columns, strict=bool(blocks)))

@@ -68,7 +68,7 @@ class TrialRows:
 
     def wrong(self, judgement: Judgement) -> Floats:
         """Whether each row's class is wrong, or the share of its intervals that miss."""
-        if self.regression:
+        if self.task.regression:
             return np.asarray((self.misses > judgement.half_width).mean(axis=1))
         return self.scores
 
@@ -76,10 +76,6 @@ class TrialRows:
     def cluster(self) -> Ints:
         """Each row's number among the tested clusters."""
         return self.task.pair_clusters[self.pair]
-
-    @property
-    def regression(self) -> bool:
-        return self.task.kind == "regression"
 
     def by_condition(self, values: Floats | Bools) -> Floats:
         """The mean of each condition's rows; NaN if all failed."""
@@ -93,11 +89,11 @@ class TrialRows:
         wrong = self.wrong(judgement)
         is_ok = judgement.status == OK
         shares = {
-            "error": error(self.by_condition(self.scores), self.regression),
+            "error": error(self.by_condition(self.scores), self.task.regression),
             "ok": self.by_condition(is_ok),
             "missed": self.by_condition(is_ok * wrong),
         }
-        if self.regression:
+        if self.task.regression:
             shares["covered"] = self.by_condition(1 - wrong)
         for number, condition in enumerate(self.conditions):
             figures = {name: values[number] for name, values in shares.items()}

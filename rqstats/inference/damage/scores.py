@@ -20,7 +20,7 @@ from rqstats.stats.errors import cluster_means
 from rqstats.stats.tuning import fit_weights, held_out
 from rqstats.study.predictions import Predictions, pair_frame
 from rqstats.tables.harms import damage_frame, harm, observation_rows
-from rqstats.tables.performance import Labelled, fit_rows, prediction_parts
+from rqstats.tables.performance import Labelled, fit_rows
 from rqstats.tasks.task import Task
 
 _ROWS_A_PART = 2**18
@@ -145,10 +145,6 @@ class RunScores:
             for protocol, predictions in self.predictions.items()
             for damage, predicted in zip(self.damages, predictions[1:], strict=True)
         ]
-
-    def test_predictions(self) -> Iterator[pl.DataFrame]:
-        """Its parts of the table `test_predictions`."""
-        return prediction_parts(self.task, self.labelled())
 
     def metrics(self) -> Iterator[pl.DataFrame]:
         """Its parts of the table `metrics`."""

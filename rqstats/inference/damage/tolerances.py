@@ -10,7 +10,7 @@ from rqstats.core.names import round_alpha
 from rqstats.inference.damage.scores import RunScores
 from rqstats.perturbations.damage import Damage
 from rqstats.perturbations.registry import Perturbation
-from rqstats.stats.errors import error
+from rqstats.stats.errors import Estimate, error
 from rqstats.stats.tolerance import first_crossing, read_at, with_interval, worsening
 
 
@@ -58,9 +58,8 @@ def tolerance_rows(
 
 def _worsening(scores: RunScores, protocol: str, weights: Floats) -> Floats:
     """The share of performance that each damage costs, for each row of cluster weights."""
-    regression = scores.task.kind == "regression"
     mean_scores = weights @ scores.cluster_scores(protocol) / weights.shape[1]
-    return worsening(error(mean_scores, regression), regression)
+    return worsening(error(mean_scores, scores.task.regression), scores.task.regression)
 
 
 def _by_perturbation(scores: RunScores) -> dict[Perturbation, Ints]:
@@ -79,5 +78,4 @@ def _status(alpha: float, weakest: float) -> str:
 
 def _interval(values: Floats, clusters: int) -> Row:
     """The columns of an estimate and its interval, from its value and then its draws."""
-    names = "estimate", "conf_low", "conf_high"
-    return dict(zip(names, with_interval(values, clusters), strict=True))
+    return dict(zip(Estimate._fields, with_interval(values, clusters), strict=True))

@@ -59,7 +59,7 @@ def _of_choice(scores: ComparisonScores, options: Options) -> Row:
     candidate = scores.comparison.candidates[scores.recommended]
     settings = Counter(scores.predicted[scores.recommended].setting.tolist())
     return {
-        "gain": tested_gain(scores.scores[:, 0], chosen, scores.regression, options),
+        "gain": tested_gain(scores.scores[:, 0], chosen, scores.task.regression, options),
         "setting": settings.most_common(1)[0][0],
         "at_ends": candidate.at_ends,
         "may_be_pretrained": candidate.may_be_pretrained,

@@ -50,10 +50,6 @@ class ComparisonScores:
         return self.comparison.task
 
     @property
-    def regression(self) -> bool:
-        return self.task.kind == "regression"
-
-    @property
     def key(self) -> Row:
         """The columns that name it in the tables."""
         return {"task": self.task.name, "protocol": self.protocol}
@@ -106,7 +102,7 @@ class ComparisonScores:
     def recommended(self) -> int | None:
         """The candidate that validates best over all splits; None if there is no choice."""
         merit = self.merits[BY_TASK]
-        return None if merit is None else choosing.best_overall(merit)
+        return None if merit is None else int(first_lowest(merit.mean(axis=0)))
 
     @property
     def leaders(self) -> list[int]:
@@ -152,9 +148,9 @@ class ComparisonScores:
         for number, is_best in zip(self.available, best.tolist(), strict=True):
             keys[number]["in_best_set"] = is_best
         for number, scores in self.stressed_scores.items():
-            keys[number]["stressed_error"] = error(scores.mean(), self.regression)
+            keys[number]["stressed_error"] = error(scores.mean(), self.task.regression)
         family = "methods", *self.key.values()
-        return list(ranking_rows(keys, self.scores, self.regression, families, family))
+        return list(ranking_rows(keys, self.scores, self.task.regression, families, family))
 
     def choices(self) -> Iterator[Row]:
         """Rows of the table `choices`."""
@@ -163,8 +159,8 @@ class ComparisonScores:
             if picks := self.picks(chooser):
                 scores = self.task.cluster_scores(self.picked(chooser))
                 by_task = self.task.cluster_scores(self.picked(chooser._replace(name="task")))
-                row |= error_columns(scores, self.regression)
-                row |= excess_columns("regret", scores, by_task, self.regression)
+                row |= error_columns(scores, self.task.regression)
+                row |= excess_columns("regret", scores, by_task, self.task.regression)
                 row["picks"] = " ".join(self.names[number] for number in picks)
             yield row
 
