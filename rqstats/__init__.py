@@ -25,6 +25,8 @@ if TYPE_CHECKING:
         observations_from_values as observations_from_values,
     )
     from rqstats.measures import register_measure as register_measure
+    from rqstats.models.blend.for_sklearn import BlendClassifier as BlendClassifier
+    from rqstats.models.blend.for_sklearn import BlendRegressor as BlendRegressor
     from rqstats.models.registry import register_model as register_model
     from rqstats.perturbations import register_perturbation as register_perturbation
     from rqstats.preprocessing import register_step as register_step
@@ -41,6 +43,8 @@ if not Path(__file__).with_name("schemas").is_dir():
 
 # Loaded on first use, so that each command imports only what it needs.
 _HOMES = {
+    "BlendClassifier": "models.blend.for_sklearn",
+    "BlendRegressor": "models.blend.for_sklearn",
     "Results": "commands.results",
     "compare": "commands.compare",
     "crosscheck": "r_bridge.crosscheck",

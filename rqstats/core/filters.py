@@ -12,7 +12,7 @@ _TAPS_A_PASS = 4
 
 def gaussian_filtered(x: Floats, stretches: Sequence[slice], sigma: float, order: int) -> Floats:
     """The rows in float64, filtered or differentiated. `sigma` counts points."""
-    weights, reach = _weights(sigma, order)
+    weights, reach = gaussian_weights(sigma, order)
     x = np.ascontiguousarray(x, np.float64)
     filtered = np.empty(x.shape)
     padded = np.empty(x.shape[1] + len(weights))
@@ -22,7 +22,7 @@ def gaussian_filtered(x: Floats, stretches: Sequence[slice], sigma: float, order
 
 
 @cache
-def _weights(sigma: float, order: int) -> tuple[Floats, int]:
+def gaussian_weights(sigma: float, order: int) -> tuple[Floats, int]:
     """SciPy's weights with zeros after them, and how many points they reach to each side."""
     from scipy.ndimage import gaussian_filter1d
 

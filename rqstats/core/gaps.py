@@ -18,7 +18,7 @@ _LEAST_GAP = 10  # cm-1
 def stretch_bounds(axis: Floats) -> Ints:
     """The index at which each stretch of an ascending axis starts, and then the axis's length."""
     steps = np.diff(axis)
-    if steps.max() <= _LEAST_GAP:  # as nearly always, and the median takes time
+    if steps.max(initial=0) <= _LEAST_GAP:  # as nearly always, and the median takes time
         return np.array([0, len(axis)])
     is_gap = steps > max(_LEAST_GAP, _MEDIAN_STEPS * float(np.median(steps)))
     return np.concatenate([[0], np.flatnonzero(is_gap) + 1, [len(axis)]])

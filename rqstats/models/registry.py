@@ -11,6 +11,7 @@ from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
 from rqstats.core.registry import Named, Registry
 from rqstats.models import classifiers, library, pls
+from rqstats.models.blend.choosing import blend
 from rqstats.models.estimators import Candidates, Setting, TrainingData
 from rqstats.models.user_models import fit_unfitted
 
@@ -104,14 +105,29 @@ MODELS.optional = {
         ModelKind("plsda", classifiers.plsda, _CLASSES, *_COMPONENTS),
         ModelKind("svm", classifiers.svm, _CLASSES, "C", (1, 10, 100, 1000)),
         ModelKind("cosine", library.cosine, ("retrieval",)),
+        ModelKind("blend", blend, (*_VALUES, *_CLASSES, "retrieval")),
     )
 }
-_DEFAULTS = {"regression": "pls", "classification": "whitened_logistic", "retrieval": "cosine"}
+_SIMPLE = {"regression": "pls", "classification": "whitened_logistic", "retrieval": "cosine"}
 
 
-def task_model(kind: str, wanted: object, settings: Sequence[float] | None) -> ModelKind:
-    """The named model, or else the kind's default, with the task's settings."""
-    model = MODELS.optional[_DEFAULTS[kind]] if wanted is None else MODELS.get(wanted)
+def simple_model(kind: str) -> ModelKind:
+    """The default of `run` and `compare`, and the yardstick of a blend."""
+    return MODELS.optional[_SIMPLE[kind]]
+
+
+def task_model(
+    kind: str, wanted: object, settings: Sequence[float] | None, blends: bool
+) -> ModelKind:
+    """The named model with the task's settings; by default the simple one, unless it `blends`."""
+    model = simple_model(kind) if wanted is None else MODELS.get(wanted)
+    if wanted is None and blends:
+        if settings and model.settings:
+            raise InputError(
+                f'the default model, the blend, has no `settings`. Add model = "{model.name}" to '
+                "use them, or remove them."
+            )
+        model = MODELS.optional["blend"]
     if model.built_in and kind not in model.kinds:
         raise InputError(f"the model {model.name!r} is for {model.kinds[0]}. Remove `model`.")
     if not settings:
