@@ -15,12 +15,13 @@ from rqstats.core.options import (
     ReadOptions,
     RunOptions,
     StudyOptions,
+    options_of,
 )
 
 _NOT_AS_JSON = (  # these are long, or only there for the figures
     *("observations", "ag_shares", "oc_pairs", "responses", "method_scores", "test_predictions"),
     *("stressed_predictions", "clusters", "fits", "example_spectra", "metrics", "outcomes"),
-    *("perturbed", "coefficients"),
+    *("perturbed", "coefficients", "scores"),
 )
 
 
@@ -67,13 +68,16 @@ transfer = _of_a_study(
 
 
 @click.command()
-@click.argument("study", type=PATH)
+@click.argument("paths", metavar="STUDY | SPECTRA...", nargs=-1, required=True, type=PATH)
 @options.results("rqstats-model")
 @options.of(FitOptions)
 @options.plugins
-def fit(study: Path, **given: Any) -> None:
-    """Validate a task's model, and keep it for `predict`."""
-    _analyse("fit", study, **given)
+def fit(paths: tuple[Path, ...], **given: Any) -> None:
+    """Validate a model, and keep it for `predict`.
+
+    Give a study file; or files, folders and zips as for `import`, with --target and --cluster.
+    """
+    _analyse("fit", paths[0] if len(paths) == 1 else paths, **given)
 
 
 @click.command()
@@ -102,8 +106,18 @@ def _analyse(
     command = command_named(name)
     if "cache" in given:
         given["cache"] = options.cache_folder(output, given["cache"], given.pop("no_cache"))
-    check_folder(output, command, given, [given.get("model", source)])
-    results = command.compute(source, **given | ({"output": output} if "model" in given else {}))
+    paths = [
+        given[key]
+        for key, option in options_of(command.options).items()
+        if option.metadata["is_path"]
+    ]
+    check_folder(
+        output,
+        command,
+        given,
+        [*([source] if isinstance(source, Path) else source), *filter(None, paths)],
+    )
+    results = command.compute(source, **given)
     store(results, output, format, report)
     if as_json:
         shown = {name: getattr(results, name) for name in RESULT_TABLES if name not in _NOT_AS_JSON}

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from rqstats.core.names import TableFormat
-from rqstats.core.options import Options, ReadOptions, options_of
+from rqstats.core.options import FitOptions, Options, ReadOptions, options_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -78,6 +78,8 @@ def of(model: type[Options | ReadOptions], *names: str) -> Decorator:
 def _plain(option: Field[Any]) -> Decorator:
     """The flag of an option whose type says how to read it."""
     kind = (get_args(option.type) or [option.type])[0]
+    if kind is Any:
+        kind = PATH if option.metadata["is_path"] else str
     name = "--" + option.name.replace("_", "-")
     help = option.metadata["help"]
     return click.option(name, type=kind, is_flag=kind is bool, default=option.default, help=help)
@@ -89,7 +91,23 @@ def _as(kind: Any, name: str) -> Decorator:
     return click.option("--" + name.replace("_", "-"), type=kind, help=help)
 
 
+def _several(name: str) -> Decorator:
+    """A flag of `fit` that names a label column, and may be repeated."""
+    help = options_of(FitOptions)[name].metadata["help"] + " Repeatable."
+    return click.option(
+        f"--{name}",
+        multiple=True,
+        metavar="COLUMN",
+        help=help,
+        callback=lambda *given: list(given[2]) or None,
+    )
+
+
 _SPECIAL = {
+    **{name: _several(name) for name in ("target", "cluster", "group")},
+    "crop": click.option(
+        "--crop", type=float, nargs=2, metavar="LOW HIGH", help="The range to keep, in cm-1."
+    ),
     "columns": click.option(
         "--column",
         "columns",
@@ -98,8 +116,6 @@ _SPECIAL = {
         metavar="OURS=YOURS",
         help="Your name for a column, as in cluster=patient. Repeatable.",
     ),
-    "labels": _as(PATH, "labels"),
-    "axis": _as(PATH, "axis"),
     "spectra_in": _as(click.Choice(["rows", "columns"]), "spectra_in"),
     "axis_unit": _as(click.Choice(["cm-1", "nm"]), "axis_unit"),
     "cache": together(

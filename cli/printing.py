@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rqstats.commands.results import Results
 
 _WIDEST = 100
-_NUMBER = re.compile(r"[-+<]?[\d.]|-?$")
+_NUMBER = re.compile(r"[-+<±]?[\d.]|-?$")
 
 
 def echo(text: str = "") -> None:
@@ -65,7 +65,10 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str
 def print_results(results: "Results", folder: Path, has_report: bool) -> None:
     """The answers, the leading rows of their tables, and where the rest is."""
     for answer in results._answers():
-        _paragraph(answer.title)
+        if answer.table:
+            print_table(answer.title, answer.table[0], answer.table[1:])
+        else:
+            _paragraph(answer.title)
         for sentence in answer.sentences:
             _paragraph(sentence, "- ")
         if answer.to_paste:

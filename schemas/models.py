@@ -49,6 +49,33 @@ class LearningCurve(Table):
         unique = ("task", "groups")
 
 
+class Members(Table):
+    """The members of a blend that have weight, with their RMSE without each training group."""
+
+    task: str
+    target: str
+    view: str
+    kind: str = word(("linear", "curved"))
+    error: float = number(0)
+    weight: float = number(0, 1)
+
+    class Config:
+        unique = ("task", "target", "view", "kind")
+
+
+class Scores(Table):
+    """Each tested spectrum's two leading principal scores, and its order of measurement."""
+
+    task: str
+    spectrum_id: str
+    first: float = number()
+    second: float = number()
+    order: int = pa.Field(ge=1, nullable=True)
+
+    class Config:
+        unique = ("task", "spectrum_id")
+
+
 class Unknowns(Table):
     """The share of a class's spectra that was `ok`, when the model was fitted without it."""
 

@@ -139,6 +139,10 @@ def pick(table, **key):
     return table.row(by_predicate=pl.all_horizontal(matches), named=True)
 
 
+def methods_paragraph(results):
+    return " ".join(results._command.words.paragraph(results))
+
+
 def warned(results, *words):
     return any(all(word in warning for word in words) for warning in results.manifest["warnings"])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import rqstats
-from rqstats.ci.batch import Job
+from rqstats.ci.batch import JOBS
 from rqstats.cli import SECTIONS, main, reference
 from rqstats.core import limits
 from rqstats.study.file import StudyFile, TaskFile
@@ -94,7 +94,8 @@ def test_every_option_key_and_limit_is_in_the_manual():
         for one in command.params
         if one.opts[-1].startswith("--")
     }
-    keys = {*StudyFile.model_fields, *TaskFile.model_fields, *Job.model_fields}
+    keys = {*StudyFile.model_fields, *TaskFile.model_fields}
+    keys.update(*(job.model_fields for job in JOBS.values()))
     sizes = {
         f"{size // 2**30} GiB" if name.endswith("BYTES") else f"{size:,}"
         for name, size in vars(limits).items()

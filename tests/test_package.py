@@ -144,7 +144,5 @@ def test_a_keyword_a_flag_and_a_batch_key_give_the_same_results(key, name, comma
     first, *others = (
         rqstats.read_results(folder).manifest for folder in ("python", "flags", "job")
     )
-    assert {
-        option: value for option, value in first["settings"].items() if option != "columns"
-    } == options
+    assert {key: first["settings"][key] for key in options} == options
     assert [other["files"] for other in others] == [first["files"]] * 2

@@ -5,9 +5,11 @@
 #' exit `status`, and its warnings conditions of class `rqstats_warning`.
 #'
 #' @param data A harm table, as a data frame or a file's path.
-#' @param study A study from [rq_study()], or the path of a study file.
+#' @param study A study from [rq_study()], or the path of a study file. With `target` and `cluster`,
+#'   `rq_fit()` also takes spectra with their labels, as [predict.rqstats_results()] does.
 #' @param ... The command's options, with `_` for `-`: `reference = "mae"`, `draws = 500`,
 #'   `tune = TRUE`, `column = c(cluster = "patient")`, `plugin = "mine.py"`.
+#' @param wavenumber The axis of spectra that are given as an R object, in cm-1.
 #' @param output The result folder. By default, a temporary one.
 #' @return The results, as from [read_rqstats()]. Those of `rq_fit()` hold the model, for
 #'   [predict.rqstats_results()].
@@ -46,8 +48,13 @@ rq_compare <- function(study, ..., output = tempfile("rqstats")) {
 
 #' @rdname rq_infer
 #' @export
-rq_fit <- function(study, ..., output = tempfile("rqstats")) {
-  run_study("fit", study, output, list(...))
+rq_fit <- function(study, ..., wavenumber = NULL, output = tempfile("rqstats")) {
+  if (inherits(study, "rqstats_study")) {
+    return(run_study("fit", study, output, list(...)))
+  }
+  with_files(study, wavenumber, function(files) {
+    run_command("fit", files[1], output, list(...), files[-1])
+  })
 }
 
 #' @rdname rq_infer
@@ -82,6 +89,8 @@ as_flags <- function(options) {
       NULL
     } else if (isTRUE(value)) {
       flag
+    } else if (name %in% c("crop", "map")) {
+      c(flag, as_text(value))
     } else {
       paste0(flag, "=", if (name == "column") paste0(names(value), "="), as_text(value))
     }

@@ -26,13 +26,21 @@ predict.rqstats_results <- function(object, newdata, wavenumber = NULL, ...,
   dir.create(folder)
   on.exit(unlink(folder, recursive = TRUE))
   for (name in names(files)) writeBin(files[[name]], file.path(folder, name))
-  if (!is.character(newdata) || is.matrix(newdata)) {
-    table <- new_spectra(newdata, wavenumber)
-    newdata <- file.path(folder, "newdata.rds")
-    saveRDS(table, newdata, compress = FALSE)
-  }
-  results <- run_command("predict", folder, output, list(...), newdata)
+  results <- with_files(newdata, wavenumber, function(files) {
+    run_command("predict", folder, output, list(...), files)
+  })
   structure(results$new_predictions, results = results)
+}
+
+# Call `use` with the paths of these spectra, which are saved for it if they are an R object.
+with_files <- function(spectra, wavenumber, use) {
+  if (is.character(spectra) && !is.matrix(spectra)) {
+    return(use(spectra))
+  }
+  path <- tempfile("spectra", fileext = ".rds")
+  on.exit(unlink(path))
+  saveRDS(new_spectra(spectra, wavenumber), path, compress = FALSE)
+  use(path)
 }
 
 new_spectra <- function(x, wavenumber) {
@@ -44,6 +52,9 @@ new_spectra <- function(x, wavenumber) {
     return(spectra_table(x, data.frame(spectrum_id = row_ids(x)), wavenumber))
   }
   x <- as.data.frame(x)
+  if (is.list(x[["intensity"]])) {
+    return(x)
+  }
   is_matrix <- vapply(x, is.matrix, TRUE)
   is_point <- grepl("^X?-?[0-9.]+$", names(x)) | length(wavenumber) == ncol(x)
   spectra <- if (sum(is_matrix) == 1) unclass(x[[which(is_matrix)]]) else as.matrix(x[is_point])

@@ -7,7 +7,11 @@ print_answers <- function(manifest) {
   for (answer in manifest$answers) {
     cat("\n")
     say(answer$title, 0)
+    if (length(answer$table)) {
+      cells <- do.call(rbind, lapply(answer$table, function(row) printable(unlist(row))))
+      writeLines(paste(" ", apply(apply(cells, 2, format), 1, paste, collapse = "  ")))
+    }
     say(unlist(answer$sentences), 2)
-    if (nzchar(answer$to_paste)) cat("    ", printable(answer$to_paste), "\n", sep = "")
+    for (line in strsplit(answer$to_paste, "\n")[[1]]) cat("    ", printable(line), "\n", sep = "")
   }
 }

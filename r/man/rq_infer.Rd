@@ -14,7 +14,7 @@ rq_run(study, ..., output = tempfile("rqstats"))
 
 rq_compare(study, ..., output = tempfile("rqstats"))
 
-rq_fit(study, ..., output = tempfile("rqstats"))
+rq_fit(study, ..., wavenumber = NULL, output = tempfile("rqstats"))
 
 rq_transfer(study, ..., output = tempfile("rqstats"))
 }
@@ -26,7 +26,10 @@ rq_transfer(study, ..., output = tempfile("rqstats"))
 
 \item{output}{The result folder. By default, a temporary one.}
 
-\item{study}{A study from \code{\link[=rq_study]{rq_study()}}, or the path of a study file.}
+\item{study}{A study from \code{\link[=rq_study]{rq_study()}}, or the path of a study file. With \code{target} and \code{cluster},
+\code{rq_fit()} also takes spectra with their labels, as \code{\link[=predict.rqstats_results]{predict.rqstats_results()}} does.}
+
+\item{wavenumber}{The axis of spectra that are given as an R object, in cm-1.}
 }
 \value{
 The results, as from \code{\link[=read_rqstats]{read_rqstats()}}. Those of \code{rq_fit()} hold the model, for

@@ -1,14 +1,22 @@
 """Many jobs from one file, each with what is expected of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, StrictBool, create_model, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StrictFloat,
+    StrictStr,
+    create_model,
+    model_validator,
+)
 
 from rqstats.ci.expectations import Checked, Expectation
 from rqstats.commands.record import COMMANDS, command_named
@@ -16,77 +24,86 @@ from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, RqstatsError, quoted, refuse, within
 from rqstats.core.names import TableFormat
-from rqstats.core.options import (
-    options_of,
-)
+from rqstats.core.options import Columns, options_of
 from rqstats.io.manifest import MANIFEST
 from rqstats.io.output import safe_names
 from rqstats.io.replacing import check_not_read
-from rqstats.io.settings import Distinct, Name, Settings, parse, read_toml
+from rqstats.io.settings import AsList, Distinct, Name, Settings, parse, read_toml
+from rqstats.io.table import normal
 from rqstats.report.folder import check_folder, store
 from rqstats.results.folder import altered, read_folder, read_manifest
 
 _KINDS = {key: command_named(name) for key, name in COMMANDS.items()}
 _BESIDE = ("performance", "rankings", "new_predictions")  # which a gate may look up
 _OUTDATED = ".outdated"
-_OPTIONS: dict[str, Any] = {
-    name: (
-        Annotated[str | None if option.type is Any else option.type, Field(strict=True)],
-        option.default,
-    )
-    for command in _KINDS.values()
-    for name, option in options_of(command.options).items()
-    if name != "cache"  # the batch's own
+_AS_WRITTEN: dict[Any, Any] = {  # in TOML, by an option's type
+    Any: StrictStr | None,
+    Columns: Annotated[list[StrictStr] | None, AsList],
+    Sequence[float] | None: tuple[StrictFloat, StrictFloat] | None,
 }
-_INPUTS: dict[str, Any] = dict.fromkeys(_KINDS, (Name | None, None))
 
 
-class Job(create_model("Keys", __base__=Settings, **_INPUTS, **_OPTIONS)):  # type: ignore[misc]
-    """One [[job]]: its input, the options of its command, and what is expected."""
+class Job(Settings):
+    """What every [[job]] has. Each command's adds its input and its options."""
 
+    input_key: ClassVar[str]  # which names its input, and so its command
     name: Name
-    model: Name | None = None
     expect: list[Expectation] = Field([])
     format: TableFormat = "parquet"
     report: StrictBool = False
 
     @model_validator(mode="after")
-    def _keys_agree(self) -> Self:
-        """Refuse keys and expectations that do not belong to the job's command."""
-        if sum(getattr(self, key) is not None for key in _KINDS) != 1:
-            raise ValueError(f"give either `{'` or `'.join(_KINDS)}`.")
-        if (self.model is None) != (self.predict is None):
-            raise ValueError("`predict` and `model`, the folder that `fit` wrote, go together.")
-        model = _KINDS[self.kind].options
-        if foreign := [
-            key
-            for key in _OPTIONS.keys() - options_of(model)
-            if getattr(self, key) != _OPTIONS[key][1]
-        ]:
-            raise ValueError(f"{quoted(sorted(foreign))} cannot go with `{self.kind}`. Remove it.")
+    def _fits_its_command(self) -> Self:
         for expectation in self.expect:
             kinds = [key for key, command in _KINDS.items() if expectation.source in command.gates]
-            if self.kind not in kinds:
+            if self.input_key not in kinds:
                 raise ValueError(
                     f"{expectation.statistic!r} needs a job with `{'` or `'.join(kinds)}`."
                 )
-        model(**self.keywords())
+        _KINDS[self.input_key].options(**self.keywords())
         return self
-
-    @property
-    def kind(self) -> str:
-        """The key that names its input, and so its command."""
-        return next(key for key in _KINDS if getattr(self, key))
 
     def keywords(self, cache: Path | None = None) -> dict[str, Any]:
         """The options to call its command with."""
-        return {key: getattr(self, key, cache) for key in options_of(_KINDS[self.kind].options)}
+        return {
+            key: getattr(self, key, cache) for key in options_of(_KINDS[self.input_key].options)
+        }
+
+
+def _job_class(kind: str) -> type[Job]:
+    keys: dict[str, Any] = {kind: (Name, ...)}
+    for name, option in options_of(_KINDS[kind].options).items():
+        if name != "cache":  # the batch's own
+            strict = option.type, Field(option.default, strict=True)
+            is_plain = option.type not in _AS_WRITTEN
+            keys[name] = strict if is_plain else (_AS_WRITTEN[option.type], option.default)
+    job_class = create_model("Job", __base__=Job, **keys)
+    job_class.input_key = kind
+    return job_class
+
+
+JOBS = {kind: _job_class(kind) for kind in _KINDS}
+
+
+def _as_its_kind(keys: Any) -> Job:
+    """One [[job]], as a job of the command whose input it names."""
+    names = set(map(normal, keys)) if isinstance(keys, dict) else set()
+    kinds = [kind for kind in _KINDS if kind in names]
+    # `check` is a command, and also an option of `predict`.
+    kinds = [kind for kind in kinds if JOBS[kind].model_fields.keys() >= set(kinds)]
+    if len(kinds) != 1:
+        raise ValueError(f"give either `{'` or `'.join(_KINDS)}`.")
+    job_class = JOBS[kinds[0]]
+    of_others = {key for each in JOBS.values() for key in each.model_fields}
+    if foreign := sorted(names & of_others - job_class.model_fields.keys()):
+        raise ValueError(f"{quoted(foreign)} cannot go with `{job_class.input_key}`. Remove it.")
+    return job_class.model_validate(keys)
 
 
 class BatchFile(Settings):
     """The whole file."""
 
-    job: Annotated[list[Job], Distinct]
+    job: Annotated[list[Annotated[Job, BeforeValidator(_as_its_kind)]], Distinct]
 
 
 @dataclass(frozen=True)
@@ -115,7 +132,7 @@ class Batch:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.jobs = parse(BatchFile, read_toml(path), path).job
-        self.inputs = {job.name: path.parent / getattr(job, job.kind) for job in self.jobs}
+        self.inputs = {job.name: path.parent / getattr(job, job.input_key) for job in self.jobs}
         named = (expectation.no_worse_than for job in self.jobs for expectation in job.expect)
         self.stored = {name: path.parent / name for name in named if name}
 
@@ -135,9 +152,11 @@ class Batch:
         """The error of each job whose input fails its checks, by the job's name."""
         errors = {}
         for job in self.jobs:
-            command = _KINDS[job.kind]
+            command = _KINDS[job.input_key]
             try:
-                command.check(self.inputs[job.name], command.options(**job.keywords()), reporter)
+                command.check(
+                    self.inputs[job.name], command.options(**self._keywords(job, None)), reporter
+                )
             except RqstatsError as error:
                 errors[job.name] = str(error)
         return errors
@@ -147,7 +166,7 @@ class Batch:
         start = monotonic()
         source = self.inputs[job.name]
         try:
-            results = _KINDS[job.kind].compute(
+            results = _KINDS[job.input_key].compute(
                 source, **self._keywords(job, cache) | {"quiet": quiet}
             )
             results.manifest["batch"] = self.path.name
@@ -163,9 +182,9 @@ class Batch:
         """The options to call the job's command with."""
         # Paths are relative to the batch file.
         keywords = job.keywords(cache)
-        if job.predict:
-            named = {key: getattr(job, key) for key in ("model", "labels", "axis")}
-            keywords |= {key: self.path.parent / str(name) for key, name in named.items() if name}
+        for key, option in options_of(_KINDS[job.input_key].options).items():
+            if option.metadata["is_path"] and keywords[key]:
+                keywords[key] = self.path.parent / keywords[key]
         return keywords
 
     def _stored(self, expectation: Expectation) -> Results | None:
@@ -193,7 +212,7 @@ def run_batch(
         folders = {name: output / safe for name, safe in safe_names(list(batch.inputs)).items()}
         batch.check_paths()
         for job in batch.jobs:
-            check_folder(folders[job.name], _KINDS[job.kind], job.keywords(), inputs)
+            check_folder(folders[job.name], _KINDS[job.input_key], job.keywords(), inputs)
     except RqstatsError:
         for folder in {*folders.values(), *_written_by(path, output)}:
             _set_aside(folder, inputs, reporter)
@@ -204,7 +223,9 @@ def run_batch(
             outcome = _failed(job, invalid[job.name])
         else:
             reporter.say(f"Job {job.name!r}")
-            outcome = batch.run_job(job, folders[job.name], cache, job.quiet or reporter.quiet)
+            outcome = batch.run_job(
+                job, folders[job.name], cache, job.keywords()["quiet"] or reporter.quiet
+            )
         if outcome.error:
             _set_aside(folders[job.name], inputs, reporter)
         yield outcome

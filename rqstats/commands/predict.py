@@ -15,7 +15,7 @@ from rqstats.commands.record import Command
 from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import InputError, blame, some, within
-from rqstats.core.options import ReadOptions
+from rqstats.core.options import PredictOptions, ReadOptions, takes
 from rqstats.core.spectrum import LARGEST_INTENSITY, check_axis
 from rqstats.io.spectra_table import Rejects, checked_spectra
 from rqstats.io.table import read_table
@@ -112,15 +112,16 @@ def load_model(source: str | PathLike[str] | Results) -> Model:
         return Model(manifest, files)
 
 
-def predict(spectra: Paths, model: Path, output: Path | None = None, **keywords: Any) -> Results:
+@takes(PredictOptions)
+def predict(spectra: Paths, options: PredictOptions) -> Results:
     """The command: the model's answers for some files, and a validation if those have targets."""
-    options = ReadOptions(**keywords)
     reporter = Reporter(options.quiet)
+    model = Path(options.model)
     loaded = load_model(model)
     fitted = loaded._manifest
     [task] = fitted["study"]["tasks"]
     answers = loaded._answers(reporter)
-    labels = import_spectra(spectra, reporter, options, output, use=answers.add_table)
+    labels = import_spectra(spectra, reporter, options, use=answers.add_table)
     table = answers.table(labels["spectrum_id"])
     tables: dict[str, pl.DataFrame] = {
         "new_predictions": table,
@@ -177,5 +178,5 @@ def _add_matrix(answers: NewAnswers, matrix: ArrayLike, wavenumber: ArrayLike) -
 
 # Nothing is checked beforehand, since an earlier job of a batch may yet make the model.
 COMMAND = Command(
-    ReadOptions, lambda *_: None, predict, WORDS, "predict", ("performance", "reliability")
+    PredictOptions, lambda *_: None, predict, WORDS, "predict", ("performance", "reliability")
 )

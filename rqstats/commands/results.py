@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rqstats.commands.record import Command, command_named
 from rqstats.core.console import printable
-from rqstats.results.folder import read_folder, read_model_files, writing
+from rqstats.results.folder import SPECTRA_FILE, STUDY_FILE, read_folder, read_model_files, writing
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.html import answer_html, listing_html
 from rqstats.words.phrases import Answer, Listing
@@ -45,7 +45,9 @@ class Results(Tables):
     def __repr__(self) -> str:
         lines = ["rqstats.Results"]
         for answer in self._answers():
-            lines += [answer.title, *(f"  {sentence}" for sentence in answer.sentences)]
+            widths = [max(map(len, column)) for column in zip(*answer.table, strict=True)]
+            rows = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in answer.table)
+            lines += [answer.title, *(f"  {line}" for line in (*rows, *answer.sentences))]
             lines += [f"    {line}" for line in answer.to_paste.splitlines()]
             lines += [f"  {sentence}" for sentence in answer.details]
         return "\n".join(printable(line, keep="") for line in lines)
@@ -61,4 +63,5 @@ class Results(Tables):
 def read_results(folder: str | PathLike[str]) -> Results:
     """Open a result folder, and check it against its digests and schemas."""
     tables, manifest = read_folder(Path(folder))
-    return Results(tables, manifest, model_files=read_model_files(Path(folder), manifest))
+    files = read_model_files(Path(folder), manifest, STUDY_FILE, SPECTRA_FILE)
+    return Results(tables, manifest, model_files=files)

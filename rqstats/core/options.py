@@ -1,7 +1,7 @@
 """The options. Python's keywords, the flags, batch keys and the manifest all come from here."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from numbers import Integral, Real
@@ -14,15 +14,21 @@ from rqstats.core.errors import InputError
 PAPER_SEED = 20260817
 LEVEL = 0.05  # significant means an adjusted p below this
 
+Columns = str | list[str] | None
 Keywords = ParamSpec("Keywords")
 Kind = TypeVar("Kind")
 Source = TypeVar("Source")
 Result = TypeVar("Result")
 
 
-def _option(default: Any, help: str, recorded: bool = True, whole: Any = None) -> Any:
+def _option(
+    default: Any, help: str, recorded: bool = True, whole: Any = None, is_path: bool = False
+) -> Any:
     """The manifest has the options that are `recorded`. `whole` bounds a whole number."""
-    return field(default=default, metadata={"help": help, "recorded": recorded, "whole": whole})
+    return field(
+        default=default,
+        metadata={"help": help, "recorded": recorded, "whole": whole, "is_path": is_path},
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,9 +122,37 @@ class CompareOptions(StudyOptions, MeasureOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(StudyOptions):
-    """Those of `fit`."""
+class ReadOptions:
+    """How to read instrument files, as `import` does."""
 
+    labels: Any = _option(None, "A table of labels to join.", recorded=False, is_path=True)
+    from_name: str | None = _option(None, "Columns from file names: '{patient}_*'.")
+    laser_nm: float | None = _option(None, "The laser line, for axes in nm or absolute cm-1.")
+    intensity_column: str | None = _option(None, "A column's name or number, or a pattern with *.")
+    spectra_in: str | None = _option(None, "For a wide table.")
+    axis_unit: str | None = _option(None, "Overrules what files say.")
+    axis: Any = _option(
+        None, "A file with the axis of a matrix that has none.", recorded=False, is_path=True
+    )
+    quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
+
+    settings = Options.settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(StudyOptions, ReadOptions):
+    """Those of `fit`. Without a study, it reads spectra, and takes the keys of its one task."""
+
+    target: Columns = _option(None, "Without a study: the label to predict.", recorded=False)
+    cluster: Columns = _option(
+        None, "The label of the independent unit, such as the patient.", recorded=False
+    )
+    group: Columns = _option(
+        None, "The label of what must stay on one side of a split.", recorded=False
+    )
+    kind: str | None = _option(None, "regression, classification or retrieval.", recorded=False)
+    model: Any = _option(None, "A model's name; by default the blend.", recorded=False)
+    crop: Sequence[float] | None = _option(None, "The range to keep, in cm-1.", recorded=False)
     task: str | None = _option(None, "The task's name, if the study has several.")
     level: float = _option(0.95, "The share of new samples that the intervals are to cover.")
     to: str | None = _option(None, "The setup to move the model to.")
@@ -137,19 +171,14 @@ class FitOptions(StudyOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """How to read instrument files, as `import` does."""
+class PredictOptions(ReadOptions):
+    """Those of `predict`."""
 
-    labels: Any = _option(None, "A table of labels to join.", recorded=False)
-    from_name: str | None = _option(None, "Columns from file names: '{patient}_*'.")
-    laser_nm: float | None = _option(None, "The laser line, for axes in nm or absolute cm-1.")
-    intensity_column: str | None = _option(None, "A column's name or number, or a pattern with *.")
-    spectra_in: str | None = _option(None, "For a wide table.")
-    axis_unit: str | None = _option(None, "Overrules what files say.")
-    axis: Any = _option(None, "A file with the axis of a matrix that has none.", recorded=False)
-    quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
+    model: Any = _option(None, "The folder that `fit` wrote.", recorded=False, is_path=True)
 
-    settings = Options.settings
+    def __post_init__(self) -> None:
+        if self.model is None:
+            raise InputError("`predict` and `model`, the folder that `fit` wrote, go together.")
 
 
 def options_of(model: Any) -> dict[str, Any]:

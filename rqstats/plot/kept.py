@@ -1,29 +1,106 @@
 """Figures of a kept model's validation, and of the new spectra that it flags."""
 
+from typing import Any
+
 import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from rqstats.plot import style
-from rqstats.plot.style import GREY, SERIES, text
+from rqstats.plot.style import GREY, SERIES, SUSPECT, text
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.comparison import Scale
 
 WAVENUMBER = "Raman shift (cm$^{-1}$)"
+_CLASSES_NAMED = 9
 _SHARES = {"covered": SERIES[0][0], "ok": SERIES[2][0], "missed": "#D55E00"}
+
+
+def _coloured(results: Tables, rows: pl.DataFrame, figure: Figure, axes: Axes) -> list[Any]:
+    """A colour for each row's spectrum, by its class or its first target, with a key."""
+    known = results.table("test_predictions").unique(
+        "spectrum_id", keep="first", maintain_order=True
+    )
+    known = rows.select("spectrum_id").join(known, "spectrum_id", "left", maintain_order="left")
+    if known["observed"].has_nulls():
+        colours = style.series_colours(known["observed_class"].unique().sort())
+        if len(colours) <= _CLASSES_NAMED:
+            style.legend(figure, [(name, {"color": colour}) for name, colour in colours.items()])
+        return [colours[name] for name in known["observed_class"]]
+    scale = ScalarMappable(cmap="viridis")
+    shades = list(scale.to_rgba(known["observed"].to_numpy()))
+    figure.colorbar(scale, ax=axes, label=text(known["target"][0]))
+    return shades
+
+
+@style.styled
+def fitted_spectra(results: Tables) -> Figure:
+    """Some of the spectra on the grid, before any step."""
+    spectra = (
+        style.require(results.example_spectra, "spectra")
+        .group_by("spectrum_id", maintain_order=True)
+        .agg("wavenumber", "intensity")
+    )
+    figure, [axes] = style.panels(1, 1, 3)
+    figure.set_figwidth(style.WIDTH)
+    for (_, axis, values), colour in zip(
+        spectra.rows(), _coloured(results, spectra, figure, axes), strict=True
+    ):
+        axes.plot(axis, values, color=colour, lw=0.5, alpha=0.7, rasterized=True)
+    axes.set(xlabel=WAVENUMBER, ylabel="Intensity")
+    return figure
+
+
+@style.styled
+def scores(results: Tables) -> Figure:
+    """The two leading principal scores, with the suspects ringed."""
+    rows = style.require(results.scores, "scores")
+    figure, [axes] = style.panels(1, 1, 3.4)
+    axes.scatter(
+        rows["first"],
+        rows["second"],
+        s=10,
+        c=_coloured(results, rows, figure, axes),
+        lw=0,
+        rasterized=True,
+    )
+    suspects = rows.join(results.table("suspects"), "spectrum_id", "semi")
+    axes.plot(suspects["first"], suspects["second"], **SUSPECT)
+    axes.set(xlabel="First component", ylabel="Second component")
+    return figure
+
+
+@style.styled
+def residuals_in_order(results: Tables) -> Figure:
+    """Predicted less observed, against the order of measurement."""
+    order = style.require(results.scores, "scores").select("spectrum_id", "order").drop_nulls()
+    return _residuals(
+        results.table("test_predictions").join(order, "spectrum_id"),
+        "order",
+        "Order of measurement",
+    )
 
 
 @style.styled
 def residuals(results: Tables) -> Figure:
     """Predicted less observed, against observed."""
-    rows = style.require(results.test_predictions, "predictions").drop_nulls("observed")
-    targets = style.require(rows, "residuals").partition_by("target", as_dict=True)
+    return _residuals(
+        style.require(results.test_predictions, "predictions"), "observed", "Observed"
+    )
+
+
+def _residuals(rows: pl.DataFrame, against: str, label: str) -> Figure:
+    targets = style.require(rows.drop_nulls("observed"), "residuals").partition_by(
+        "target", as_dict=True
+    )
     figure, all_axes = style.panels(len(targets), 2 if len(targets) == 4 else 3, 2.4)
     for axes, ((target,), part) in zip(all_axes, targets.items(), strict=True):
         misses = part["predicted"] - part["observed"]
-        axes.scatter(part["observed"], misses, s=8, alpha=0.4, lw=0, rasterized=True)
+        axes.scatter(part[against], misses, s=8, alpha=0.4, lw=0, rasterized=True)
         axes.axhline(0, color=GREY, lw=0.8)
-        axes.set(title=text(target), xlabel="Observed", ylabel="Predicted less observed")
+        axes.set(title=text(target), xlabel=label, ylabel="Predicted less observed")
     return figure
 
 

@@ -1,20 +1,17 @@
 """Figures of how well the task is done."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rqstats.plot import style
-from rqstats.plot.style import GREY, text
+from rqstats.plot.style import GREY, SUSPECT, text
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.tuned import sensitivity
 
 _CLASSES_NAMED = 40
 _CLASSES_COUNTED = 16
-_SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D55E00"}
 
 
 @style.styled
@@ -35,14 +32,14 @@ def predictions(results: Tables, *, task: str | None = None) -> Figure:
         )
         if results.suspects is not None:
             suspects = results.suspects.filter(task=task, target=target)
-            axes.plot(suspects["observed"], suspects["predicted"], **_SUSPECT)
+            axes.plot(suspects["observed"], suspects["predicted"], **SUSPECT)
         if half := half_widths.get(target):
             ends = np.quantile(its_rows["observed"], [0, 1])
             axes.fill_between(ends, ends - half, ends + half, color=GREY, alpha=0.15, lw=0)
         axes.axline((its_rows["observed"][0],) * 2, slope=1, color=GREY, lw=0.8)
         axes.set(title=text(target), xlabel="Observed", ylabel="Predicted")
     if results.suspects is not None and task in results.suspects["task"]:
-        style.legend(figure, [("suspect", _SUSPECT)])
+        style.legend(figure, [("suspect", SUSPECT)])
     return figure
 
 

@@ -31,7 +31,8 @@ def methods(results: Tables) -> Drawings:
 
 def fit(results: Tables) -> Drawings:
     draws: Draws = [plot.predictions, kept.residuals, kept.coefficients, kept.learning_curve]
-    return _once(results, [*draws, kept.reliability])
+    draws += [kept.fitted_spectra, kept.scores, kept.residuals_in_order, kept.reliability]
+    return _once(results, draws)
 
 
 def predict(results: Tables) -> Drawings:

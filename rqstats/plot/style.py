@@ -32,6 +32,7 @@ STATISTIC_NAMES = {
 _PERTURBATION_COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00")
 _FURTHER_COLOURS = ("#CC79A7", "#999933", "#661100", "#44AA99", "#AA4499")
 SERIES = (("#332288", "o"), ("#882255", "s"), ("#117733", "D"), ("#777777", "^"))
+SUSPECT: dict[str, Any] = {"marker": "o", "ls": "", "mfc": "none", "color": "#D55E00"}
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,

@@ -14,6 +14,7 @@ from rqstats.core.errors import InputError, count, quoted, refuse, some, within
 from rqstats.core.options import ReadOptions, takes
 from rqstats.io.cells import frame_cells, read_sheets
 from rqstats.io.files import File, path_text, walk
+from rqstats.io.manifest import MANIFEST
 from rqstats.io.spectra_table import SPECTRUM_COLUMNS, Rejects, checked_spectra, spectra_frame
 from rqstats.io.table import TYPED_SUFFIXES, UserTable, from_frame, normal, read_typed
 from rqstats.readers.formats import FORMATS, format_of, read_format, why_unread
@@ -97,11 +98,17 @@ def import_spectra(
         read.append((file, frame))
     if len(read) <= len(problems) if use else problems or not read:
         refuse_files(given, problems or passed_over)
-    frame = _combined(*zip(*read, strict=True))
+    return labelled(_combined(*zip(*read, strict=True)), options, reporter, may_lack=bool(use))
+
+
+def labelled(
+    frame: pl.DataFrame, options: ReadOptions, reporter: Reporter, may_lack: bool = False
+) -> pl.DataFrame:
+    """With the columns from the files' names, and from the table of labels."""
     if options.from_name is not None:
         frame = name_columns(frame, options.from_name)
     if options.labels is not None:
-        frame = join_labels(frame, options.labels, reporter, may_lack=bool(use))
+        frame = join_labels(frame, options.labels, reporter, may_lack)
     return frame
 
 
@@ -127,6 +134,7 @@ def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter
     doubles = []
     for path in paths:
         inside = list(walk(path))
+        others |= {Path(file.place).resolve().parent for file in inside if _is_ours(file, path)}
         exported = {file.plain_name.with_suffix("") for file in inside if file.suffix in _EXPORTS}
         for file in inside:
             place = Path(file.place).resolve()
@@ -148,6 +156,12 @@ def spectrum_files(paths: list[Path], not_spectra: list[Any], reporter: Reporter
     if doubles:
         reporter.warn(f"Not read, since an export of the same name is: {quoted(doubles)}.")
     return files
+
+
+def _is_ours(file: File, given: Path) -> bool:
+    """Whether it is the manifest of results that were written inside the given folder."""
+    is_inside = file.name.name == MANIFEST and Path(file.place).parent != given
+    return is_inside and file.size > 0 and b'"format_version"' in file.read()
 
 
 def _only_numbered(file: File) -> bool:

@@ -24,6 +24,8 @@ from rqstats.schemas.tables import checked
 FORMAT_VERSION = 4
 KIND = "results"
 MODEL_FILES = ("model.json", "model.npz")
+STUDY_FILE = "study.toml"  # of a `fit` without one; it is there to be edited
+SPECTRA_FILE = "spectra.parquet"
 _PACKAGES = ("numba", "numpy", "pandera", "polars", "scikit-learn", "scipy")
 _MANIFEST_FIELDS = {"settings": dict, "warnings": list, "versions": dict, "files": dict}
 
@@ -95,11 +97,12 @@ def read_folder(
     return tables, manifest
 
 
-def read_model_files(folder: Path, manifest: dict[str, Any]) -> dict[str, bytes]:
-    """The contents of the files that hold the folder's model, if it has one."""
+def read_model_files(folder: Path, manifest: dict[str, Any], *others: str) -> dict[str, bytes]:
+    """The contents of the files that hold the folder's model, if it has one, and `others`."""
     names = [name for name in MODEL_FILES if name in manifest["files"]]
     if names:
         refuse(folder, altered(folder, [".json", ".npz"]))
+    names += [name for name in others if name in manifest["files"] and (folder / name).exists()]
     return {name: (folder / name).read_bytes() for name in names}
 
 
@@ -120,7 +123,7 @@ def altered(
         path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()
     }
     for name, digest in known.items():
-        if suffixes is not None and Path(name).suffix not in suffixes:
+        if name == STUDY_FILE or (suffixes is not None and Path(name).suffix not in suffixes):
             continue
         if name in present and not has_digest(present[name], digest):
             sentences.append(f"{name} {changed}")

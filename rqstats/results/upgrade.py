@@ -14,6 +14,8 @@ _LATER_MODEL_FACTS: dict[str, Any] = {
     "blanks_ok": None,
     "groups": None,
     "standards": None,
+    "yardstick": None,
+    "has_axis_by_class": False,
 }
 _OUTDATED = (
     "an earlier rqstats stored these results, and its intervals and advice have been corrected "

@@ -147,7 +147,7 @@ class Moves:
 
 def check_transfer(source: StudySource, options: StudyOptions, reporter: Reporter) -> Moves:
     """Read and check all that `transfer` needs, without computing anything."""
-    study = open_study(source, reporter)
+    study = open_study(source, reporter, blends=True)
     study.warn_of_unused("transfer", *RUN_KEYS, "perturbations", "method")
     for name in study.file.transfer.remedies or ():
         if name not in REMEDIES:

@@ -17,6 +17,7 @@ from rqstats.setups.standards import possible_standards
 from rqstats.stats.errors import error
 from rqstats.study.building import with_spare_ends
 from rqstats.study.file import TaskFile
+from rqstats.study.labels import Labels
 from rqstats.study.prepare import Study
 from rqstats.tables.chance import chance_score, standing
 from rqstats.tasks import splits
@@ -29,6 +30,7 @@ class Moving:
 
     task: Task
     training: Training
+    labels: Labels
     home: Task
     standards: int
 
@@ -40,9 +42,8 @@ class Moving:
             return facts
         at_home = engine.prediction(home, Evaluation(self.training.base, CLEAN)).test
         on_standards = error(self.task.cluster_scores(predicted).mean(), home.regression)
-        if standing(home, at_home)["at_chance"] or on_standards >= error(
-            chance_score(home), regression
-        ):
+        by_guessing = error(chance_score(home), home.regression)
+        if standing(home, at_home)["at_chance"] or on_standards >= by_guessing:
             return facts
         return {"at_chance": False, "worse_than_guessing": False}
 
@@ -74,7 +75,7 @@ def moving(study: Study, keys: TaskFile, setup: str, name: str) -> Moving:
     task = replace(move.task.take(rows), is_new=is_new[rows])
     task = replace(task, roles=_dealt_roles(task, standards))
     training = replace(training, remedy=replace(remedy, standards=len(standards)))
-    return Moving(task, training, home, len(standards))
+    return Moving(task, training, move.labels, home, len(standards))
 
 
 def _dealt_roles(task: Task, standards: Ints) -> Ints:

@@ -47,6 +47,7 @@ class Study:
     file: StudyFile
     files: InputFiles
     measures: list[Measure]
+    blends: bool  # a task that names no model gets the blend
     damages: list[Damage] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     trainings: dict[str, Training] = field(default_factory=dict)  # on clean spectra, by task
@@ -99,7 +100,7 @@ class Study:
 
     def without_grid(self, given: TaskFile, protocols: Sequence[str]) -> tuple[Task, Labels]:
         """The task with its splits, and the labels of its spectra."""
-        model = task_model(given.kind, given.model, given.settings)
+        model = task_model(given.kind, given.model, given.settings, self.blends)
         return build_task(given, model, protocols, self.files)
 
     def training(
@@ -111,7 +112,7 @@ class Study:
             check_on(steps, task.grid)
         if any(step.needs_twins for step in steps):
             twins = task_twins(given, task, labels, self.files) or twins
-        model = task_model(given.kind, given.model, given.settings)
+        model = task_model(given.kind, given.model, given.settings, self.blends)
         copies = self.copies(given.harden)
         return Training(model, steps, copies=copies, twins=twins_for(steps, twins))
 
@@ -174,10 +175,12 @@ class Study:
         }
 
 
-def open_study(given: StudySource, reporter: Reporter) -> Study:
+def open_study(
+    given: StudySource, reporter: Reporter, blends: bool = False, name: str = "The study"
+) -> Study:
     """The study without its damages and tasks, which depend on the command."""
     if isinstance(given, Mapping):
-        source = "The study"
+        source = name
         file = parse(StudyFile, given, source)
         files = InputFiles(Path(), reporter)
     else:
@@ -190,7 +193,7 @@ def open_study(given: StudySource, reporter: Reporter) -> Study:
             _tuned(entry, files) if isinstance(entry, TunedFile) else entry
             for entry in file.measures or ()
         ]
-        return Study(source, file, files, MEASURES.chosen(measures))
+        return Study(source, file, files, MEASURES.chosen(measures), blends)
 
 
 def _tuned(entry: TunedFile, files: InputFiles) -> Measure:

@@ -1,7 +1,7 @@
 """What else is reported of a kept model: some tables, and facts for the manifest."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,13 @@ import polars as pl
 from rqstats.core.arrays import Floats, Row
 from rqstats.core.spectrum import MAD_OF_NORMAL, Spectrum
 from rqstats.io.frames import crossed
+from rqstats.models.blend.members import Blend
 from rqstats.models.inputs import TaskInputs
+from rqstats.models.mappings import Corrected
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.schemas.tables import from_rows
 from rqstats.stats.errors import cluster_means
+from rqstats.study.labels import divided
 from rqstats.tables.suspects import class_suspects, regression_suspects
 from rqstats.tasks.task import UNUSED, Task
 from rqstats.trust.kept_model import KeptModel
@@ -44,6 +47,8 @@ class ModelFacts(CleanFacts):
     splits: list[list[int]]
     blanks_ok: float | None
     groups: int | None  # that it was fitted on, at home
+    yardstick: Row | None  # the simple model's `name`, its `error`, and the blend's `gain` on it
+    has_axis_by_class: bool
     standards: int | None  # that moved it
 
 
@@ -126,6 +131,31 @@ def coefficients(task: Task, kept: KeptModel) -> pl.DataFrame:
     intercepts = kept.model.estimator.predict(centre) - centre @ slopes
     table = crossed(task=[task.name], target=kept.targets, wavenumber=[None, *task.grid.tolist()])
     return table.with_columns(coefficient=np.vstack([intercepts, slopes]).T.ravel())
+
+
+def members(task: Task, kept: KeptModel) -> Iterator[Row]:
+    """Rows of the table `members`: for each target, those of a blend that have weight."""
+    head: Any = kept.model.estimator.head
+    head = head.head if isinstance(head, Corrected) else head
+    for place, target in enumerate(kept.targets if isinstance(head, Blend) else ()):
+        for member in sorted(head.members, key=lambda each: -each.weights[place]):
+            if weight := member.weights[place]:
+                key = {
+                    "task": task.name,
+                    "target": target,
+                    "view": member.view,
+                    "kind": member.kind,
+                }
+                yield key | {"error": np.sqrt(member.errors[place]), "weight": weight}
+
+
+def has_axis_by_class(task: Task) -> bool:
+    """Whether nearly every spectrum shares its axis with other samples of its class alone."""
+    if not task.targets.classes:
+        return False
+    axis = task.spectra.axis_of
+    is_telling = ~np.isin(axis, divided(axis, task.targets.values.astype(np.int64)))
+    return bool(np.mean(is_telling & np.isin(axis, divided(axis, task.groups))) >= 0.9)
 
 
 def split_sizes(task: Task) -> list[list[int]]:

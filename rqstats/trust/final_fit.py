@@ -1,11 +1,16 @@
 """Fit the final model on all spectra, and make sure that it can be stored."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rqstats.core.arrays import Floats
+from rqstats.core.arrays import Arrays, Floats
 from rqstats.core.errors import within
+from rqstats.core.parallel import Workers
+from rqstats.engine.engine import Engine, Piece
 from rqstats.engine.shared_fits import training_routes
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.models.inputs import TaskInputs
@@ -15,7 +20,7 @@ from rqstats.tasks.task import Task
 from rqstats.trust.kept_model import KeptModel, digests_of
 from rqstats.trust.signs import Familiar
 from rqstats.trust.statuses import Trust
-from rqstats.trust.storage import from_files, to_files
+from rqstats.trust.storage import from_arrays, from_files, to_arrays, to_files
 
 _CANNOT = "The model cannot be stored, so nothing was computed"
 
@@ -34,26 +39,46 @@ def check_storable(task: Task, training: Training) -> None:
             from_files(to_files(fit.model, training.model))
 
 
-def final_model(
-    task: Task, training: Training, trust: Trust, crop: list[float] | None
-) -> KeptModel:
-    """Fit on all spectra, and add what predicting needs. `training` has one setting."""
+def final_piece(task: Task, training: Training) -> Piece:
+    """The work of fitting on all spectra. `training` has one setting."""
+    return Piece(partial(_fit_on_all, task), [training])
+
+
+def _fit_on_all(task: Task, trainings: Sequence[Training]) -> list[Arrays]:
+    [training] = trainings
     inputs = SharedInputs(task, training_routes(training), task.every_row)
     [fit] = training.fit(inputs, [task.whole])
     familiar = training.familiar_inputs(inputs, fit.model.steps, task.whole)
+    band = np.quantile(familiar.x[:: max(1, len(familiar.x) // 1000)], [0.01, 0.99], axis=0)
+    description, arrays = to_arrays([fit.model, Familiar.of(task, fit, familiar), band])
+    return [arrays | {"description": np.array(json.dumps(description))}]
+
+
+def final_model(
+    engine: Engine, task: Task, training: Training, trust: Trust, crop: list[float] | None
+) -> KeptModel:
+    """Fit on all spectra, and add what predicting needs."""
+    # A user's code is stored by the names that it has in this process.
+    [arrays] = engine.compute(
+        f"Task {task.name!r}, final fit",
+        [final_piece(task, training)],
+        lambda _: "the model",
+        workers=Workers(1),
+    )
+    model, familiar, band = from_arrays(json.loads(arrays["description"].item()), arrays)
     kept = KeptModel(
-        model=fit.model,
-        familiar=Familiar.of(task, fit, familiar),
+        model=model,
+        familiar=familiar,
         trust=trust,
         targets=task.targets.columns,
         classes=task.targets.classes,
         crop=crop,
-        band=np.quantile(familiar.x[:: max(1, len(familiar.x) // 1000)], [0.01, 0.99], axis=0),
+        band=band,
         digests=np.unique(np.hstack([digests_of([each], task.grid) for each in task.spectra])),
     )
     if not has_users_code(training):
         return kept
-    mean = inputs.of(CLEAN, (), task.home_rows).mean(axis=0, dtype=np.float64)
+    mean = TaskInputs(task).of(CLEAN, (), task.home_rows).mean(axis=0, dtype=np.float64)
     return replace(kept, probe=kept.probed(_probes(mean)))
 
 

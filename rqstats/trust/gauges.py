@@ -93,8 +93,10 @@ class Confidence:
         from sklearn.linear_model import LogisticRegression
 
         if min(is_right.sum(), (~is_right).sum()) < _FEWEST_OF_EACH:
-            clusters = len(np.unique(cluster))
-            wrong = len(np.unique(cluster[~is_right]))
+            # A cluster is not wrong for a rare miss under the strongest damage.
+            number = np.unique(cluster, return_inverse=True)[1]
+            clusters = number.max() + 1
+            wrong = (np.bincount(number, is_right) <= np.bincount(number) / 2).sum()
             return cls({}, {}, float(np.log((clusters - wrong + 1) / (wrong + 1))))
         signs = _class_signs(readings)
         x = np.hstack(list(signs.values()))

@@ -14,6 +14,7 @@ from rqstats.trust.statuses import Intervals, Judgement, Trust
 from rqstats.trust.trial import TrialRows
 
 _HIGHEST_QUANTILE = 0.995
+_USUAL_LEVEL = 0.95
 _FOREIGN_MULTIPLES = {"foreign": 1.25, "extreme": 2, "far": 1.25}  # of their 95% points
 _ROUNDING = 1e-12
 
@@ -130,9 +131,14 @@ class Learning:
         ratios = _ratios(trial, expected)
         point = min(self.level * (clusters + 1) / clusters, _HIGHEST_QUANTILE)
         quantiles = [np.quantile(rows, point, axis=0) for rows in (ratios, ratios[is_clean])]
+        student = stdtrit(clusters - 1, (1 + self.level) / 2)
+        if self.level > _USUAL_LEVEL >= _HIGHEST_QUANTILE * clusters / (clusters + 1):
+            # The usual level has taken the highest quantile already.
+            further = student / stdtrit(clusters - 1, (1 + _USUAL_LEVEL) / 2)
+            quantiles = [further * each for each in quantiles]
         # Few samples hold no high quantile.
         spread = np.sqrt(np.mean(held_out_ratios[is_clean] ** 2, axis=0))
-        floor = stdtrit(clusters - 1, (1 + self.level) / 2) * spread
+        floor = student * spread
         # Damage without any sign raises every expected error, and clean spectra must still be `ok`.
         usual = np.quantile(expected[is_clean], 0.9, axis=0)
         largest = np.where(usual > 2 * clean.rmse, 1.25 * usual, 2 * clean.rmse)

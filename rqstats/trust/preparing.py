@@ -8,6 +8,7 @@ from rqstats.perturbations import PERTURBATIONS
 from rqstats.perturbations.damage import Damage
 from rqstats.study.building import grid_of, refuse_constant, with_spare_ends
 from rqstats.study.file import TaskFile
+from rqstats.study.labels import Labels
 from rqstats.study.prepare import Study
 from rqstats.tasks.task import Task
 
@@ -25,10 +26,10 @@ def trial_damages(study: Study) -> list[Damage]:
     return [Damage(kind, alpha, seed) for kind in by_name.values() for alpha in _ALPHAS]
 
 
-def at_home(study: Study, keys: TaskFile) -> tuple[Task, Training]:
-    """The task in its home setup, and its training."""
+def at_home(study: Study, keys: TaskFile) -> tuple[Task, Training, Labels]:
+    """The task in its home setup, its training, and its labels."""
     task, labels = study.without_grid(keys, ["fixed"])
     task = replace(task, grid=grid_of(keys, task.spectra, [], study.files.reporter))
     task = with_spare_ends(keys, task)
     refuse_constant(task)
-    return task, study.training(keys, task, labels)
+    return task, study.training(keys, task, labels), labels

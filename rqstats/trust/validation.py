@@ -1,6 +1,6 @@
 """Put every question of `fit` to each split's model, and gather the answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +9,13 @@ from rqstats.core.arrays import Arrays, Floats, Ints
 from rqstats.core.errors import InputError
 from rqstats.engine.engine import Engine, Piece
 from rqstats.engine.predicting import Predicted
+from rqstats.models.blend.choosing import blend
+from rqstats.models.registry import simple_model
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN, Condition
 from rqstats.stats.dealing import dealt_evenly
 from rqstats.tasks.task import Task
+from rqstats.trust.final_fit import final_piece, has_users_code
 from rqstats.trust.learning_curve import SHARES, Point, fewer_groups
 from rqstats.trust.splits import Choice, Damaged, Fewer, Question, Unknown, ask_split
 from rqstats.trust.trial import TrialRows
@@ -56,7 +59,9 @@ def validate(
         ]
         for number in numbers
     ]
-    choices, damaged, clean, strangers, *on_fewer = _ask(engine, task, training, asked)
+    choices, damaged, clean, strangers, *on_fewer = _ask(
+        engine, task, training, asked, beside_final=True
+    )
     trial = TrialRows.of(task, conditions, sampled, damaged)
     if not (trial.condition == 0).any():
         raise InputError(f"Task {task.name!r}: all tested spectra are constant. Check the spectra.")
@@ -75,18 +80,32 @@ def validate(
     )
 
 
+def yardstick(engine: Engine, task: Task, training: Training) -> tuple[str, Floats] | None:
+    """For the blend: the simple model's name, and its test predictions on the same splits."""
+    simple = replace(training, model=simple_model(task.kind))
+    cannot_choose = simple.model.may_choose and not all(
+        len(split.validation) for split in task.splits
+    )
+    if training.model.function is not blend or cannot_choose:
+        return None
+    [choices] = _ask(engine, task, simple, [[Choice()] for _ in task.splits], beside_final=False)
+    return simple.model.name, _joined(choices)
+
+
 def _ask(
-    engine: Engine, task: Task, training: Training, asked: list[list[Question]]
+    engine: Engine, task: Task, training: Training, asked: list[list[Question]], beside_final: bool
 ) -> list[list[Arrays]]:
     """For each kind of question, every split's answer."""
     pieces = [
         Piece(partial(ask_split, task, training, number), questions)
         for number, questions in enumerate(asked)
     ]
+    if beside_final and not (training.model.may_choose or has_users_code(training)):
+        pieces.append(final_piece(task, training))  # it waits for no setting, so it joins them
     label = f"Task {task.name!r}, trial"
     answers = engine.compute(label, pieces, lambda _: "the trial", workers=engine.fitters(task))
     kinds = len(asked[0])
-    return [answers[place::kinds] for place in range(kinds)]
+    return [answers[place : kinds * len(asked) : kinds] for place in range(kinds)]
 
 
 def _joined(answers: list[Arrays]) -> Floats:

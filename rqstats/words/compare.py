@@ -1,5 +1,6 @@
 """Which preprocessing to use, what to expect of it, and whether a measure would have told."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -49,9 +50,10 @@ def method_answer(comparison: ComparisonRows) -> Answer:
     if not is_offered or chosen["steps"] is None:
         return Answer(title, sentences, details=details)
     where = "Paste this into the [[task]] of the study file:"
+    lines = f"preprocess = {chosen['steps']}\nmodel = {json.dumps(comparison.task['model'])}"
     if facts["protocol"] == "fixed" and chosen["restores"]:
         where = "The model was fitted on good spectra without it, so treat only the poor ones:"
-    return Answer(title, [*sentences, where], f"preprocess = {chosen['steps']}", details)
+    return Answer(title, [*sentences, where], lines, details)
 
 
 def _hopeless(comparison: ComparisonRows) -> Iterator[str]:

@@ -7,12 +7,14 @@ import polars as pl
 
 from rqstats.core.arrays import Row
 from rqstats.core.nouns import cluster_noun, listed, plural_of
+from rqstats.models.blend.views import FINGERPRINT
 from rqstats.schemas.result_tables import Tables
 from rqstats.trust.facts import ModelFacts
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
 from rqstats.words.comparison import Scale, is_sure
-from rqstats.words.phrases import TARGETS_NAMED, Answer, Listing, Words, number, percent, ranged
+from rqstats.words.fit_tables import SIMPLE_NAMES, fit_listings, short_table
+from rqstats.words.phrases import Answer, Words, number
 
 LEGEND = (
     "Covered: the share of reference values inside their intervals. Missed: the share that is ok "
@@ -22,63 +24,108 @@ BLIND = 0.1  # of a condition's rows are missed, beyond the clean share
 _FEW_CLUSTERS = 20
 _MATTERS = 0.05  # of the error
 _PASTED = 10
+_MEMBERS_NAMED = 3
+_OWN_AXES = (
+    "WARNING: each class has its own wavenumber axis, as when each was measured on another day or "
+    "instrument. The model may tell those apart, and not the samples, which no figure here can "
+    "show. Measure the classes together before you trust it."
+)
+_VIEWS = {
+    "as_is": "the plain spectrum",
+    "smooth": "the smoothed spectrum",
+    "slope": "the first derivative",
+    "slope_snv": "the normalised first derivative",
+    "fine_slope_snv": "the normalised, finer first derivative",
+    "curvature": "the second derivative",
+    "bands_snv": "the baseline-corrected, normalised bands",
+    "root_snv": "the square root of the baseline-corrected bands",
+}
 
 
 def fit_answer(results: Tables) -> Answer:
-    """How good the model is, what it cannot see, whether more samples help, and the suspects."""
+    """How good the model is, what it cannot see, and what to do next."""
     manifest = results.manifest
     [task] = manifest["study"]["tasks"]
-    name = task["name"]
-    settings = manifest["settings"]
     facts: ModelFacts = manifest["model"]
     rows = results.table("performance").filter(pl.col("method").is_null())
-    standing = manifest["standings"][name]
-    noun = cluster_noun(manifest, name)
-    setting = performance_words.of_setting(facts["setting"])
-    where = f" in {settings['to']}, after {settings['remedy']}" if settings["to"] else ""
-    where += f" with {facts['standards']} standards," if facts["standards"] else ""
-    sentences = [
-        f"On new samples{where}{setting}, {performance_words.in_units(rows)}.".replace(",,", ","),
-        *performance_words.against_guessing(rows, standing),
-        *performance_words.of_classes(rows, noun),
-    ]
+    standing = manifest["standings"][task["name"]]
+    noun = cluster_noun(manifest, task["name"])
+    sentences = [_OWN_AXES] * facts["has_axis_by_class"]
+    sentences += performance_words.against_guessing(rows, standing)
     if standing["at_chance"]:
         sentences.append("The model is kept, but none of its predictions will be `ok`.")
     else:
-        sentences += [_of_statuses(task, manifest), *_of_ok_spectra(results, facts)]
-        sentences += [*_of_few_clusters(results, task, noun), *_of_strangers(results, facts)]
-        sentences.append(_of_blind_spots(results.table("reliability")))
+        sentences += [_of_spectra(manifest, task), *performance_words.of_votes(rows, noun)]
+        sentences += [*_of_the_blend(results, facts), *_of_few_clusters(results, task, noun)]
+        sentences += [*_of_strangers(results, facts), _of_blind_spots(results.table("reliability"))]
     sentences += _of_more_samples(results, task, standing["at_chance"])
-    suspects = performance_words.of_suspects(
+    sentences += performance_words.of_suspects(
         results.table("suspects"), results.table("clusters").height
     )
-    sentences += list(suspects) or ["No spectrum is suspect."]
     to_paste = ""
     if faulty := facts["faulty"]:
         sentences.append(
             f"In {len(faulty):,} of them the spectrum itself shows damage, such as a spike. Only "
-            "those may be left out, by this line in the [[task]]:"
+            "those may be left out, by this line in the [[task]] of the study file:"
         )
         to_paste = (
             f"exclude = {json.dumps([*task['exclude'], *faulty[:_PASTED]], ensure_ascii=False)}"
         )
-    title = f"{name}: the model to keep (95% intervals in brackets)"
+    elif not standing["at_chance"]:
+        sentences.append("Next: `rqstats predict` with this folder and your new spectra.")
+    setting = performance_words.of_setting(facts["setting"])
+    title = (
+        f"{task['name']}: {task['kind']} by {task['model']}{setting}, on new samples "
+        "(95% intervals in brackets)"
+    )
     details = [
         "Damage that looks like a change of the sample cannot be seen. The shares hold for samples "
         "like these."
     ]
-    return Answer(title, sentences, to_paste, details)
+    return Answer(title, sentences, to_paste, details, short_table(results, task))
 
 
-def _of_ok_spectra(results: Tables, facts: ModelFacts) -> Iterator[str]:
-    """The RMSE among the spectra that would be `ok`, or each class's share that is missed."""
-    rows = results.table("performance").filter(method="ok", statistic="rmse").to_dicts()
-    if rows and facts["ok"] < 1:
-        yield f"Among those, the RMSE is {listed(map(ranged, rows[:TARGETS_NAMED]))}."
-    missed = sorted(facts.get("by_class", {}).items(), key=lambda entry: -entry[1][1])
-    if said := [f"{shares[1]:.0%} of {name}" for name, shares in missed if shares[1]]:
-        rest = ", and no more of any other class" * (len(said) > TARGETS_NAMED)
-        yield f"Called `ok` and yet wrong: {listed(said[:TARGETS_NAMED])}{rest}."
+def _of_spectra(manifest: Row, task: Row) -> str:
+    """What it was fitted on, and how many clean spectra are `ok`."""
+    facts: ModelFacts = manifest["model"]
+    settings = manifest["settings"]
+    said = f"It was fitted on {task['spectra']:,} spectra"
+    if settings["to"]:
+        standards = f" with {facts['standards']} standards" * bool(facts["standards"])
+        said += f", and moved to {settings['to']} by {settings['remedy']}{standards}"
+    elif "home" in task:
+        said += f", those whose {task['setup']} is {' or '.join(task['home'])}"
+    wide = (
+        " The intervals are wider than the RMSE needs, since some damage looks like a change of "
+        "the sample; a normalising step such as snv may help."
+    )
+    wide *= facts.get("is_widened", False)
+    return f"{said}. Of undamaged new ones, {facts['ok']:.0%} are `ok`.{wide}"
+
+
+def _of_the_blend(results: Tables, facts: ModelFacts) -> Iterator[str]:
+    """Which members carry the weight, and whether the simple model would do."""
+    if results.members is not None and results.members.height:
+        weights = results.members.group_by("view", "kind").agg(pl.sum("weight"))
+        weights = weights.with_columns(pl.col("weight") / pl.sum("weight"))
+        heaviest = weights.sort(-pl.col("weight"), "view", "kind").head(_MEMBERS_NAMED)
+        said = (_member(*row) for row in heaviest.rows())
+        yield f"Most weight goes to {listed(said)}."
+    if simple := facts["yardstick"]:
+        name = SIMPLE_NAMES[simple["name"]]
+        how = (
+            f"If you need the simpler model, give --model {simple['name']}, or `model` in the "
+            "study."
+        )
+        if simple["gain"]["estimate"] <= _MATTERS * simple["error"]:
+            yield f"Here {name} is as good. {how}"
+        elif not is_sure(simple["gain"]):
+            yield f"Its lead over {name} is not proven. {how}"
+
+
+def _member(view: str, kind: str, weight: float) -> str:
+    region = " of the fingerprint region" * view.startswith(FINGERPRINT)
+    return f"a {kind} fit to {_VIEWS[view.removeprefix(FINGERPRINT)]}{region} ({weight:.0%})"
 
 
 def _of_few_clusters(results: Tables, task: Row, noun: str) -> Iterator[str]:
@@ -108,26 +155,6 @@ def _of_strangers(results: Tables, facts: ModelFacts) -> Iterator[str]:
             f"Of imitated blanks, {facts['blanks_ok']:.0%} are `ok`, as when some fitted "
             "spectra show little but noise. Add real blanks as a class of their own."
         )
-
-
-def _of_statuses(task: Row, manifest: Row) -> str:
-    """How many clean spectra are `ok`, and how wide or how often right their answers are."""
-    facts = manifest["model"]
-    share = f"Of undamaged spectra, {facts['ok']:.0%} are `ok`"
-    if "half_widths" not in facts:
-        right = facts["ok_right"]
-        return share + ("." if right is None else f", and {right:.0%} of those are right.")
-    widths = [
-        f"±{number(half)} for {target}"
-        for target, half in zip(task["target"], facts["half_widths"], strict=True)
-    ]
-    level = f"{100 * manifest['settings']['level']:g}%"
-    wide = (
-        " That is wider than the RMSE needs, since some damage looks like a change of the sample; "
-        "a normalising step such as snv may help."
-    )
-    typical = f"A typical {level} interval is {listed(widths[:TARGETS_NAMED])}."
-    return f"{share}. {typical}{wide * facts['is_widened']}"
 
 
 def _of_blind_spots(reliability: pl.DataFrame) -> str:
@@ -167,83 +194,6 @@ def _of_more_samples(results: Tables, task: Row, at_chance: bool) -> Iterator[st
         yield f"More samples may help, though that is not proven: {change}."
     else:
         yield f"More samples are not shown to help: {change}."
-
-
-def fit_listings(results: Tables) -> list[Listing]:
-    """The tables of the validation report."""
-    facts = results.manifest["model"]
-    splits = [
-        [str(place), *(f"{size:,}" for size in sizes)]
-        for place, sizes in enumerate(facts["splits"])
-    ]
-    for row, setting in zip(splits, results.table("fits")["setting"], strict=True):
-        row.append(setting)
-    headings = ["Split", "Train", "Validation", "Test", "Chosen setting"]
-    return [
-        figure_listing(results, facts["repeatability"]),
-        Listing(
-            f"The splits, in spectra. The final setting is {facts['setting']}", headings, splits
-        ),
-        _reliability_listing(results),
-    ]
-
-
-def figure_listing(results: Tables, repeatability: list[float] | None = None) -> Listing:
-    """Each target's or class's figures on the test spectra."""
-    figures = {
-        (row["target"], row["statistic"]): row
-        for row in results.table("performance").filter(pl.col("method").is_null()).to_dicts()
-    }
-    tested = results.table("test_predictions")
-
-    def shown(target: str | None, statistic: str, share: bool = False) -> str:
-        row = figures.get((target, statistic), {"estimate": None})
-        return "" if row["estimate"] is None else ranged(row, percent if share else number)
-
-    if tested["observed"].has_nulls():
-        rows = [["all", f"{tested.height:,}", shown(None, "accuracy", True), ""]] + [
-            [name, f"{size:,}", shown(name, "sensitivity", True), shown(name, "specificity", True)]
-            for name, size in tested["observed_class"].value_counts().sort("observed_class").rows()
-            if (name, "sensitivity") in figures
-        ]
-        title = "Classes"
-        if repeatability:
-            title += f". Of a group's replicates, {repeatability[0]:.0%} get its commonest answer"
-        headings = ["Class", "Tested", "Sensitivity", "Specificity"]
-        if by_class := results.manifest.get("model", {}).get("by_class"):
-            headings += ["Ok", "Missed"]
-            for row in rows:
-                row += [f"{share:.0%}" for share in by_class.get(row[0], ())] or ["", ""]
-        return Listing(title, headings, rows)
-    rows = []
-    for place, ((target,), part) in enumerate(tested.group_by("target", maintain_order=True)):
-        observed = part["observed"].to_numpy()
-        rmse = figures[target, "rmse"]["estimate"]
-        rpd = number(observed.std(ddof=1) / rmse) if rmse and len(observed) > 1 else ""
-        span = f"{number(observed.min())} to {number(observed.max())}"
-        rows.append([target, *(shown(target, name) for name in ("rmse", "bias", "r2")), rpd, span])
-        rows[-1] += [number(repeatability[place])] if repeatability else []
-    headings = ["Target", "RMSE", "Bias", "R²", "RPD", "Range covered"]
-    return Listing("Targets", headings + ["Repeatability (SD)"] * bool(repeatability), rows)
-
-
-def _reliability_listing(results: Tables) -> Listing:
-    """The error and the shares under each damage."""
-    table = results.table("reliability")
-    [task] = results.manifest["study"]["tasks"]
-    scale = Scale.of(task, table["error"][0], table["error"][0])
-    shares = [name for name in ("covered", "ok", "missed") if table[name].count()]
-    rows = [
-        [
-            row["perturbation"] or "none",
-            f"{number(row['strength'])} {row['unit']}" if row["unit"] else "",
-            "a step fails" if row["error"] is None else scale.plain(row["error"]),
-            *("" if row[name] is None else f"{row[name]:.0%}" for name in shares),
-        ]
-        for row in table.to_dicts()
-    ]
-    headings = ["Damage", "Strength", scale.heading, *map(str.capitalize, shares)]
-    return Listing("Under each damage", headings, rows)
 
 
 WORDS = Words(lambda results: [fit_answer(results)], fit_listings, LEGEND, paragraphs.of_fit)

@@ -21,6 +21,8 @@ MODELS = {
     "lda": "principal components and linear discriminant analysis",
     "plsda": "partial least squares discriminant analysis",
     "svm": "principal components and a support vector machine",
+    "blend": "a blend of kernel ridge regressions on several preprocessings, weighted by their "
+    "errors without each training sample",
     "cosine": "library search by cosine similarity",
     "predictions": "an external model",
 }
@@ -35,9 +37,13 @@ def of_fit(results: Tables) -> Iterator[str]:
     yield from of_task(task)
     if settings["to"]:
         yield f"The model was moved to {settings['to']} by {settings['remedy']}, and tested there."
+    setting = manifest["model"]["setting"]
+    chosen = f", with the setting that the splits chose most often ({setting})" * (
+        setting != task["model"]
+    )
     yield (
-        f"The setting that the splits chose most often ({manifest['model']['setting']}) was fitted "
-        f"on all spectra. Test spectra were also predicted under "
+        f"Each split's model was fitted on its train and validation spectra, and the kept one on "
+        f"all{chosen}. Test spectra were also predicted under "
         f"{len(manifest['study']['perturbations'])} kinds of damage at five strengths."
     )
     signs = "Hotelling's T², the apparent shift and the octave energies of the PCA residual"
@@ -148,6 +154,8 @@ def of_task(task: dict[str, Any]) -> Iterator[str]:
     if task.get("harden"):
         yield "It was hardened with four damaged copies of each train and validation spectrum."
     model = task["model"]
+    if model == "blend" and task["kind"] == "retrieval" and not task.get("own_model"):
+        model = "library search by the mean cosine similarity of two preprocessings"
     model = f"the user's model {model}" if task.get("own_model") else MODELS.get(model, model)
     apart = task.get("group") or task["cluster"]
     kept = f", which kept each {' and '.join(apart)} on one side" * (apart != task["target"])

@@ -63,11 +63,16 @@ def is_merely_imprecise(rows: pl.DataFrame) -> bool:
     return min(r2, default=0) > 0.5
 
 
-def of_classes(rows: pl.DataFrame, clusters: str) -> Iterator[str]:
-    """The majority vote of the `clusters`, and the sensitivities."""
+def of_votes(rows: pl.DataFrame, clusters: str) -> Iterator[str]:
+    """The majority vote of the `clusters`."""
     for row in _figures(rows, "cluster_accuracy"):
         share = ranged(row, percent)
         yield f"By majority vote, {share} of the {clusters} are right; a tie is wrong."
+
+
+def of_classes(rows: pl.DataFrame, clusters: str) -> Iterator[str]:
+    """The majority vote of the `clusters`, and the sensitivities."""
+    yield from of_votes(rows, clusters)
     classes = rows.filter(statistic="sensitivity").drop_nulls("estimate").sort("estimate", "target")
     said = [f"{ranged(row, percent)} for {row['target']}" for row in classes.to_dicts()]
     if 0 < len(said) <= 3:

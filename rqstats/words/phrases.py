@@ -18,6 +18,7 @@ class Answer:
     sentences: list[str]
     to_paste: str = ""
     details: list[str] = field(default_factory=list)
+    table: list[list[str]] = field(default_factory=list)  # headings first; it goes before the rest
 
 
 @dataclass(frozen=True)

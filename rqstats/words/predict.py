@@ -11,7 +11,7 @@ from rqstats.core.nouns import listed
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
-from rqstats.words.fit import figure_listing
+from rqstats.words.fit_tables import figure_listing
 from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number
 
 LEGEND = (

@@ -17,7 +17,8 @@ NEW = labelled_spectra(400, seed=1)
 GRID = {"start": 410, "stop": 630, "step": 2}
 
 
-def test_the_final_model_is_pls_on_all_spectra(regression_fit):
+def test_the_final_model_is_pls_on_all_spectra():
+    regression_fit = fitted(model="pls")
     train, inner = labelled_spectra(), (AXIS >= 405) & (AXIS <= 633)
     settings = regression_fit.fits["setting"].to_list()
     components = int(max(settings, key=settings.count).removeprefix("components="))
@@ -63,7 +64,9 @@ def test_the_pasted_line_gives_compares_model():
         compared.test_predictions.filter(method="mine")["predicted"],
         atol=1e-10,
     )
-    assert fitted(task_grid=GRID, **pasted).fits["setting"].equals(again.fits["setting"])
+    assert (
+        fitted(task_grid=GRID, model="pls", **pasted).fits["setting"].equals(again.fits["setting"])
+    )
 
 
 @pytest.mark.parametrize("name", MODELS.optional)

@@ -54,7 +54,7 @@ def moved(*setups, kind="regression", top=None, options=None, **keys):
 
 @pytest.fixture(scope="module")
 def results():
-    return moved(settings=[3])
+    return moved(settings=[3], model="pls")
 
 
 def plain_remedy(name, count):
@@ -133,7 +133,7 @@ def test_a_test_sample_changes_no_other_prediction_of_its_split(setup):
 
 
 def test_neither_row_order_nor_workers_matter(results):
-    again = moved(NEW.reverse(), HOME.reverse(), settings=[3], options={"jobs": 2})
+    again = moved(NEW.reverse(), HOME.reverse(), settings=[3], model="pls", options={"jobs": 2})
     assert_same_tables(results, again, ["transfers", "standards", "performance"])
 
 
@@ -186,10 +186,15 @@ def test_nothing_is_advised_where_nothing_helps():
     assert "rqstats fit" not in found
 
 
-@pytest.mark.parametrize("remedy", ["pds", "slope_bias", "rescale+update"])
-def test_a_moved_model_holds_in_the_new_setup(remedy, tmp_path):
+@pytest.mark.parametrize(
+    ("remedy", "model_name"),
+    [("pds", "pls"), ("slope_bias", "pls"), ("rescale+update", "blend"), ("slope_bias", "blend")],
+)
+def test_a_moved_model_holds_in_the_new_setup(remedy, model_name, tmp_path):
     spectra = pl.concat([HOME, NEW.head(20)])
-    results = fitted(spectra=spectra, options={"to": "new", "remedy": remedy}, **KEYS)
+    results = fitted(
+        spectra=spectra, options={"to": "new", "remedy": remedy}, model=model_name, **KEYS
+    )
     assert results.clusters.height == 20
     results.write(tmp_path / "model")
     model, new = rqstats.load_model(tmp_path / "model"), measured("new", 300, gain=2, seed=5)
@@ -200,7 +205,9 @@ def test_a_moved_model_holds_in_the_new_setup(remedy, tmp_path):
     rows = results.coefficients.filter(target="a")
     x = matrix(new)[:, np.isin(AXIS, rows["wavenumber"][1:])]
     expected = x @ rows["coefficient"][1:] + rows["coefficient"][0]
-    np.testing.assert_allclose(table["predicted"][::2], expected, atol=1e-4)
+    np.testing.assert_allclose(
+        table["predicted"][::2], expected, atol=1e-4 if model_name == "pls" else 0.02
+    )
 
 
 def test_other_commands_stay_at_home():

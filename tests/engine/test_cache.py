@@ -103,8 +103,8 @@ def test_a_killed_run_resumes_to_the_same_tables(command):
         process.kill()
     assert process.returncode != 0
     assert not Path("out").exists()
-    assert "task demo (9 of 30 pieces), mse" in command(*RUN, "-o", "out").stderr
-    assert fits() == 31 + 5 + 25 + 25  # and the search's
+    assert "task demo (9 of 31 pieces), mse" in command(*RUN, "-o", "out").stderr
+    assert fits() == 31 + 5 + 25 + 30  # and the search's
     command(*RUN, "-o", "fresh", "--no-cache")
     assert_same_tables(rqstats.read_results("out"), rqstats.read_results("fresh"), ALL_TABLES)
 

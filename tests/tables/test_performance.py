@@ -14,9 +14,17 @@ from rqstats import InputError
 from rqstats.core.console import Reporter
 from rqstats.io.settings import read_toml
 from rqstats.study.prepare import prepare
-from rqstats.words.paragraphs import methods_paragraph
 
-from builders import QUICK, assert_same_tables, changed, labelled_spectra, pick, study, warned
+from builders import (
+    QUICK,
+    assert_same_tables,
+    changed,
+    labelled_spectra,
+    methods_paragraph,
+    pick,
+    study,
+    warned,
+)
 
 SMALL = {"perturbations": ["independent_noise", "shift"], "measures": ["mse", "w1"]}
 CONDITION = ["task", "protocol", "perturbation", "alpha"]

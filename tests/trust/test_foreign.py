@@ -78,3 +78,9 @@ def test_sugar_with_maltose_is_foreign_to_a_model_without(shared):
     found = trust.sugar_without_maltose(spectra_a_well=4)
     assert found["foreign"].ok <= 0.05
     assert found["clean"].ok >= 0.9
+
+
+def test_a_library_of_thirty_minerals_refuses_others(shared):
+    found = trust.library_of(30, seed=0)
+    assert found["foreign"].ok <= 0.12
+    assert found["clean"].ok >= 0.25

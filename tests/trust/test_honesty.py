@@ -1,5 +1,6 @@
 """The figures that `fit` and `predict` print do not flatter the model."""
 
+import re
 import warnings
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def test_each_class_has_its_missed_share():
     results = fitted("classification", spectra)
     _, missed = results.manifest["model"]["by_class"]["class 1"]
     assert missed == pytest.approx(16 / 166, abs=0.03)
-    assert f"Called `ok` and yet wrong: {missed:.0%} of class 1" in repr(results)
+    assert re.search(rf"(?m)^  class 1 .*\)  +\d+%  +{missed:.0%} ", repr(results))
 
 
 @pytest.fixture(scope="module")

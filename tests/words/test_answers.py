@@ -8,9 +8,8 @@ import polars as pl
 import pytest
 
 import rqstats
-from rqstats.words.paragraphs import methods_paragraph
 
-from builders import AXIS, FLAGS, QUICK, ROOT, labelled_spectra, study
+from builders import AXIS, FLAGS, QUICK, ROOT, labelled_spectra, methods_paragraph, study
 
 ROW = pl.int_range(pl.len())
 
