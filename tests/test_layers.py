@@ -11,6 +11,7 @@ LAYERS = [
     {"cli", "__main__"},
     {"ci", "r_bridge", "report", "datasets"},
     {"commands", "plot", "words"},
+    {"instrument"},  # which asks a kept model
     {"inference", "trust", "setups"},
     {"study", "engine", "tables", "models", "results"},
     {"perturbations", "preprocessing", "measures", "tasks", "readers"},
@@ -19,7 +20,7 @@ LAYERS = [
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-APART = LAYERS[3] | LAYERS[5] | LAYERS[6]
+APART = LAYERS[4] | LAYERS[6] | LAYERS[7]
 MODULES = {
     ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__"): path
     for folder, base in (("rqstats", ROOT / "rqstats"), ("cli", ROOT), ("schemas", ROOT))
