@@ -22,8 +22,8 @@ _INTERRUPTED = 130
 
 # In the order of use.
 SECTIONS = {
-    "From files to a prediction": ("example", "import", "compare", "fit", "predict", "transfer"),
-    "Which quality measure tracks the task": ("run", "infer"),
+    "From files to a prediction": ("example", "import", "fit", "predict", "check", "transfer"),
+    "Which measure or preprocessing serves the task": ("run", "infer", "compare"),
     "Reports and checks": ("report", "validate", "batch", "crosscheck"),
     "Tables for other programs": ("preprocess", "perturb", "dataset", "schema"),
 }

@@ -9,10 +9,11 @@ from rqstats.cli import options
 from rqstats.cli.options import PATH
 from rqstats.cli.printing import echo, print_json, print_results
 from rqstats.core.options import (
+    CheckOptions,
     CompareOptions,
     FitOptions,
     InferOptions,
-    ReadOptions,
+    PredictOptions,
     RunOptions,
     StudyOptions,
     options_of,
@@ -84,7 +85,7 @@ def fit(paths: tuple[Path, ...], **given: Any) -> None:
 @click.argument("model", type=PATH)
 @click.argument("spectra", nargs=-1, required=True, type=PATH)
 @options.results()
-@options.of(ReadOptions)
+@options.of(PredictOptions, *options_of(PredictOptions).keys() - {"model"})
 @options.plugins
 def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
     """Predict new spectra, and say of each whether to trust it.
@@ -93,6 +94,21 @@ def predict(model: Path, spectra: tuple[Path, ...], **given: Any) -> None:
     they carry the targets, the model is validated on them. Statuses do not change the exit status.
     """
     _analyse("predict", spectra, model=model, **given)
+
+
+@click.command()
+@click.argument("spectra", nargs=-1, required=True, type=PATH)
+@options.results()
+@options.of(CheckOptions)
+@options.plugins
+def check(spectra: tuple[Path, ...], **given: Any) -> None:
+    """Tell from a check sample whether the instrument is still fit.
+
+    SPECTRA are files, folders or zips, as for `import`. The label `day` names the occasions;
+    without it each file is one. The exit status is 1 if the last day's verdict is stop, or if it
+    is not that standard.
+    """
+    _analyse("check", spectra, **given)
 
 
 def _analyse(
@@ -125,6 +141,8 @@ def _analyse(
         print_json({"folder": str(output), **tables, "warnings": results.manifest["warnings"]})
     else:
         print_results(results, output, report)
+    if command.failures(results):
+        raise click.exceptions.Exit(1)
 
 
 @click.command()
@@ -137,4 +155,4 @@ def report(folder: Path) -> None:
     echo(str(folder / REPORT))
 
 
-COMMANDS = (compare, fit, predict, transfer, run, infer, report)
+COMMANDS = (compare, fit, predict, check, transfer, run, infer, report)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import click
 
 from rqstats.core.names import TableFormat
-from rqstats.core.options import FitOptions, Options, ReadOptions, options_of
+from rqstats.core.options import Columns, Options, ReadOptions, options_of
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path)
@@ -72,7 +72,11 @@ def _load_plugins(ctx: click.Context, _: click.Parameter, paths: tuple[Path, ...
 def of(model: type[Options | ReadOptions], *names: str) -> Decorator:
     """A flag for each of the model's options, or for the named ones."""
     wanted = (option for name, option in options_of(model).items() if name in (names or [name]))
-    return together(*(_SPECIAL.get(option.name) or _plain(option) for option in wanted))
+    return together(*(_SPECIAL.get(option.name) or _flag_of(option) for option in wanted))
+
+
+def _flag_of(option: Field[Any]) -> Decorator:
+    return _several(option) if option.type == Columns else _plain(option)
 
 
 def _plain(option: Field[Any]) -> Decorator:
@@ -91,20 +95,17 @@ def _as(kind: Any, name: str) -> Decorator:
     return click.option("--" + name.replace("_", "-"), type=kind, help=help)
 
 
-def _several(name: str) -> Decorator:
-    """A flag of `fit` that names a label column, and may be repeated."""
-    help = options_of(FitOptions)[name].metadata["help"] + " Repeatable."
+def _several(option: Field[Any]) -> Decorator:
+    """A flag that may be repeated."""
     return click.option(
-        f"--{name}",
+        f"--{option.name}",
         multiple=True,
-        metavar="COLUMN",
-        help=help,
+        help=option.metadata["help"] + " Repeatable.",
         callback=lambda *given: list(given[2]) or None,
     )
 
 
 _SPECIAL = {
-    **{name: _several(name) for name in ("target", "cluster", "group")},
     "crop": click.option(
         "--crop", type=float, nargs=2, metavar="LOW HIGH", help="The range to keep, in cm-1."
     ),

@@ -12,11 +12,12 @@ from rqstats.core.errors import InputError, MissingDependencyError, RqstatsError
 if TYPE_CHECKING:
     from rqstats import plot as plot
     from rqstats import schemas as schemas
+    from rqstats.commands.check import check as check
     from rqstats.commands.compare import compare as compare
     from rqstats.commands.fit import fit as fit
     from rqstats.commands.infer import infer as infer
+    from rqstats.commands.model import load_model as load_model
     from rqstats.commands.perturb import perturb as perturb
-    from rqstats.commands.predict import load_model as load_model
     from rqstats.commands.results import Results as Results
     from rqstats.commands.results import read_results as read_results
     from rqstats.commands.run import run as run
@@ -46,11 +47,12 @@ _HOMES = {
     "BlendClassifier": "models.blend.for_sklearn",
     "BlendRegressor": "models.blend.for_sklearn",
     "Results": "commands.results",
+    "check": "commands.check",
     "compare": "commands.compare",
     "crosscheck": "r_bridge.crosscheck",
     "fit": "commands.fit",
     "infer": "commands.infer",
-    "load_model": "commands.predict",
+    "load_model": "commands.model",
     "observations_from_values": "inference.harm_table.values",
     "perturb": "commands.perturb",
     "pipeline": "preprocessing.pipeline",

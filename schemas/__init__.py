@@ -1,6 +1,7 @@
 """Pandera models of every table that rqstats reads or writes."""
 
 from rqstats.schemas.answers import *
+from rqstats.schemas.checks import *
 from rqstats.schemas.fields import Table
 from rqstats.schemas.methods import *
 from rqstats.schemas.models import *

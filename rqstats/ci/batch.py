@@ -173,6 +173,8 @@ class Batch:
             checked = tuple(
                 expectation.check(results, self._stored(expectation)) for expectation in job.expect
             )
+            if failures := tuple(_KINDS[job.input_key].failures(results)):
+                checked += (Checked("its own verdict", failures, failures),)
             store(results, folder, job.format, job.report)
         except (RqstatsError, MemoryError) as error:
             return _failed(job, str(error) or "Out of memory.", monotonic() - start)

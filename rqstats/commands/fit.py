@@ -136,7 +136,9 @@ def _validated(
     # Which signs show that, and how well do they hold in the other folds?
     learning = Learning(validation.trial, validation.clean, options.level, stands["at_chance"])
     model = training.model.settled(validation.settings, task.grid)
-    kept = final_model(engine, task, replace(training, model=model), learning.trust, plan.keys.crop)
+    rmse = validation.clean.rmse if task.regression else np.zeros(1)
+    settled = replace(training, model=model)
+    kept = final_model(engine, task, settled, learning.trust, plan.keys.crop, rmse)
     tables, model_facts = described(validation, learning, kept, simple, options)
     tables["scores"] = overview.scores(task, kept, plan.labels.frame)
     tables["example_spectra"] = overview.example_spectra(task)

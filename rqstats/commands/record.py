@@ -16,6 +16,7 @@ COMMANDS = {
     "fit": "fit",
     "transfer": "transfer",
     "predict": "predict",
+    "check": "check",
 }
 
 
@@ -28,6 +29,7 @@ class Command:
     page: str  # the name of its report's template, and of its figures in `plot/pages.py`
     gates: Iterable[str]  # the tables that a batch job may expect something of
     keeps_model: bool = False
+    failures: Callable[[Any], list[str]] = lambda _: []  # of its results, which fail a run
 
 
 def command_named(name: str) -> Command:

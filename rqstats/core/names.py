@@ -9,6 +9,7 @@ DEFAULT_MEASURES = ("mse", "rmse", "mae", "nmse", "sam", "pearson", "w1", "snr",
 TUNED = "tuned"
 TUNED_UNSEEN = "tuned_unseen"  # a check, and no measure to use
 SPECTRUM_STATUSES = ("ok", "outside", "uncertain", "unfamiliar", "invalid")
+CHECK_VERDICTS = ("steady", "correct", "stop")
 AXIS_PERTURBATIONS = ("shift", "warp")
 
 PAPER_PERTURBATIONS = {

@@ -175,10 +175,32 @@ class PredictOptions(ReadOptions):
     """Those of `predict`."""
 
     model: Any = _option(None, "The folder that `fit` wrote.", recorded=False, is_path=True)
+    check: Any = _option(None, "Follow this result of `check`.", recorded=False, is_path=True)
 
     def __post_init__(self) -> None:
         if self.model is None:
             raise InputError("`predict` and `model`, the folder that `fit` wrote, go together.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(ReadOptions):
+    """Those of `check`."""
+
+    model: Any = _option(None, "The folder that `fit` wrote.", recorded=False, is_path=True)
+    reference: Columns = _option(None, "A day of the calibration, or a pattern with *.")
+    standard: str | None = _option(None, "The material's name, such as polystyrene or silicon.")
+
+    def __post_init__(self) -> None:
+        if self.model is None and self.standard is None:
+            raise InputError("Give --model and --reference, or name the material with --standard.")
+        if (self.model is None) != (self.reference is None):
+            raise InputError(
+                "Give --model and --reference together. The reference is three days or more on "
+                "which the check sample was measured beside the calibration."
+            )
+        if self.reference is not None:
+            days = [self.reference] if isinstance(self.reference, str) else self.reference
+            object.__setattr__(self, "reference", list(map(str, days)))
 
 
 def options_of(model: Any) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from rqstats.io.output import whole_file
 _PATTERNS = (
     *("README.md", "batch.toml", "compare.toml", "study.toml", "observations.parquet"),
     *("spectra.parquet", "sugar/study.toml", "sugar/spectra.parquet", "sugar/known.csv"),
-    *("sugar/LICENSE.txt", "sugar/new/*.csv"),
+    *("sugar/LICENSE.txt", "sugar/new/*.csv", "sugar/checks/*.csv", "sugar/drifted/*.csv"),
 )
 
 

@@ -36,6 +36,7 @@ class Decision(NamedTuple):
     margin: Floats | float = 0  # by which the class beats the next
     spread: Floats | float = 0  # the variance of its members' predictions, for each target
     similarity: Floats | float = 0  # of a library's best match
+    scores: Floats | None = None  # of each class; of two, perhaps the second's less the first's
 
 
 class Front(Protocol):
@@ -98,6 +99,10 @@ def lead(scores: Floats) -> Floats:
     return np.asarray(best - second)
 
 
+def by_scores(predicted: Any, scores: Floats) -> Decision:
+    return Decision(predicted, lead(scores), scores=scores.reshape(len(scores), -1))
+
+
 @stored("unchanged")
 @dataclass(frozen=True)
 class Unchanged:
@@ -151,7 +156,9 @@ class Linear:
         return self.classes[scores.argmax(axis=1)] if len(self.classes) else scores
 
     def decide(self, x: Floats) -> Decision:
-        return Decision(self.predict(x), lead(self.scores(x)) if len(self.classes) else 0)
+        if not len(self.classes):
+            return Decision(self.predict(x))
+        return by_scores(self.predict(x), self.scores(x))
 
     def gradient(self, x: Floats) -> Floats:
         return self.coefficients
@@ -193,12 +200,12 @@ class RadialKernel:
     def decide(self, x: Floats) -> Decision:
         """The classes, and by how much each beats the next."""
         # With the scores of scikit-learn's `decision_function`: votes, and under a third more.
-        margins = []
+        parts = []
         for contests in map(self.contests, self._blocks(x)):
             support = contests.sum(axis=2)
             scores = (contests > 0).sum(axis=2) + support / (3 * (np.abs(support) + 1))
-            margins.append(lead(support[:, 0] if len(self.classes) == 2 else scores))
-        return Decision(self.predict(x), np.concatenate(margins))
+            parts.append(support[:, 1] if len(self.classes) == 2 else scores)
+        return by_scores(self.predict(x), np.concatenate(parts))
 
     def _blocks(self, x: Floats) -> list[Floats]:
         """The rows in blocks whose kernel values fit in memory."""

@@ -25,9 +25,13 @@ class FittedModel:
 
     def attempt(self, spectra: Sequence[Spectrum]) -> tuple[Floats, Failures]:
         """What the estimator sees of each spectrum, in float32; or zeros, and the reason."""
-        x, later = on_grid(spectra, self.steps, self.grid)
+        return self.after_grid(on_grid(spectra, self.steps, self.grid)[0])
+
+    def after_grid(self, x: Floats) -> tuple[Floats, Failures]:
+        """The rest of `attempt`, for rows on the grid, which it may change."""
         failures = dict.fromkeys(np.flatnonzero(np.ptp(x, axis=1) == 0).tolist(), CONSTANT)
-        for fitted in later:
+        early = steps_before_grid([fitted.step for fitted in self.steps])
+        for fitted in self.steps[len(early) :]:
             rows = np.setdiff1d(np.arange(len(x)), list(failures))
             if len(rows):
                 processed, failed = fitted.attempt(x[rows], self.grid)

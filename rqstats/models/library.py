@@ -59,7 +59,7 @@ class Library:
         best = scores.max(axis=1)
         # A lead counts for more, the nearer the best match is to a perfect one.
         margin = lead(scores) / (1 - best + 1e-9)
-        return Decision(classes[_first_best(scores)], margin, similarity=best)
+        return Decision(classes[_first_best(scores)], margin, similarity=best, scores=scores)
 
 
 def _first_best(scores: Floats) -> Ints:

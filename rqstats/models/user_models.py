@@ -10,7 +10,7 @@ import numpy as np
 from rqstats.core.arrays import Floats
 from rqstats.core.errors import InputError
 from rqstats.core.stored import stored
-from rqstats.models.estimators import Candidates, Decision, Head, Setting, lead
+from rqstats.models.estimators import Candidates, Decision, Head, Setting, by_scores
 
 
 @stored("user_front")
@@ -42,7 +42,7 @@ class UserHead:
         for name in ("decision_function", "predict_proba"):
             if hasattr(self.estimator, name):
                 scores = getattr(self.estimator, name)(_copy(x))
-                return Decision(predicted, lead(np.asarray(scores, np.float64)))
+                return by_scores(predicted, np.asarray(scores, np.float64))
         return Decision(predicted)
 
 

@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from rqstats.plot import style
-from rqstats.plot.style import GREY, SERIES, SUSPECT, text
+from rqstats.plot.style import GREY, SERIES, SUSPECT, WAVENUMBER, text
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.comparison import Scale
 
-WAVENUMBER = "Raman shift (cm$^{-1}$)"
 _CLASSES_NAMED = 9
 _SHARES = {"covered": SERIES[0][0], "ok": SERIES[2][0], "missed": "#D55E00"}
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from rqstats import plot
 from rqstats.io.output import safe_names
-from rqstats.plot import kept, transfers
+from rqstats.plot import checks, kept, transfers
 from rqstats.plot.style import analyses_of, protocols_of
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.transfer import moves
@@ -37,6 +37,11 @@ def fit(results: Tables) -> Drawings:
 
 def predict(results: Tables) -> Drawings:
     return _once(results, [kept.flagged, plot.predictions])
+
+
+def check(results: Tables) -> Drawings:
+    for draw in checks.control_charts, checks.undoing, checks.standard_bands, checks.standard_days:
+        yield draw.__name__, draw.__name__, "check", partial(draw, results)
 
 
 def transfer(results: Tables) -> Drawings:

@@ -21,6 +21,7 @@ from rqstats.schemas.result_tables import Tables
 Arguments = ParamSpec("Arguments")
 
 WIDTH = 9.0
+WAVENUMBER = "Raman shift (cm$^{-1}$)"
 GREY = "#666666"
 STATISTIC_NAMES = {
     "ag": "AG",

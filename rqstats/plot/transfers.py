@@ -9,8 +9,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from rqstats.core.names import method_name
 from rqstats.plot import style
-from rqstats.plot.kept import WAVENUMBER
-from rqstats.plot.style import GREY, SERIES, text
+from rqstats.plot.style import GREY, SERIES, WAVENUMBER, text
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.transfer import MoveRows
 

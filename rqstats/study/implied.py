@@ -15,9 +15,8 @@ from rqstats.core.errors import InputError, count, some, within
 from rqstats.core.options import FitOptions, ReadOptions, options_of
 from rqstats.io.labels import spelt_as_missing, tidied
 from rqstats.io.numbers import to_numbers
-from rqstats.io.spectra_table import checked_spectra
-from rqstats.io.table import as_text, read_table
-from rqstats.readers.importing import import_spectra, labelled, path_list
+from rqstats.io.table import as_text
+from rqstats.readers.given import given_spectra
 from rqstats.results.folder import SPECTRA_FILE, STUDY_FILE
 from rqstats.study.labels import Labels
 
@@ -74,22 +73,12 @@ def is_study(source: Any, options: FitOptions) -> bool:
 
 def implied_study(source: Any, options: FitOptions, reporter: Reporter) -> Implied:
     """Read the spectra, and settle the task's kind."""
-    if hasattr(source, "columns"):
-        name = "The spectra"
-        paths = []
-        spectra = labelled(checked_spectra(read_table(source, (), name)), options, reporter)
-    else:
-        paths = path_list(source)
-        name = some(paths)
-        spectra = import_spectra(paths, reporter, options)
-    paths += [
-        Path(each) for each in (options.labels, options.axis) if isinstance(each, str | PathLike)
-    ]
-    labels = Labels(spectra.drop("wavenumber", "intensity"))
+    given = given_spectra(source, reporter, options)
+    labels = Labels(given.table.drop("wavenumber", "intensity"))
     keys = {key: value for key in _TASK_KEYS if (value := getattr(options, key)) is not None}
     if "crop" in keys:
         keys["crop"] = list(keys["crop"])
-    with within(name):
+    with within(given.name):
         if not options.target:
             raise InputError(
                 f"give a study file, or the label to predict with --target. {_columns(labels, [])}"
@@ -106,7 +95,7 @@ def implied_study(source: Any, options: FitOptions, reporter: Reporter) -> Impli
     if "fold" in labels.frame.columns:
         keys["fold"] = "fold"
         reporter.say("Testing on the folds of the label 'fold'; rename it to have them dealt.")
-    return Implied(name, {"name": "+".join(targets)} | keys, spectra, paths)
+    return Implied(given.name, {"name": "+".join(targets)} | keys, given.table, given.paths)
 
 
 def _columns(labels: Labels, without: list[str]) -> str:

@@ -118,7 +118,9 @@ def blanks_ok(task: Task, kept: KeptModel) -> float | None:
     )
     noise = np.median(np.abs(np.diff(x)), axis=1, keepdims=True) / MAD_OF_NORMAL / np.sqrt(2)
     blanks = backgrounds + noise * np.random.default_rng(0).standard_normal(x.shape)
-    answers = kept.answers([Spectrum("a blank", task.grid, blank) for blank in blanks])
+    answers = kept.answers(
+        kept.gridded([Spectrum("a blank", task.grid, blank) for blank in blanks])
+    )
     return float(np.mean(answers.judgement.status == OK))
 
 

@@ -13,6 +13,7 @@ from rqstats.core.parallel import Workers
 from rqstats.engine.engine import Engine, Piece
 from rqstats.engine.shared_fits import training_routes
 from rqstats.engine.shared_inputs import SharedInputs
+from rqstats.models.fitted_model import on_grid
 from rqstats.models.inputs import TaskInputs
 from rqstats.models.training import Training
 from rqstats.perturbations.conditions import CLEAN
@@ -22,6 +23,7 @@ from rqstats.trust.signs import Familiar
 from rqstats.trust.statuses import Trust
 from rqstats.trust.storage import from_arrays, from_files, to_arrays, to_files
 
+_ANCHORS = 40
 _CANNOT = "The model cannot be stored, so nothing was computed"
 
 
@@ -55,7 +57,12 @@ def _fit_on_all(task: Task, trainings: Sequence[Training]) -> list[Arrays]:
 
 
 def final_model(
-    engine: Engine, task: Task, training: Training, trust: Trust, crop: list[float] | None
+    engine: Engine,
+    task: Task,
+    training: Training,
+    trust: Trust,
+    crop: list[float] | None,
+    clean_rmse: Floats,
 ) -> KeptModel:
     """Fit on all spectra, and add what predicting needs."""
     # A user's code is stored by the names that it has in this process.
@@ -75,11 +82,23 @@ def final_model(
         crop=crop,
         band=band,
         digests=np.unique(np.hstack([digests_of([each], task.grid) for each in task.spectra])),
+        anchors=on_grid([task.spectra[row] for row in _anchor_rows(task)], model.steps, task.grid)[
+            0
+        ],
+        clean_rmse=clean_rmse,
     )
     if not has_users_code(training):
         return kept
     mean = TaskInputs(task).of(CLEAN, (), task.home_rows).mean(axis=0, dtype=np.float64)
     return replace(kept, probe=kept.probed(_probes(mean)))
+
+
+def _anchor_rows(task: Task) -> list[int]:
+    """Up to forty spectra over the range of the first target, of the setup that it is for."""
+    rows = task.every_row if task.is_new is None else np.flatnonzero(task.is_new)
+    values = task.targets.values[rows].reshape(len(rows), -1)[:, 0]
+    places = (2 * np.arange(_ANCHORS) + 1) * len(rows) // (2 * _ANCHORS)
+    return list(rows[np.argsort(values, kind="stable")][np.unique(places)])
 
 
 def _probes(mean: Floats) -> Floats:

@@ -12,12 +12,29 @@ from rqstats.core.arrays import Bools, Floats, Ints
 from rqstats.core.errors import InputError, blame
 from rqstats.core.spectrum import Spectrum, per_array
 from rqstats.core.stored import stored
-from rqstats.models.fitted_model import FittedModel
+from rqstats.models.fitted_model import FittedModel, on_grid
 from rqstats.preprocessing.step import Failures
 from rqstats.trust.signs import Familiar, Readings
-from rqstats.trust.statuses import INVALID, Judgement, Trust
+from rqstats.trust.statuses import INVALID, UNCERTAIN, Allowance, Judgement, Trust
 
+AS_FITTED = Allowance()
 _LARGEST_CHANGE = 1e-5
+_WIDENED = "with what is left of the day's drift, its error may be over twice the usual"
+
+
+class Gridded(NamedTuple):
+    """Spectra on the grid, after the crop and a leading despike."""
+
+    x: Floats
+    failures: Failures
+    doubts: dict[int, str]  # by row: why it cannot be `ok`, though its signs may be
+
+    def take(self, rows: Ints) -> "Gridded":
+        numbered = list(enumerate(rows.tolist()))
+        failures, doubts = (
+            {new: why[old] for new, old in numbered if old in why} for why in self[1:]
+        )
+        return Gridded(self.x[rows], failures, doubts)
 
 
 class Answers(NamedTuple):
@@ -27,6 +44,7 @@ class Answers(NamedTuple):
     readings: Readings
     judgement: Judgement
     failures: Failures
+    doubts: dict[int, str]
 
 
 @stored("kept_model")
@@ -42,6 +60,8 @@ class KeptModel:
     crop: Sequence[float] | None
     band: Floats  # two rows, between which 98% of the familiar inputs lie at each point
     digests: Ints  # of the spectra that it was fitted on
+    anchors: Floats  # some of those, on the grid, for `check` to try a drift on
+    clean_rmse: Floats  # of each target; 0 for classes
     probe: dict[str, Floats] | None = None  # with a user's code: spectra, and what became of them
 
     @property
@@ -52,26 +72,46 @@ class KeptModel:
     def was_fitted_on(self, spectra: Sequence[Spectrum]) -> Bools:
         return np.isin(digests_of(spectra, self.model.grid), self.digests)
 
-    def answers(self, spectra: Sequence[Spectrum]) -> Answers:
-        """Predict and judge each spectrum. No spectrum's answer depends on the others."""
+    def gridded(self, spectra: Sequence[Spectrum]) -> Gridded:
+        """The first half of the way, which ends where a drift is undone."""
         grid = self.model.grid
         parts = [_needed_part(spectrum.wavenumber, self) for spectrum in spectra]
         blank = Spectrum("", grid, np.zeros(len(grid)))
-        x, failures = self.model.attempt(
-            [
-                _cut(spectrum, part) if part else blank
-                for spectrum, part in zip(spectra, parts, strict=True)
-            ]
-        )
-        for row in (row for row, part in enumerate(parts) if not part):
-            failures[row] = (
-                f"it covers {gaps.in_words(gaps.stretch_ends(spectra[row].wavenumber))} cm-1, and "
-                f"the model needs {gaps.in_words(gaps.stretch_ends(grid))}"
-            )
+        cut = [
+            _cut(spectrum, part) if part else blank
+            for spectrum, part in zip(spectra, parts, strict=True)
+        ]
+        failures = {
+            row: f"it covers {gaps.in_words(gaps.stretch_ends(spectra[row].wavenumber))} cm-1, and "
+            f"the model needs {gaps.in_words(gaps.stretch_ends(grid))}"
+            for row, part in enumerate(parts)
+            if not part
+        }
+        return Gridded(on_grid(cut, self.model.steps, grid)[0], failures, {})
+
+    def answers(self, gridded: Gridded, allowance: Allowance = AS_FITTED) -> Answers:
+        """Predict and judge each spectrum. No spectrum's answer depends on the others."""
+        x = gridded.x
+        if allowance.correction:
+            is_constant = np.ptp(x, axis=1, keepdims=True) == 0  # and must still fail for that
+            x = np.where(is_constant, x, allowance.correction(x)).astype(np.float32)
+        x, failures = self.model.after_grid(x)
+        failures |= gridded.failures
         readings = read_inputs(self.model, self.familiar, x, failures, self.classes is None)
-        judgement = self.trust(readings)
+        readings = readings._replace(
+            foreign=readings.foreign / allowance.noisier,
+            extreme=readings.extreme / allowance.noisier,
+        )
+        judgement = self.trust(readings, allowance.widening * self.clean_rmse)
+        doubts = dict(gridded.doubts)
+        if allowance.doubt:
+            doubts = dict.fromkeys(range(len(x)), allowance.doubt)
+        elif allowance.widening:
+            widened = np.flatnonzero(judgement.status > self.trust(readings).status)
+            doubts = dict.fromkeys(widened.tolist(), _WIDENED) | doubts
+        judgement.status[list(doubts)] = np.maximum(judgement.status[list(doubts)], UNCERTAIN)
         judgement.status[list(failures)] = INVALID
-        return Answers(x, readings, judgement, failures)
+        return Answers(x, readings, judgement, failures, doubts)
 
     def probed(self, spectra: Floats) -> dict[str, Floats]:
         """What becomes of these rows of intensities on the grid."""

@@ -1,6 +1,6 @@
 """Gather a kept model's answers for new spectra, and make the table `new_predictions`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,22 +13,31 @@ from rqstats.perturbations.conditions import CLEAN
 from rqstats.schemas.tables import dtypes
 from rqstats.tables.example_spectra import example_rows
 from rqstats.trust.differences import Differences
-from rqstats.trust.kept_model import Answers, KeptModel
+from rqstats.trust.kept_model import Answers, Gridded, KeptModel
 from rqstats.trust.reasons import reasons
 from rqstats.trust.signs import INPUTS_A_BLOCK
-from rqstats.trust.statuses import INVALID
+from rqstats.trust.statuses import INVALID, Allowance
 
 MOST_DRAWN = 48
 
 
-class NewAnswers:
-    """The answers so far. Of the inputs it holds only the first flagged, for the report."""
+# From the spectra's labels: the places of those that a check treats alike, and how.
+Allowances = Callable[[pl.DataFrame], Iterable[tuple[Ints, Allowance]]]
 
-    def __init__(self, kept: KeptModel) -> None:
+
+class NewAnswers:
+    """The answers so far. Of the inputs it holds only the first flagged, for the report.
+
+    With a check's `allowances`, the spectra wait on the grid until their labels are known.
+    """
+
+    def __init__(self, kept: KeptModel, allowances: Allowances | None = None) -> None:
         self.kept = kept
         self.reasons: list[str | None] = []  # an entry for each spectrum so far
         self.flagged: dict[int, Floats] = {}
         self.fitted_on: list[int] = []  # the places of the model's own spectra
+        self._allowances = allowances
+        self._waiting: list[tuple[Ints, Gridded]] = []
         self._blocks: list[Arrays] = []
         self._differences = Differences(
             kept.familiar.inputs, kept.trust.usual_energies, kept.model.grid
@@ -41,7 +50,7 @@ class NewAnswers:
         is_whole = frame["intensity"].is_not_null()
         if is_whole.any():
             whole = frame if is_whole.all() else frame.filter(is_whole)
-            self._answer(spectrum_set(whole), first + np.flatnonzero(is_whole))
+            self._add(spectrum_set(whole), first + np.flatnonzero(is_whole))
 
     def add_matrix(self, axis: Floats, x: Floats, is_whole: Sequence[bool]) -> None:
         """Answer for rows on one ascending axis."""
@@ -50,21 +59,38 @@ class NewAnswers:
         fault = "it has values that are missing, not finite or beyond 1e36"
         self.reasons += [None if whole else fault for whole in is_whole]
         whole = x if len(rows) == len(x) else x[rows]
-        self._answer(SpectrumSet.on_one_axis([""] * len(rows), axis, whole), first + rows)
+        self._add(SpectrumSet.on_one_axis([""] * len(rows), axis, whole), first + rows)
 
-    def _answer(self, spectra: SpectrumSet, places: Ints) -> None:
-        """Predict and judge whole spectra, which have these places among all."""
+    def _add(self, spectra: SpectrumSet, places: Ints) -> None:
+        """Whole spectra, which have these places among all."""
         size = max(1, INPUTS_A_BLOCK // len(self.kept.model.grid))
         for start in range(0, len(spectra), size):
             block = places[start : start + size]
             its_spectra = [spectra[start + row] for row in range(len(block))]
-            answers = self.kept.answers(its_spectra)
-            self._blocks.append({"place": block, **self._columns(answers)})
             self.fitted_on += block[self.kept.was_fitted_on(its_spectra)].tolist()
-            for row, reason in sorted(reasons(self.kept, answers, self._differences).items()):
-                self.reasons[block[row]] = reason
-                if row not in answers.failures and len(self.flagged) < MOST_DRAWN:
-                    self.flagged[int(block[row])] = answers.x[row].copy()
+            gridded = self.kept.gridded(its_spectra)
+            if self._allowances:
+                self._waiting.append((block, gridded))
+            else:
+                self._keep(block, self.kept.answers(gridded))
+
+    def _answer_waiting(self, allowances: Allowances, labels: pl.DataFrame) -> None:
+        groups, allowed = zip(*allowances(labels), strict=True)
+        group_of = np.empty(labels.height, np.int64)
+        for number, places in enumerate(groups):
+            group_of[places] = number
+        while self._waiting:
+            block, gridded = self._waiting.pop(0)
+            for number in np.unique(group_of[block]).tolist():
+                rows = np.flatnonzero(group_of[block] == number)
+                self._keep(block[rows], self.kept.answers(gridded.take(rows), allowed[number]))
+
+    def _keep(self, places: Ints, answers: Answers) -> None:
+        self._blocks.append({"place": places, **self._columns(answers)})
+        for row, reason in sorted(reasons(self.kept, answers, self._differences).items()):
+            self.reasons[places[row]] = reason
+            if row not in answers.failures and len(self.flagged) < MOST_DRAWN:
+                self.flagged[int(places[row])] = answers.x[row].copy()
 
     def _columns(self, answers: Answers) -> Arrays:
         """The numbers of the table. Each has a row for each spectrum."""
@@ -82,12 +108,14 @@ class NewAnswers:
             "expected_error": value,
         }
 
-    def table(self, ids: Sequence[str] | pl.Series) -> pl.DataFrame:
+    def table(self, labels: pl.DataFrame) -> pl.DataFrame:
         """A row for each spectrum and target, in the order of their coming."""
+        if self._allowances and labels.height:
+            self._answer_waiting(self._allowances, labels)
         schema = dtypes("new_predictions")
         targets = pl.DataFrame({"target": list(self.kept.targets)})
         spectra = pl.DataFrame(
-            {"spectrum_id": ids, "reason": self.reasons},
+            {"spectrum_id": labels["spectrum_id"], "reason": self.reasons},
             dict.fromkeys(["spectrum_id", "reason"], pl.String),
         ).with_row_index("place")
         table = spectra.join(targets, how="cross", maintain_order="left_right")

@@ -71,5 +71,9 @@ def _matched_without(labels: Any, fit: Fit, queries: Inputs) -> Decision:
         block = slice(start, start + _ROWS_A_BLOCK)
         similarities = estimator.head.similarities(estimator.front.transform(queries.x[block]))
         similarities[labels[queries.rows[block], None] == of_library] = _NO_MATCH
-        decisions.append(estimator.head.decision(similarities))
-    return Decision(*map(np.hstack, zip(*decisions, strict=True)))
+        decisions.append(estimator.head.decision(similarities)._replace(scores=None))
+    predicted, margin, similarity = (
+        np.hstack([getattr(decision, name) for decision in decisions])
+        for name in ("predicted", "margin", "similarity")
+    )
+    return Decision(predicted, margin, similarity=similarity)

@@ -21,6 +21,8 @@ def reasons(kept: KeptModel, answers: Answers, differences: Differences) -> dict
     for row, cause in zip(rows.tolist(), causes, strict=True):
         its_judgement = Judgement(*(array[row] for array in judgement))
         said[row] = _reason(kept, answers.readings.take([row]), its_judgement, cause)
+        if doubt := answers.doubts.get(row):
+            said[row] = f"{doubt}; and {said[row]}" if its_judgement.status == UNFAMILIAR else doubt
     return said
 
 

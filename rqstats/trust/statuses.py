@@ -1,5 +1,6 @@
 """Whether to trust an answer: the limits that give each spectrum its status."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +23,15 @@ class Judgement(NamedTuple):
     value: Floats  # each spectrum's confidence, or its row of expected errors
     half_width: Floats  # of its intervals; 0 for a class
     is_damaged: Bools  # beyond what the model tolerates
+
+
+class Allowance(NamedTuple):
+    """What a check of the instrument means for some spectra."""
+
+    correction: Callable[[Floats], Floats] | None = None  # of rows on the grid
+    widening: float = 0  # in clean RMSEs
+    noisier: float = 1  # times the limits of `foreign` and `extreme`
+    doubt: str | None = None  # why none is `ok`
 
 
 @stored("intervals")
@@ -51,9 +61,10 @@ class Trust:
     ]  # of the signs `foreign`, `extreme` and `far`, where they apply
     at_chance: bool
 
-    def __call__(self, readings: Readings) -> Judgement:
+    def __call__(self, readings: Readings, added: Floats | float = 0) -> Judgement:
+        """`added` is an error that the signs do not show, for each target."""
         if isinstance(self.gauge, Intervals):
-            value = self.gauge.expected(readings)
+            value = np.hypot(self.gauge.expected(readings), added)
             half_width = self.gauge.factors * value
             uncertain = (value > self.gauge.largest).any(axis=1)
             outside = self.gauge.beyond_range(readings.predicted, half_width).any(axis=1)

@@ -86,6 +86,8 @@ class _From3:
         trust["usual_energies"] = self._array(limits[-1] * (mean @ mean) / 4 * widths / widths[-1])
         fields["familiar"] = {"class": "familiar", "fields": {"inputs": fields["familiar"]}}
         fields["digests"] = self._array(np.empty(0, np.int64))
+        fields["anchors"] = self._array(np.empty((0, len(mean))))
+        fields["clean_rmse"] = self._array(np.zeros(len(fields["targets"])))
         if probe := fields["probe"]:
             probe["entries"]["spectra"] = probe["entries"].pop("spectrum")
             for name, row in probe["entries"].items():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from rqstats.core.arrays import Row
-from rqstats.core.errors import count, quoted
+from rqstats.core.errors import count, quoted, some
 from rqstats.core.names import SPECTRUM_STATUSES
 from rqstats.core.nouns import listed
 from rqstats.schemas.result_tables import Tables
@@ -18,6 +18,12 @@ LEGEND = (
     "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
     "is likely. Unfamiliar: unlike anything that the model tolerates. Invalid: no prediction."
 )
+_BY_VERDICT = {
+    "steady": "The check of {days} says steady, which leaves {spectra} as measured.",
+    "correct": "The drift of {days} was undone in {spectra}, and intervals allow for what is left.",
+    "stop": "The check of {days} says stop, so nothing of its {spectra} is `ok`.",
+    None: "There is no check of {days}, so nothing of its {spectra} is `ok`. Run `rqstats check`.",
+}
 _MOST_LISTED = 2_000
 _SHOWN = 10
 
@@ -33,11 +39,20 @@ def predict_answers(results: Tables) -> list[Answer]:
         if name in statuses or name == "ok"
     ]
     said = f"Of {count(len(statuses), 'spectrum', 'spectra')}: {listed(counts)}."
-    answers = [Answer(f"{task['name']}: predictions", [said])]
+    answers = [Answer(f"{task['name']}: predictions", [said, *_of_the_check(manifest)])]
     if facts := manifest["validation"]:
         title = f"{task['name']}: against the known values (95% intervals in brackets)"
         answers.append(Answer(title, list(_validation(results, task, facts))))
     return answers
+
+
+def _of_the_check(manifest: Row) -> Iterator[str]:
+    """What the check that was followed did to the spectra."""
+    followed = manifest.get("followed") or []
+    for verdict, done in _BY_VERDICT.items():
+        if days := [each for each in followed if each["verdict"] == verdict]:
+            spectra = count(sum(each["spectra"] for each in days), "spectrum", "spectra")
+            yield done.format(days=some(each["day"] or "no day" for each in days), spectra=spectra)
 
 
 def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.stored import stored
 from rqstats.models.blend.views import Layout, Views
-from rqstats.models.estimators import Decision, lead
+from rqstats.models.estimators import Decision, by_scores
 from rqstats.models.library import unit
 
 VALUES_A_BLOCK = 2**17  # of the inputs, so that their views stay in the processor's cache
@@ -99,7 +99,7 @@ class Blend:
     def decide(self, x: Floats) -> Decision:
         scores, spread = self.scores(x)
         if len(self.classes):
-            return Decision(self.classes[scores.argmax(axis=1)], lead(scores))
+            return by_scores(self.classes[scores.argmax(axis=1)], scores)
         return Decision(scores, spread=spread)
 
     def predict(self, x: Floats) -> Floats:
