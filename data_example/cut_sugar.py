@@ -7,7 +7,10 @@ instrument's own files, whose axes the files to predict are given.
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
 
 HERE = Path(__file__).with_name("sugar")
 TARGETS = ["sucrose", "fructose", "maltose", "glucose"]
@@ -40,6 +43,28 @@ def cut(spectra: pl.DataFrame, wells: pl.Series, exposure: str) -> pl.DataFrame:
     )
 
 
+def save_drifted(spectra: pl.DataFrame, share: float, path: Path) -> None:
+    """With that share of an imitated drift: 2 cm-1 higher, a little wider, and 15% weaker."""
+    axis = spectra["wavenumber"][0].to_numpy().astype(float)
+    x = np.array(spectra["intensity"].to_list(), float)
+    x = CubicSpline(axis, x, axis=1)(axis - 2 * share)
+    x += 0.5 * share * (gaussian_filter1d(x, 1) - x)
+    columns = {f"scan {number}": row * (1 - 0.15 * share) for number, row in enumerate(x, 1)}
+    table = pl.DataFrame(columns).select(pl.all().round().cast(int))
+    table = table.insert_column(0, pl.Series("Raman shift", axis.round(3)))
+    path.parent.mkdir(exist_ok=True)
+    table.filter(pl.col("Raman shift").is_between(300, 1500)).write_csv(path)
+
+
+def save_checks(well: pl.DataFrame) -> None:
+    """Three of one well's spectra for each weekday of four weeks. The last two drift."""
+    rng = np.random.default_rng(0)
+    for number in range(20):
+        name = f"2026-03-{2 + number + number // 5 * 2:02d}_check.csv"
+        drawn = well[rng.choice(well.height, 3, replace=False)]
+        save_drifted(drawn, max(0, number - 9) / 10, HERE / "checks" / name)
+
+
 def main(data: Path) -> None:
     short, long = (
         pl.read_parquet(data / f"{name}.parquet") for name in ("spectra", "long_exposure")
@@ -54,7 +79,13 @@ def main(data: Path) -> None:
         min(data.rglob("*_RD1_M1_R1.csv")), columns=["Pixel", "wl", "cm-1"]
     ).drop_nulls()
     for well, intensity in new["well", "intensity"].rows():
+        if well != "B10_1":
+            save_drifted(new.filter(well=well), 1, HERE / "drifted" / f"{well}.csv")
         axes.with_columns(Intensity=pl.Series(intensity)).write_csv(HERE / "new" / f"{well}.csv")
+    spare = short.remove(pl.col("well").is_in([*wells, *new["well"], *rayed["well"]]))
+    save_checks(
+        spare.filter(pl.min_horizontal(TARGETS) > 0.1).filter(pl.col("well") == pl.min("well"))
+    )
     new.select(pl.col("well").alias("spectrum_id"), "well", *TARGETS).write_csv(HERE / "known.csv")
 
 

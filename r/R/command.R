@@ -118,7 +118,8 @@ run_command <- function(verb, input, output, options, spectra = character()) {
       if (!failed && !startsWith(line, "Warning: ")) message(line)
     }
   )
-  if (done$status != 0) {
+  has_verdict <- verb == "check" && done$status == 1 && !failed
+  if (done$status != 0 && !has_verdict) {
     abort(trimws(sub("(?s)^(.*?\n)??Error: ", "", done$stderr, perl = TRUE)), status = done$status)
   }
   results <- read_rqstats(output)

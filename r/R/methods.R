@@ -15,7 +15,7 @@ main_rows <- function(table) table[table$grid == "native" & table$scope == "all"
 is_comparison <- function(x) !is.null(x[["rankings"]])
 
 default_table <- function(x) {
-  main <- intersect(c("rankings", "transfers", "new_predictions"), names(x))
+  main <- intersect(c("rankings", "transfers", "new_predictions", "checks", "bands"), names(x))
   c(main, if (!is.null(attr(x, "model"))) "performance", "contrasts")[1]
 }
 
@@ -25,7 +25,8 @@ tidy_columns <- list(
   protocol_effects = "perturbation", performance = "statistic", tolerances = "perturbation",
   rankings = c("method", "improvement"), choices = c("chooser", "regret"),
   tuned_weights = c("band", "weight"), transfers = c("remedy", "improvement"),
-  new_predictions = c("target", "predicted")
+  new_predictions = c("target", "predicted"), checks = c("day", "change"),
+  bands = c("band", "position"), matches = c("class", "similarity")
 )
 
 chosen_table <- function(x, table, known) {
@@ -79,7 +80,8 @@ summary.rqstats_results <- function(object, ...) {
     rankings = if (is_comparison(object)) object$rankings[order(object$rankings$error), ],
     choices = object[["choices"]], tuned_weights = object[["tuned_weights"]],
     transfers = object[["transfers"]], learning_curve = object[["learning_curve"]],
-    new_predictions = object[["new_predictions"]],
+    new_predictions = object[["new_predictions"]], checks = object[["checks"]],
+    bands = object[["bands"]],
     verdicts = if (!is_comparison(object)) main_rows(object$verdicts)
   )
   tables <- lapply(Filter(NROW, tables), function(table) {
@@ -143,8 +145,11 @@ autoplot.rqstats_results <- function(object, statistics = c("ag", "oc"), ..., ta
   if (is.null(table) && default_table(object) %in% c("performance", "new_predictions")) {
     return(plot_predictions(object))
   }
-  table <- chosen_table(object, table, c(drawn, "transfers"))
+  table <- chosen_table(object, table, c(drawn, "transfers", "checks"))
   rows <- tidy(object, table)
+  if (table == "checks") {
+    return(plot_checks(rows))
+  }
   if (table == "transfers") {
     return(plot_transfers(rows))
   }

@@ -94,3 +94,11 @@ plot_predictions <- function(results) {
   plot + ggplot2::facet_wrap(~target, scales = "free") +
     ggplot2::labs(x = "Observed", y = "Predicted")
 }
+
+plot_checks <- function(rows) {
+  rows$day <- factor(rows$day, rows$day)
+  ggplot2::ggplot(rows, ggplot2::aes(.data$day, .data$estimate, colour = .data$verdict)) +
+    ggplot2::geom_point() +
+    ggplot2::scale_x_discrete(guide = ggplot2::guide_axis(angle = 35, check.overlap = TRUE)) +
+    ggplot2::labs(x = NULL, y = "Change in the answers", colour = NULL)
+}

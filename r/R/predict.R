@@ -6,6 +6,7 @@
 #'   column, or the columns that are named by their wavenumbers.
 #' @param wavenumber The axis, in cm-1. By default, the column names.
 #' @param ... Options of `rqstats predict`, such as `plugin = "mine.py"` or `laser_nm = 785`.
+#' @param check What [rq_check()] returned for this model, or its folder, to follow.
 #' @param output The result folder. By default, a temporary one.
 #' @return The table `new_predictions`, with a row for each spectrum and target. Its attribute
 #'   `results` has the whole folder, with any validation against known targets.
@@ -17,19 +18,56 @@
 #' model <- rq_fit(rq_study(spectra, labels, "regression", "amount", cluster = "sample"), jobs = 1)
 #' predict(model, spectra[1:2, ])
 #' @export
-predict.rqstats_results <- function(object, newdata, wavenumber = NULL, ...,
+predict.rqstats_results <- function(object, newdata, wavenumber = NULL, ..., check = NULL,
                                     output = tempfile("rqstats")) {
-  files <- attr(object, "model")
-  if (is.null(files)) abort("These results hold no model. rq_fit() keeps one.")
   if (missing(newdata)) abort("Give `newdata`. The training spectra's are in `test_predictions`.")
-  folder <- tempfile("model")
-  dir.create(folder)
+  folder <- tempfile("stored")
   on.exit(unlink(folder, recursive = TRUE))
-  for (name in names(files)) writeBin(files[[name]], file.path(folder, name))
+  model <- stored_folder(object, "model", folder, "These results hold no model. rq_fit() keeps one.")
+  options <- list(..., check = stored_folder(check, "check", folder, "Give what rq_check() gave."))
   results <- with_files(newdata, wavenumber, function(files) {
-    run_command("predict", folder, output, list(...), files)
+    run_command("predict", model, output, options, files)
   })
   structure(results$new_predictions, results = results)
+}
+
+#' Check whether the instrument is still fit for a model
+#'
+#' @param spectra The check sample's spectra, as `newdata` of [predict.rqstats_results()]. The label
+#'   `day` names the occasions.
+#' @param model What [rq_fit()] returned, or the folder of a model.
+#' @param reference The days of the calibration, three or more. A name may hold `*`.
+#' @param ... Options of `rqstats check`, such as `standard = "polystyrene"` or
+#'   `from_name = "{day}_*"`.
+#' @inheritParams predict.rqstats_results
+#' @return The results, with the tables `checks` and `check_errors`, or `bands`. The verdict `stop`
+#'   is no error: look at the last row of `checks`.
+#' @examplesIf nzchar(Sys.which("rqstats"))
+#' wavenumber <- seq(400, 700, by = 0.5)
+#' silicon <- dnorm(wavenumber, 521, 3) + rnorm(601, 0, 0.001)
+#' rq_check(silicon, wavenumber = wavenumber, standard = "silicon")$bands
+#' @export
+rq_check <- function(spectra, model = NULL, reference = NULL, ..., wavenumber = NULL,
+                     output = tempfile("rqstats")) {
+  folder <- tempfile("stored")
+  on.exit(unlink(folder, recursive = TRUE))
+  model <- stored_folder(model, "model", folder, "These results hold no model. rq_fit() keeps one.")
+  with_files(spectra, wavenumber, function(files) {
+    run_command("check", files[1], output, list(model = model, reference = reference, ...), files[-1])
+  })
+}
+
+# The folder of a model or a check. Results hold its files, since their own folder may be gone.
+stored_folder <- function(x, what, scratch, otherwise) {
+  if (is.null(x) || is.character(x)) {
+    return(if (length(x)) path.expand(x))
+  }
+  files <- attr(x, what, exact = TRUE)
+  if (is.null(files)) abort(otherwise)
+  folder <- file.path(scratch, what)
+  dir.create(folder, recursive = TRUE)
+  for (name in names(files)) writeBin(files[[name]], file.path(folder, name))
+  folder
 }
 
 # Call `use` with the paths of these spectra, which are saved for it if they are an R object.

@@ -44,18 +44,19 @@ read_rqstats <- function(dir) {
     table
   }, names(schemas), schemas)
   tables <- Filter(Negate(is.null), tables)
-  model <- read_model(dir, manifest)
-  structure(tables, manifest = manifest, model = model, class = "rqstats_results")
+  structure(
+    tables, manifest = manifest, class = "rqstats_results",
+    model = if (!is.null(manifest$files[["model.json"]])) read_bytes(dir, model_files),
+    check = if (!is.null(manifest[["check"]])) read_bytes(dir, "manifest.json")
+  )
 }
 
-# As bytes, so that saveRDS() keeps the model after its folder has gone.
-read_model <- function(dir, manifest) {
-  if (!is.null(manifest$files[["model.json"]])) {
-    Map(function(name) {
-      path <- file.path(dir, name)
-      reading(path, readBin(path, "raw", file.size(path)))
-    }, model_files)
-  }
+# So that saveRDS() keeps a model or a check after its folder has gone.
+read_bytes <- function(dir, names) {
+  Map(function(name) {
+    path <- file.path(dir, name)
+    reading(path, readBin(path, "raw", file.size(path)))
+  }, names)
 }
 
 # From format 3, its second line holds the digest of the others.

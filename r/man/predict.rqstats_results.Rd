@@ -4,7 +4,14 @@
 \alias{predict.rqstats_results}
 \title{Predict new spectra, and say of each whether to trust it}
 \usage{
-\method{predict}{rqstats_results}(object, newdata, wavenumber = NULL, ..., output = tempfile("rqstats"))
+\method{predict}{rqstats_results}(
+  object,
+  newdata,
+  wavenumber = NULL,
+  ...,
+  check = NULL,
+  output = tempfile("rqstats")
+)
 }
 \arguments{
 \item{object}{What \code{\link[=rq_fit]{rq_fit()}} returned, or \code{\link[=read_rqstats]{read_rqstats()}} of a folder that \verb{rqstats fit} wrote.}
@@ -16,6 +23,8 @@ column, or the columns that are named by their wavenumbers.}
 \item{wavenumber}{The axis, in cm-1. By default, the column names.}
 
 \item{...}{Options of \verb{rqstats predict}, such as \code{plugin = "mine.py"} or \code{laser_nm = 785}.}
+
+\item{check}{What \code{\link[=rq_check]{rq_check()}} returned for this model, or its folder, to follow.}
 
 \item{output}{The result folder. By default, a temporary one.}
 }
