@@ -1,4 +1,4 @@
-"""The real studies that `trust.py` and `transfers.py` measure on."""
+"""The real studies that the benchmarks of kept models measure on."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,7 @@ DATA = Path(os.environ.get("RQSTATS_DATA", Path(__file__).parents[2] / "shared")
 TARGETS = {
     "sugar": ["sucrose", "fructose", "maltose", "glucose"],
     "bioprocess": ["glucose", "acetate", "mgso4"],
+    "salmon": ["fat"],
     "corn": ["moisture", "oil", "protein", "starch"],
 }
 
@@ -27,6 +28,7 @@ def with_setups(name: str) -> pl.DataFrame:
             long.with_columns(instrument=pl.lit("5 s")),
         ]
         spectra = pl.concat(both, how="diagonal_relaxed").rename({"well": "sample"})
+    spectra = spectra.rename({"setup": "instrument"}, strict=False)
     return spectra.with_columns(fold=(pl.col("sample").rank("dense") - 1) % 5)
 
 
@@ -54,5 +56,5 @@ def minerals() -> pl.DataFrame:
 def regression(name: str, spectra: pl.DataFrame, **keys: Any) -> dict[str, Any]:
     """A study of one task. Raman spectra are cropped to the fingerprint region."""
     task = {"name": name, "kind": "regression", "spectra": spectra, "target": TARGETS[name]}
-    crop = {} if name == "corn" else {"crop": [400, 1800]}
+    crop = {} if name in ("corn", "salmon") else {"crop": [400, 1800]}
     return {"task": [task | {"cluster": "sample"} | crop | keys]}

@@ -53,7 +53,8 @@ class Limited:
         self.limits = np.quantile(self._q_and_t2(study["task"][0]["spectra"]), 0.99, axis=0)
 
     def _q_and_t2(self, spectra: pl.DataFrame) -> Any:
-        readings = self.model._kept.answers(list(spectrum_set(spectra))).readings
+        kept = self.model._kept
+        readings = kept.answers(kept.gridded(list(spectrum_set(spectra)))).readings
         return np.column_stack([readings.energies.sum(axis=1), readings.t2])
 
     def passes(self, spectra: pl.DataFrame) -> Any:
