@@ -32,17 +32,23 @@ def import_(paths: tuple[Path, ...], output: Path, **keywords: Any) -> None:
     """Turn instrument files, folders and zips into a spectra table."""
     from rqstats.io.output import write_spectra
     from rqstats.io.replacing import check_not_read
-    from rqstats.readers.importing import import_spectra
+    from rqstats.readers.importing import Importer, extent
 
     _check_parquet(output)
     given = ReadOptions(**keywords)
     inputs = [*paths, *filter(None, [given.labels, given.axis])]
     check_not_read(output, inputs)
-    report = Reporter(given.quiet, stream="stdout")
-    spectra = import_spectra(paths, report, given, output)
+    importer = Importer(Reporter(given.quiet, stream="stdout"), given)
+    spectra = importer.read(paths, output)
     write_spectra(spectra, output, inputs)
-    columns = quoted(spectra.drop("wavenumber", "intensity").columns)
-    echo(f"Wrote {count(spectra.height, 'spectrum', 'spectra')} to {output}, with {columns}.")
+    files = count(len(importer.files), "file")
+    echo(f"Wrote {count(spectra.height, 'spectrum', 'spectra')} to {output}, from {files}.")
+    echo(f"Range: {extent(spectra)}.")
+    labels = spectra.drop("spectrum_id", "source_file", "wavenumber", "intensity", strict=False)
+    said = ", ".join(f"{each.name!r} ({count(each.n_unique(), 'value')})" for each in labels)
+    echo(f"Labels: {said or 'none; add them with --from-name or --labels'}.")
+    skipped = f"{count(len(importer.skipped), 'file')}, {quoted(importer.skipped)}"
+    echo(f"Skipped: {skipped if importer.skipped else 'nothing'}.")
 
 
 @click.command()

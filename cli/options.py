@@ -109,6 +109,9 @@ _SPECIAL = {
     "crop": click.option(
         "--crop", type=float, nargs=2, metavar="LOW HIGH", help="The range to keep, in cm-1."
     ),
+    "map": click.option(
+        "--map", nargs=2, metavar="X Y", help="The labels of a map's positions, if not x and y."
+    ),
     "columns": click.option(
         "--column",
         "columns",

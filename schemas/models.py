@@ -104,9 +104,24 @@ class NewPredictions(Table):
     similarity: float | None = number(nullable=True)
     foreign: float | None = number(0, nullable=True)
     extreme: float | None = number(0, nullable=True)
+    source_file: str | None = optional()
 
     class Config:
         metadata = keyed_by("spectrum_id", "target")
+        strict = False  # the spectra's own labels follow
+
+
+class Matches(Table):
+    """The five classes of a library that are most like each new spectrum."""
+
+    spectrum_id: str
+    rank: int = pa.Field(ge=1)
+    class_: str = pa.Field(alias="class")
+    library_id: str = optional()
+    similarity: float = number()
+
+    class Config:
+        metadata = keyed_by("spectrum_id", "rank")
 
 
 class _Remedy(Table):

@@ -39,6 +39,7 @@ _OUTDATED = ".outdated"
 _AS_WRITTEN: dict[Any, Any] = {  # in TOML, by an option's type
     Any: StrictStr | None,
     Columns: Annotated[list[StrictStr] | None, AsList],
+    Sequence[str] | None: tuple[StrictStr, StrictStr] | None,
     Sequence[float] | None: tuple[StrictFloat, StrictFloat] | None,
 }
 

@@ -33,6 +33,7 @@ from rqstats.trust.kept_model import KeptModel
 from rqstats.trust.learning import Learning
 from rqstats.trust.preparing import at_home, trial_damages
 from rqstats.trust.storage import to_files
+from rqstats.trust.untested import untested
 from rqstats.trust.validation import validate, yardstick
 from rqstats.words.fit import WORDS
 
@@ -55,8 +56,9 @@ def check_fit(source: Any, options: FitOptions, reporter: Reporter) -> Plan:
     if is_study(source, options):
         return _plan(open_study(source, reporter, blends=True), options, {})
     implied = implied_study(source, options, reporter)
-    study = open_study(implied.study, reporter, blends=True, name=implied.source)
-    study.files.paths += implied.paths
+    study = open_study(implied.study, reporter, blends=True, name=implied.given.name)
+    study.files.paths += implied.given.paths
+    study.files.digests |= implied.given.digests
     try:
         return _plan(study, options, implied.files())
     except InputError as error:
@@ -99,10 +101,13 @@ def fit(study: Any, options: FitOptions) -> Results:
     reporter = Reporter(options.quiet)
     plan = check_fit(study, options, reporter)
     task = plan.task
-    warn_of_clusters(task.name, len(task.tested_clusters), reporter)
     check_storable(task, plan.training)
     with start_engine(options, reporter) as engine:
-        kept, tables, entries = _validated(engine, plan, options)
+        if len(task.tested):
+            warn_of_clusters(task.name, len(task.tested_clusters), reporter)
+            kept, tables, entries = _validated(engine, plan, options)
+        else:
+            kept, tables, entries = untested(engine, task, plan.training, plan.keys.crop)
         order = ordered_standards(engine, task, plan.training.base)["order"]
         tables["standards"] = from_rows("standards", standard_rows(task, order, options.to))
     manifest = new_manifest(
@@ -141,7 +146,7 @@ def _validated(
     kept = final_model(engine, task, settled, learning.trust, plan.keys.crop, rmse)
     tables, model_facts = described(validation, learning, kept, simple, options)
     tables["scores"] = overview.scores(task, kept, plan.labels.frame)
-    tables["example_spectra"] = overview.example_spectra(task)
+    tables["example_spectra"] = overview.example_spectra(task, task.tested)
     model_facts["setting"] = model.label(
         model.settings[0] if model.settings else validation.settings[0]
     )

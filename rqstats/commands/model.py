@@ -21,7 +21,7 @@ from rqstats.instrument.following import Following
 from rqstats.io.manifest import MANIFEST, matches_its_digest
 from rqstats.io.spectra_table import Rejects, checked_spectra
 from rqstats.io.table import read_table
-from rqstats.readers.importing import import_spectra
+from rqstats.readers.importing import Importer, labelled
 from rqstats.results.folder import MODEL_FILES, read_manifest, read_model_files
 from rqstats.trust.kept_model import KeptModel
 from rqstats.trust.new_predictions import NewAnswers
@@ -90,24 +90,44 @@ class Model:
         check : a result of `check` for this model, or its folder, to follow.
         options : for files, those of `read_spectra`.
         """
-        given = ReadOptions(**options)
-        reporter = Reporter(given.quiet)
+        answers, labels = self._answered(spectra, wavenumber, check, ReadOptions(**options))
+        return answers.table(labels)
+
+    def matches(
+        self,
+        spectra: Any,
+        *,
+        wavenumber: ArrayLike | None = None,
+        check: str | PathLike[str] | Results | None = None,
+        **options: Any,
+    ) -> pl.DataFrame:
+        """The table `matches`: a library's five best classes for each spectrum. See `predict`."""
+        answers, labels = self._answered(spectra, wavenumber, check, ReadOptions(**options))
+        if not answers.matches:
+            raise InputError("Only a library has matches. Use `predict`.")
+        answers.table(labels)
+        return answers.matches.table(labels["spectrum_id"])
+
+    def _answered(
+        self, spectra: Any, wavenumber: ArrayLike | None, check: Any, options: ReadOptions
+    ) -> tuple[NewAnswers, pl.DataFrame]:
+        """With the spectra's ids and labels."""
+        reporter = Reporter(options.quiet)
         answers = self._answers(reporter, self._following(check))
         if wavenumber is not None:
             _add_matrix(answers, spectra, wavenumber)
             ids = pl.int_range(1, len(answers.reasons) + 1).cast(pl.String)
-            return answers.table(pl.select(spectrum_id=ids))
+            return answers, pl.select(spectrum_id=ids)
         if hasattr(spectra, "columns"):
             rejects = Rejects(allowed=None, keeps_rows=True)
             frame = checked_spectra(read_table(spectra, (), "The spectra"), rejects)
             answers.add_table(frame, rejects.reasons)
-            return answers.table(frame.drop("wavenumber", "intensity"))
+            return answers, labelled(frame.drop("wavenumber", "intensity"), options, reporter, True)
         if not isinstance(spectra, str | PathLike):
             spectra = list(spectra)
             if not all(isinstance(path, str | PathLike) for path in spectra):
                 raise InputError("Give the axis of these intensities too, as wavenumber=.")
-        labels = import_spectra(spectra, reporter, given, use=answers.add_table)
-        return answers.table(labels)
+        return answers, Importer(reporter, options, use=answers.add_table).read(spectra)
 
 
 @contextmanager

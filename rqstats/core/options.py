@@ -14,6 +14,8 @@ from rqstats.core.errors import InputError
 PAPER_SEED = 20260817
 LEVEL = 0.05  # significant means an adjusted p below this
 
+_ENCODING = "Of text that is neither UTF-8 nor Windows-1252, such as cp1250 or shift_jis."
+
 Columns = str | list[str] | None
 Keywords = ParamSpec("Keywords")
 Kind = TypeVar("Kind")
@@ -87,6 +89,7 @@ class InferOptions(InferenceOptions):
     """Those of `infer`."""
 
     columns: Mapping[str, str] | None = _option(None, "Your names, as {'cluster': 'patient'}.")
+    encoding: str | None = _option(None, _ENCODING, recorded=False)
     drop_incomplete: bool = _option(False, "Drop clusters that lack a condition.", recorded=False)
     keep_incomplete: bool = _option(False, "Use the cells that are present, where some are not.")
 
@@ -134,6 +137,7 @@ class ReadOptions:
     axis: Any = _option(
         None, "A file with the axis of a matrix that has none.", recorded=False, is_path=True
     )
+    encoding: str | None = _option(None, _ENCODING)
     quiet: bool = _option(False, "Show no progress or notes; warnings remain.", recorded=False)
 
     settings = Options.settings
@@ -175,6 +179,7 @@ class PredictOptions(ReadOptions):
     """Those of `predict`."""
 
     model: Any = _option(None, "The folder that `fit` wrote.", recorded=False, is_path=True)
+    map: Sequence[str] | None = _option(None, "The labels of a map's positions, if not x and y.")
     check: Any = _option(None, "Follow this result of `check`.", recorded=False, is_path=True)
 
     def __post_init__(self) -> None:

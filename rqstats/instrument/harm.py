@@ -9,7 +9,7 @@ from rqstats.instrument.drift import Axis, Curves, Drift
 from rqstats.instrument.reference import Reference
 from rqstats.models.estimators import Decision
 from rqstats.trust.kept_model import Gridded, KeptModel
-from rqstats.trust.statuses import OK
+from rqstats.trust.statuses import UNFAMILIAR
 
 _UNITS_A_LEAD = 5
 
@@ -44,7 +44,8 @@ class Replay:
         if kept.classes:
             self._unit = np.median(_leads(self._before, self._before), axis=0) / _UNITS_A_LEAD
         answers = kept.answers(Gridded(reference[None].astype(np.float32), {}, {}))
-        self.is_like_samples = bool(answers.judgement.status[0] == OK)
+        # An uncertain answer still shows whether undoing the drift brings it back.
+        self.is_like_samples = bool(answers.judgement.status[0] < UNFAMILIAR)
 
     def _decide(self, x: Floats) -> tuple[Decision, list[int]]:
         """The answers, and the rows on which a step fails."""

@@ -16,16 +16,10 @@ import polars as pl
 
 from rqstats.core import limits
 from rqstats.core.arrays import Ints
-from rqstats.core.console import printable
-from rqstats.core.errors import InputError, RqstatsWarning, blame
+from rqstats.core.errors import InputError, blame
 from rqstats.core.limits import check_limit
 from rqstats.io.files import File, unpacked_size
 
-# Tables hold too few letters to tell more legacy code pages apart.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250"),
-)
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BATCH_CELLS = 2**18
 
@@ -61,12 +55,17 @@ class Cells:
         return self.text.gather(self.positions(rows, column))
 
 
-def read_sheets(file: File) -> dict[str, Cells]:
+def read_sheets(file: File, encoding: str | None = None) -> dict[str, Cells]:
     """The worksheets that hold anything. A text file is one sheet without a name."""
     if file.suffix in _WORKBOOKS:
         sheets = _worksheets(file.read())
     else:
-        text = decode(file.read(), file.place)
+        text = decode(file.read(), encoding)
+        if "\0" in text[:1000]:
+            raise InputError(
+                "this is not text, or it is UTF-16 without a mark that says so. Save it as UTF-8 "
+                "CSV, or give --encoding utf-16-le."
+            )
         separator = _separator(text)
         sheets = {"": replace(_gather(_split(text, separator)), separator=separator)}
     sheets = {name: cells for name, cells in sheets.items() if len(cells)}
@@ -81,27 +80,12 @@ def frame_cells(frame: pl.DataFrame, headings: bool = True) -> Cells:
     return _gather(chain([(0, frame.columns)] * headings, enumerate(rows, 1)))
 
 
-def decode(data: bytes, place: str = "A file") -> str:
-    """Bytes as text. `place` names the file in a warning."""
-    import chardet
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Bytes as text: Unicode or Windows-1252, unless the user names the encoding."""
+    from ftfy import guess_bytes
 
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    advice = "this is not text in UTF-8, UTF-16, Windows-1252 or Windows-1250. Save it as UTF-8"
-    if encoding is None:
-        raise InputError(f"{advice} CSV, or as xlsx.")
-    with blame(advice):
-        text = data.decode(encoding)
-    # A few Western words can pass for Central European ones.
-    if encoding == "Windows-1250" and (word := re.search(r"\w*[\u0100-\u017f]\w*", text)):
-        warnings.warn(
-            printable(
-                f"{place} is not Unicode, and was read as Windows-1250, with words such as "
-                f"{word[0]!r}. If that is misspelt, save it as UTF-8."
-            ),
-            RqstatsWarning,
-            stacklevel=2,
-        )
-    return text
+    with blame(f"this is not text in {encoding or 'UTF-16'}. Name its encoding with --encoding"):
+        return (data.decode(encoding) if encoding else guess_bytes(data)[0]).removeprefix("\ufeff")
 
 
 def _separator(text: str) -> str:

@@ -3,11 +3,12 @@
 import gzip
 import hashlib
 import io
+import os
 import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 import polars as pl
@@ -16,6 +17,7 @@ from rqstats.core import limits
 from rqstats.core.errors import InputError, blame
 from rqstats.core.limits import check_limit
 
+_DAMAGED = "the file cannot be read or is damaged. Copy it again"
 # What Windows, macOS and Excel leave beside people's files.
 _LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 
@@ -29,22 +31,36 @@ class File:
     size: int
     load: Callable[[], bytes]
 
-    @property
+    @cached_property
     def plain_name(self) -> PurePosixPath:
         """Its name without .gz."""
         return self.name.with_suffix("") if self.name.suffix.lower() == ".gz" else self.name
 
     @property
+    def bare_name(self) -> str:
+        """Its name without any ending."""
+        return str(self.plain_name).removesuffix(self.plain_name.suffix)
+
+    @cached_property
     def suffix(self) -> str:
         """The ending that shows its format, in lower case."""
         return self.plain_name.suffix.lower()
 
+    def stored(self) -> bytes:
+        """Its bytes, as they lie on the disk."""
+        check_limit(self.size, limits.FILE_BYTES, "bytes in one file")
+        with blame(_DAMAGED):
+            return self.load()
+
+    def digest(self) -> str:
+        """Its SHA-256."""
+        return hashlib.sha256(self.stored()).hexdigest()
+
     def read(self) -> bytes:
         """Its bytes, unpacked. A file that is empty or beyond the limit is refused."""
-        check_limit(self.size, limits.FILE_BYTES, "bytes in one file")
-        with blame("the file cannot be read or is damaged. Copy it again"):
-            data = self.load()
-            if self.plain_name != self.name:
+        data = self.stored()
+        if self.plain_name != self.name:
+            with blame(_DAMAGED):
                 data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.FILE_BYTES + 1)
         check_limit(len(data), limits.FILE_BYTES, "unpacked bytes in one file")
         if not data:
@@ -77,19 +93,35 @@ def walk(path: Path, *, reads_all: bool = True) -> Iterator[File]:
     A zip's total size is limited only if the caller `reads_all` of it.
     """
     if path.is_dir():
-        for inner in sorted(path.rglob("*"), key=lambda path: path.parts):  # Windows folds case
-            name = inner.relative_to(path)
-            if inner.is_file() and not is_litter(name):
-                yield from _unzipped(inner, on_disk(inner, name.as_posix()), reads_all)
+        for file in _files_in(str(path) if path.parts else "", ""):
+            yield from _unzipped(file, reads_all)
     else:
-        yield from _unzipped(path, on_disk(path), reads_all)
+        yield from _unzipped(on_disk(path), reads_all)
 
 
-def _unzipped(path: Path, file: File, reads_all: bool) -> Iterator[File]:
+def _files_in(folder: str, prefix: str) -> Iterator[File]:
+    """By name, with those of its folders."""
+    for entry in sorted(os.scandir(folder or "."), key=lambda entry: entry.name):
+        name = prefix + entry.name
+        place = os.path.join(folder, entry.name)
+        if entry.is_dir(follow_symlinks=False):
+            yield from () if _LITTER.search(f"{name}/") else _files_in(place, f"{name}/")
+        elif entry.is_file() and not _LITTER.search(name):
+            shown = PurePosixPath(path_text(name))
+            yield File(shown, place, entry.stat().st_size, partial(_bytes_at, place))
+
+
+def _bytes_at(place: str) -> bytes:
+    with open(place, "rb", buffering=0) as file:
+        return file.read()
+
+
+def _unzipped(file: File, reads_all: bool) -> Iterator[File]:
     """The members of a zip, or else the file itself."""
     if file.suffix != ".zip":
         yield file
         return
+    path = file.place
     with blame(f"{path}: this zip is damaged. Download or pack it again"):
         archive = zipfile.ZipFile(path)
     members = [member for member in archive.infolist() if not member.is_dir()]

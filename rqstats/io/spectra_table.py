@@ -109,10 +109,16 @@ def spectra_frame(
     return pl.DataFrame(
         {
             "spectrum_id": pl.Series(ids, dtype=pl.String),
-            "wavenumber": [pl.Series(axis) for axis in axes],
-            "intensity": [pl.Series(intensity) for intensity in intensities],
+            "wavenumber": _lists(axes),
+            "intensity": _lists(intensities),
         }
     )
+
+
+def _lists(rows: Sequence[Floats]) -> pl.Series:
+    if len(set(map(len, rows))) == 1 and len(rows[0]):  # much the faster
+        return pl.Series(np.array(rows)).arr.to_list()
+    return pl.Series([pl.Series(row) for row in rows])
 
 
 def spectrum_set(frame: pl.DataFrame) -> SpectrumSet:

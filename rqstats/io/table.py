@@ -5,7 +5,8 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -150,35 +151,55 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String).replace("", None)
 
 
-def read_table(table: Any, expected: Collection[str], label: str = "The table") -> UserTable:
+def read_table(
+    table: Any, expected: Collection[str], label: str = "The table", encoding: str | None = None
+) -> UserTable:
     """Read a path, or a Polars or pandas frame. `expected` names show where the header is."""
     if isinstance(table, str | PathLike):
-        return read_file(on_disk(Path(table)), expected)
+        return read_file(on_disk(Path(table)), expected, encoding)
     return from_frame(label, table)
 
 
-def read_file(file: File, expected: Collection[str]) -> UserTable:
+def read_file(file: File, expected: Collection[str], encoding: str | None = None) -> UserTable:
     """The table in a file. `expected` names show where its header is."""
     if file.suffix in TYPED_SUFFIXES:
         return from_frame(file.place, read_typed(file))
     with within(file.place):
         if file.suffix in (".xls", ".ods", ".rdata", ".rda"):
             raise InputError(f"{file.suffix} files cannot be read. Save it as xlsx, CSV or RDS.")
-        return _from_sheets(file.place, read_sheets(file), {normal(name) for name in expected})
+        return _from_sheets(
+            file.place, read_sheets(file, encoding), {normal(name) for name in expected}
+        )
 
 
-def read_typed(file: File) -> Any:
-    """What a Parquet, Arrow or RDS file holds."""
+def read_typed(file: File, lazily: bool = False) -> Any:
+    """What a Parquet, Arrow or RDS file holds. `lazily`, a table of lists is left for `slices`."""
+    with _reading_typed(file):
+        data = file.read()
+        if file.suffix == ".rds":
+            return read_r(io.BytesIO(data), named=False)
+        lazy = (pl.scan_parquet if _ARROW[file.suffix] == "Parquet" else pl.scan_ipc)(data)
+        rows = lazy.select(pl.len()).collect().item()
+        check_limit(rows, limits.ROWS, "rows")
+        has_lists = any(dtype.is_nested() for dtype in lazy.collect_schema().dtypes())
+        return lazy if lazily and has_lists and rows else lazy.collect()
+
+
+def slices(file: File, lazy: pl.LazyFrame, size: int) -> Iterator[tuple[pl.DataFrame, float]]:
+    """That many rows of the file's table at a time, with their share of all."""
+    rows = lazy.select(pl.len()).collect().item()
+    for start in range(0, rows, size):
+        with _reading_typed(file):
+            part = lazy.slice(start, size).collect()
+        yield part, part.height / rows
+
+
+@contextmanager
+def _reading_typed(file: File) -> Iterator[None]:
     advice = f"this is not a whole {_ARROW.get(file.suffix, 'RDS')} file. Write or copy it again"
     with within(file.place), blame(advice), warnings.catch_warnings():
-        data = io.BytesIO(file.read())
-        if file.suffix == ".rds":
-            return read_r(data, named=False)
         try:
-            scan = pl.scan_parquet if _ARROW[file.suffix] == "Parquet" else pl.scan_ipc
-            lazy = scan(data)
-            check_limit(lazy.select(pl.len()).collect().item(), limits.ROWS, "rows")
-            return lazy.collect()
+            yield
         except pl.exceptions.PanicException as panic:
             raise InputError(f"{advice}.") from panic
 

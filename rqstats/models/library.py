@@ -61,6 +61,16 @@ class Library:
         margin = lead(scores) / (1 - best + 1e-9)
         return Decision(classes[_first_best(scores)], margin, similarity=best, scores=scores)
 
+    def hits(self, x: Floats, count: int) -> tuple[Ints, Floats]:
+        """For each row's best classes in order: the place of the best spectrum, and how alike."""
+        similarities = self.similarities(x)
+        rest = similarities.copy()
+        places = []
+        for _ in range(min(count, len(np.unique(self.classes)))):
+            places.append(_first_best(rest))
+            rest[self.classes[places[-1], None] == self.classes] = -np.inf
+        return np.transpose(places), np.take_along_axis(similarities, np.transpose(places), 1)
+
 
 def _first_best(scores: Floats) -> Ints:
     """The place of each row's highest score. Rounding breaks no tie."""

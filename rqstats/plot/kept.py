@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -19,6 +20,8 @@ _SHARES = {"covered": SERIES[0][0], "ok": SERIES[2][0], "missed": "#D55E00"}
 
 def _coloured(results: Tables, rows: pl.DataFrame, figure: Figure, axes: Axes) -> list[Any]:
     """A colour for each row's spectrum, by its class or its first target, with a key."""
+    if results.test_predictions is None:
+        return [GREY] * rows.height
     known = results.table("test_predictions").unique(
         "spectrum_id", keep="first", maintain_order=True
     )
@@ -168,5 +171,35 @@ def flagged(results: Tables) -> Figure:
         )
         axes.plot(part["wavenumber"], part["intensity"], color="#D55E00", lw=0.6)
         axes.set_title(f"{text(name, 38)}\n{statuses[name]}", fontsize=8)
+    figure.supxlabel(WAVENUMBER, fontsize=9)
+    return figure
+
+
+@style.styled
+def hits(results: Tables) -> Figure:
+    """The first spectra over their best matches, each on its own scale."""
+    matches = style.require(results.matches, "matches")
+    statuses = dict(results.table("new_predictions")["spectrum_id", "status"].rows())
+    by_id = results.table("example_spectra").partition_by("spectrum_id", as_dict=True)
+    figure, all_axes = style.panels(len(by_id), 3 if len(by_id) > 4 else 2, 2.3)
+    for axes, ((name,), curves) in zip(all_axes, by_id.items(), strict=True):
+        best = matches.filter(spectrum_id=name)
+        for rank, curve in enumerate(curves.partition_by("method")):
+            values = curve["intensity"].to_numpy()
+            height = (values - values.min()) / (np.ptp(values) or 1) - 1.3 * rank
+            axes.plot(curve["wavenumber"], height, color=GREY if rank else "#D55E00", lw=0.6)
+            if rank:
+                said = f"{text(best['class'][rank - 1], 40)} {best['similarity'][rank - 1]:.2f}"
+                axes.text(
+                    1,
+                    1 - 1.3 * rank,
+                    said,
+                    ha="right",
+                    size=7,
+                    transform=axes.get_yaxis_transform(),
+                )
+        answer = best["class"][0] if statuses[name] == "ok" else "unknown"
+        axes.set_title(f"{text(name, 38)}\n{text(answer, 38)}", fontsize=8)
+        axes.set_yticks([])
     figure.supxlabel(WAVENUMBER, fontsize=9)
     return figure

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from rqstats import plot
 from rqstats.io.output import safe_names
-from rqstats.plot import checks, kept, transfers
+from rqstats.plot import checks, kept, maps, transfers
 from rqstats.plot.style import analyses_of, protocols_of
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.transfer import moves
@@ -32,11 +32,17 @@ def methods(results: Tables) -> Drawings:
 def fit(results: Tables) -> Drawings:
     draws: Draws = [plot.predictions, kept.residuals, kept.coefficients, kept.learning_curve]
     draws += [kept.fitted_spectra, kept.scores, kept.residuals_in_order, kept.reliability]
-    return _once(results, draws)
+    return _once(results, draws if results.performance is not None else [kept.fitted_spectra])
 
 
 def predict(results: Tables) -> Drawings:
-    return _once(results, [kept.flagged, plot.predictions])
+    scans = maps.scans(results)
+    for (number, scan), draw in product(
+        enumerate(scans[: maps.MOST_SCANS], 1), (maps.answers_map, maps.status_map)
+    ):
+        caption = f"{scan.name or 'The scan'} ({number} of {len(scans)})"
+        yield draw.__name__, f"{draw.__name__}-{number}", caption, partial(draw, scan)
+    yield from _once(results, [kept.hits, kept.flagged, plot.predictions])
 
 
 def check(results: Tables) -> Drawings:

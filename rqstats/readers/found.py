@@ -39,6 +39,7 @@ class Choices:
     spectra_in: str | None = None
     axis_unit: str | None = None
     axis: GivenAxis | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.laser_nm is not None and not 0 < self.laser_nm < math.inf:
@@ -83,21 +84,42 @@ class Found:
         axes = []
         intensities = []
         holes = 0
-        for axis, values in ([np.array(array, np.float64) for array in pair] for pair in spectra):
+        for axis, values in ([_numbers(array) for array in pair] for pair in spectra):
             if axis.ndim != 1 or axis.shape != values.shape:
                 raise InputError(
                     f"a spectrum has {values.size:,} intensities for {axis.size:,} points, so the "
                     "file is cut or damaged. Export it again."
                 )
-            present = ~np.isnan(values)
-            axes.append(axis[present])
-            intensities.append(values[present])
-            holes += int((~present).sum())
+            if (is_absent := np.isnan(values)).any():
+                axis, values = axis[~is_absent], values[~is_absent]
+                holes += int(is_absent.sum())
+            axes.append(axis)
+            intensities.append(values)
         notes = [
             *rest.pop("left_out", ()),
             *[f"{count(holes, 'point')} without a value"] * (holes > 0),
         ]
         return cls(axes, intensities, unit, how, left_out=notes, **rest)
+
+    def take(self, rows: slice) -> "Found":
+        """Some of the spectra, in double precision, without names or labels."""
+        axes, intensities = (
+            [np.asarray(row, np.float64) for row in arrays[rows]]
+            for arrays in (self.axes, self.intensities)
+        )
+        lasers = self.lasers_nm[rows] if len(self.lasers_nm) > 1 else self.lasers_nm
+        return Found(axes, intensities, self.unit, self.how, lasers_nm=lasers)
+
+
+def _numbers(array: Any) -> Floats:
+    """An array of numbers is not copied, since a map's are many."""
+    is_numeric = type(array) is np.ndarray and array.dtype.kind in "iuf"
+    return np.asarray(array, None if is_numeric else np.float64)
+
+
+def positions(**by_name: Any) -> list[pl.Series]:
+    """A map's labels `x`, `y` and `z`, in the file's own unit."""
+    return [pl.Series(name, np.asarray(by_name[name], np.float64)) for name in sorted(by_name)]
 
 
 def one_unit(units: Iterable[str | None]) -> str | None:

@@ -10,9 +10,10 @@ import polars as pl
 from rqstats.core.console import Reporter
 from rqstats.core.errors import some
 from rqstats.core.options import ReadOptions
+from rqstats.io.files import file_digest, path_text
 from rqstats.io.spectra_table import checked_spectra
 from rqstats.io.table import read_table
-from rqstats.readers.importing import import_spectra, labelled, path_list
+from rqstats.readers.importing import Importer, Use, labelled, path_list
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,24 @@ class Given:
     digests: dict[str, str]
 
 
-def given_spectra(source: Any, reporter: Reporter, options: ReadOptions) -> Given:
-    """With the labels that the options add."""
-    beside = [
+def given_spectra(
+    source: Any, reporter: Reporter, options: ReadOptions, use: Use | None = None
+) -> Given:
+    """With the labels that the options add. Files may be put to a `use`, as by `Importer`."""
+    if hasattr(source, "columns"):
+        table = labelled(checked_spectra(read_table(source, (), "The spectra")), options, reporter)
+        return _given("The spectra", table, [], {}, options)
+    digests: dict[str, str] = {}
+    table = Importer(reporter, options, use=use, digests=digests).read(paths := path_list(source))
+    return _given(some(paths), table, paths, digests, options)
+
+
+def _given(
+    name: str, table: pl.DataFrame, paths: list[Path], digests: dict[str, str], options: ReadOptions
+) -> Given:
+    """With the files of the labels and of the axis."""
+    others = [
         Path(each) for each in (options.labels, options.axis) if isinstance(each, str | PathLike)
     ]
-    if hasattr(source, "columns"):
-        table = checked_spectra(read_table(source, (), "The spectra"))
-        return Given("The spectra", labelled(table, options, reporter), beside, {})
-    paths = path_list(source)
-    return Given(some(paths), import_spectra(paths, reporter, options), paths + beside, {})
+    digests |= {path_text(str(path)): file_digest(path) for path in others if path.is_file()}
+    return Given(name, table, paths + others, digests)

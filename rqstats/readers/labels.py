@@ -76,13 +76,13 @@ def _spellings(file: str) -> list[str]:
 
 
 def join_labels(
-    frame: pl.DataFrame, labels: Any, reporter: Reporter, may_lack: bool
+    frame: pl.DataFrame, labels: Any, encoding: str | None, reporter: Reporter, may_lack: bool
 ) -> pl.DataFrame:
     """Add the columns of a table of labels. Unless it `may_lack` some, each spectrum has a row."""
     label_columns = [
         name for name in frame.columns if name not in (*SPECTRUM_COLUMNS, "source_file")
     ]
-    table = read_table(labels, [*_ID_NAMES, *_FILE_NAMES, *label_columns], "The labels")
+    table = read_table(labels, [*_ID_NAMES, *_FILE_NAMES, *label_columns], "The labels", encoding)
     keys, wanted = _keys(frame, table, label_columns)
     rows: dict[tuple[str, ...], list[int]] = {}
     texts = [table.texts(key) for key in keys]

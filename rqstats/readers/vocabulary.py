@@ -21,7 +21,7 @@ _UNITS = (
     ("THz", r"(?<![a-z])thz(?![a-z])|terahertz"),
     ("hertz", r"(?<![a-z])[kmg]?hz(?![a-z])|hertz"),
     ("micrometres", r"(?<![a-z])[\u00b5\u03bcu]m(?![a-z])|micro(met|n)"),
-    ("angstroms", r"[(\[/ ]\u00e5|[(\[]\u013a[)\]]|angstr"),  # also as Windows-1250 reads it
+    ("angstroms", r"[(\[/ ]\u00e5|angstr"),
     ("pixels", r"[(\[]p(x|ixels?)[)\]]"),
     (
         "a unit that is no wavenumber",

@@ -1,6 +1,7 @@
 """Fill in the report's template."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,6 +13,8 @@ from rqstats.inference.evidence import evidence
 from rqstats.report.figures import pictures
 from rqstats.words import html
 from rqstats.words.measures import LEGEND, measure_answer, measure_listing, paper_listing
+
+_MOST_ENTRIES = 20_000  # of a group of settings; the manifest has all
 
 
 def render(results: Results, figures: Path) -> str:
@@ -45,7 +48,7 @@ def render(results: Results, figures: Path) -> str:
         settings={
             group: {
                 key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                for key, value in entries.items()
+                for key, value in islice(entries.items(), _MOST_ENTRIES)
             }
             for group, entries in groups.items()
             if entries

@@ -16,7 +16,7 @@ from rqstats.schemas.fields import PROTOCOLS
 from rqstats.study.file import TaskFile
 from rqstats.study.input_files import InputFiles, LabelledSpectra
 from rqstats.study.labels import Labels, Levels, read_targets
-from rqstats.study.splitting import check_splits, split_task
+from rqstats.study.splitting import check_splits, split_task, untested_library
 from rqstats.tasks.grid import task_grid
 from rqstats.tasks.task import UNUSED, Task
 
@@ -24,7 +24,7 @@ _SPARE_ENDS = 5  # cm-1
 
 
 def build_task(
-    given: TaskFile, model: ModelKind, protocols: Sequence[str], files: InputFiles
+    given: TaskFile, model: ModelKind, protocols: Sequence[str], files: InputFiles, must_test: bool
 ) -> tuple[Task, Labels]:
     """The task, as yet without a grid, and the labels of its spectra."""
     reporter = files.reporter
@@ -34,9 +34,13 @@ def build_task(
     spectra = stored.spectra.take(rows)
     spectra = spectra.cropped(*given.crop) if given.crop else spectra
     targets = read_targets(given, labels)
-    splitting = split_task(given, labels, targets, spectra, reporter)
-    chooses = given.predictions is None and len(model.settings) > 1
-    check_splits(given, splitting, targets, chooses, reporter)
+    splitting = (
+        untested_library(given, labels, targets) if model.built_in and not must_test else None
+    )
+    if splitting is None:
+        splitting = split_task(given, labels, targets, spectra, reporter)
+        chooses = given.predictions is None and len(model.settings) > 1
+        check_splits(given, splitting, targets, chooses, reporter)
     used = np.flatnonzero((splitting.roles != UNUSED).any(axis=0))
     task = Task(
         name=given.name,

@@ -16,7 +16,7 @@ from rqstats.core.options import FitOptions, ReadOptions, options_of
 from rqstats.io.labels import spelt_as_missing, tidied
 from rqstats.io.numbers import to_numbers
 from rqstats.io.table import as_text
-from rqstats.readers.given import given_spectra
+from rqstats.readers.given import Given, given_spectra
 from rqstats.results.folder import SPECTRA_FILE, STUDY_FILE
 from rqstats.study.labels import Labels
 
@@ -28,20 +28,18 @@ _MOST_AMBIGUOUS = 10  # distinct whole numbers, which could be classes or amount
 class Implied:
     """One task's keys, its spectra, and the files that those came from."""
 
-    source: str
     keys: dict[str, Any]
-    spectra: pl.DataFrame
-    paths: list[Path]
+    given: Given
 
     @property
     def study(self) -> dict[str, Any]:
-        return {"task": [self.keys | {"spectra": self.spectra}]}
+        return {"task": [self.keys | {"spectra": self.given.table}]}
 
     def files(self) -> dict[str, bytes]:
         """The study as a file, and the spectra that it names."""
         keys = self.keys | {"spectra": SPECTRA_FILE}
         lines = (f"{key} = {_toml(value)}\n" for key, value in keys.items())
-        self.spectra.write_parquet(table := io.BytesIO())
+        self.given.table.write_parquet(table := io.BytesIO())
         return {
             STUDY_FILE: "".join(["[[task]]\n", *lines]).encode(),
             SPECTRA_FILE: table.getvalue(),
@@ -95,7 +93,7 @@ def implied_study(source: Any, options: FitOptions, reporter: Reporter) -> Impli
     if "fold" in labels.frame.columns:
         keys["fold"] = "fold"
         reporter.say("Testing on the folds of the label 'fold'; rename it to have them dealt.")
-    return Implied(given.name, {"name": "+".join(targets)} | keys, given.table, given.paths)
+    return Implied({"name": "+".join(targets)} | keys, given)
 
 
 def _columns(labels: Labels, without: list[str]) -> str:
@@ -120,6 +118,8 @@ def _kind(labels: Labels, targets: list[str], reporter: Reporter) -> str:
             "could be amounts or classes. Give --kind regression or --kind classification."
         )
     kind = "regression" if is_numeric else "classification"
+    if not is_numeric and len(text) > labels.frame.height / 2:  # most have a single spectrum
+        kind = "retrieval"
     holds = "numbers" if is_numeric else count(len(text), "class", "classes")
     reporter.say(
         f"Taking {some(targets)} for a {kind}, since it holds {holds}; --kind overrules that."

@@ -16,7 +16,7 @@ from rqstats.engine.keys import Keys
 from rqstats.io.files import file_digest
 from rqstats.io.spectra_table import Rejects, checked_spectra, spectrum_set
 from rqstats.io.table import read_table
-from rqstats.readers.importing import import_spectra
+from rqstats.readers.importing import Importer
 from rqstats.study.labels import Labels
 
 
@@ -63,7 +63,7 @@ class InputFiles:
     def _load(self, source: Any, owner: str, rejects: Rejects) -> LabelledSpectra:
         """Read a file or a table of spectra, and note its digest."""
         if isinstance(source, Path):
-            frame = import_spectra(source, self.reporter, ReadOptions(), rejects=rejects)
+            frame = Importer(self.reporter, ReadOptions(), rejects).read(source)
         else:
             frame = checked_spectra(read_table(source, (), "its spectra"), rejects)
         if frame.is_empty():

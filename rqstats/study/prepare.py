@@ -98,10 +98,12 @@ class Study:
         given = self.named_task(task.name)
         self.files.reporter.cluster_nouns[task.name] = plural_of(given.cluster or given.target)
 
-    def without_grid(self, given: TaskFile, protocols: Sequence[str]) -> tuple[Task, Labels]:
+    def without_grid(
+        self, given: TaskFile, protocols: Sequence[str], must_test: bool = True
+    ) -> tuple[Task, Labels]:
         """The task with its splits, and the labels of its spectra."""
         model = task_model(given.kind, given.model, given.settings, self.blends)
-        return build_task(given, model, protocols, self.files)
+        return build_task(given, model, protocols, self.files, must_test)
 
     def training(
         self, given: TaskFile, task: Task, labels: Labels, twins: Condition | None = None

@@ -16,6 +16,7 @@ from rqstats.tasks import splits
 from rqstats.tasks.task import TEST, TRAIN, VALIDATION, Targets
 
 _FEWEST_CLASS_CLUSTERS = 10
+_FEWEST_TESTED_CLASSES = 5
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,23 @@ def split_task(
         _names(groups, named_groups),
         roles,
         unscored,
+    )
+
+
+def untested_library(task: TaskFile, labels: Labels, targets: Targets) -> Splitting | None:
+    """One split that only trains, if too few classes have a second sample to test with."""
+    if task.kind != "retrieval" or task.fold or task.role:
+        return None
+    groups = labels.levels(task.group or ["spectrum_id"])
+    classes = labels.levels(task.target)
+    testable = len(divided(classes.of, groups.of))
+    if testable >= min(_FEWEST_TESTED_CLASSES, max(2, len(classes.names) / 2)):
+        return None
+    if len(classes.names) < 2:
+        raise InputError("a library needs two classes or more. Add spectra of others.")
+    roles = np.full((1, len(groups.of)), TRAIN)
+    return Splitting(
+        [classes.names[each] for each in classes.of], groups.of, groups.names, roles, ()
     )
 
 

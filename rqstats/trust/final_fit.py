@@ -15,10 +15,11 @@ from rqstats.engine.shared_fits import training_routes
 from rqstats.engine.shared_inputs import SharedInputs
 from rqstats.models.fitted_model import on_grid
 from rqstats.models.inputs import TaskInputs
-from rqstats.models.training import Training
+from rqstats.models.library import Library
+from rqstats.models.training import Fit, Training
 from rqstats.perturbations.conditions import CLEAN
 from rqstats.tasks.task import Task
-from rqstats.trust.kept_model import KeptModel, digests_of
+from rqstats.trust.kept_model import Entries, KeptModel, digests_of, median_step
 from rqstats.trust.signs import Familiar
 from rqstats.trust.statuses import Trust
 from rqstats.trust.storage import from_arrays, from_files, to_arrays, to_files
@@ -52,8 +53,18 @@ def _fit_on_all(task: Task, trainings: Sequence[Training]) -> list[Arrays]:
     [fit] = training.fit(inputs, [task.whole])
     familiar = training.familiar_inputs(inputs, fit.model.steps, task.whole)
     band = np.quantile(familiar.x[:: max(1, len(familiar.x) // 1000)], [0.01, 0.99], axis=0)
-    description, arrays = to_arrays([fit.model, Familiar.of(task, fit, familiar), band])
+    parts = [fit.model, Familiar.of(task, fit, familiar), band, _entries(task, fit)]
+    description, arrays = to_arrays(parts)
     return [arrays | {"description": np.array(json.dumps(description))}]
+
+
+def _entries(task: Task, fit: Fit) -> Entries | None:
+    library = fit.model.estimator.head
+    if not isinstance(library, Library):
+        return None
+    rows, entry = np.unique(fit.rows[library.order], return_inverse=True)  # copies share a row
+    inputs = fit.model.attempt([task.spectra[row] for row in rows])[0]
+    return Entries([task.spectra.ids[row] for row in rows[entry]], inputs[entry])
 
 
 def final_model(
@@ -72,7 +83,7 @@ def final_model(
         lambda _: "the model",
         workers=Workers(1),
     )
-    model, familiar, band = from_arrays(json.loads(arrays["description"].item()), arrays)
+    model, familiar, band, entries = from_arrays(json.loads(arrays["description"].item()), arrays)
     kept = KeptModel(
         model=model,
         familiar=familiar,
@@ -86,6 +97,10 @@ def final_model(
             0
         ],
         clean_rmse=clean_rmse,
+        widest_step=max(
+            median_step(task.spectra.axes[each], task.grid) for each in set(task.spectra.axis_of)
+        ),
+        entries=entries,
     )
     if not has_users_code(training):
         return kept

@@ -18,6 +18,7 @@ from rqstats.trust.signs import Familiar, Readings
 from rqstats.trust.statuses import INVALID, UNCERTAIN, Allowance, Judgement, Trust
 
 AS_FITTED = Allowance()
+_COARSER = 1.5
 _LARGEST_CHANGE = 1e-5
 _WIDENED = "with what is left of the day's drift, its error may be over twice the usual"
 
@@ -47,6 +48,15 @@ class Answers(NamedTuple):
     doubts: dict[int, str]
 
 
+@stored("entries")
+@dataclass(frozen=True)
+class Entries:
+    """A library's spectra in its own order, to name and draw its hits."""
+
+    ids: Sequence[str]
+    inputs: Floats
+
+
 @stored("kept_model")
 @dataclass(frozen=True, eq=False)
 class KeptModel:
@@ -62,6 +72,8 @@ class KeptModel:
     digests: Ints  # of the spectra that it was fitted on
     anchors: Floats  # some of those, on the grid, for `check` to try a drift on
     clean_rmse: Floats  # of each target; 0 for classes
+    widest_step: float = 0  # of the axes that it was fitted on, by their medians
+    entries: Entries | None = None
     probe: dict[str, Floats] | None = None  # with a user's code: spectra, and what became of them
 
     @property
@@ -87,7 +99,12 @@ class KeptModel:
             for row, part in enumerate(parts)
             if not part
         }
-        return Gridded(on_grid(cut, self.model.steps, grid)[0], failures, {})
+        doubts = {
+            row: doubt
+            for row, (spectrum, part) in enumerate(zip(spectra, parts, strict=True))
+            if part and (doubt := _coarseness(spectrum.wavenumber, self))
+        }
+        return Gridded(on_grid(cut, self.model.steps, grid)[0], failures, doubts)
 
     def answers(self, gridded: Gridded, allowance: Allowance = AS_FITTED) -> Answers:
         """Predict and judge each spectrum. No spectrum's answer depends on the others."""
@@ -174,6 +191,25 @@ def _needed_part(axis: Floats, kept: KeptModel) -> slice | None:
     low, high = kept.crop or (-np.inf, np.inf)
     start = min(axis.searchsorted(low), max(int(axis.searchsorted(grid[0], "right")) - 1, 0))
     return slice(start, max(axis.searchsorted(high, "right"), axis.searchsorted(grid[-1]) + 1))
+
+
+def median_step(axis: Floats, grid: Floats) -> float:
+    """Of an axis that covers the grid, within that."""
+    start = max(int(axis.searchsorted(grid[0], "right")) - 1, 0)
+    return float(np.median(np.diff(axis[start : axis.searchsorted(grid[-1]) + 1])))
+
+
+@per_array(16)
+def _coarseness(axis: Floats, kept: KeptModel) -> str | None:
+    """Interpolation smooths a coarse spectrum, which hides that its bands are blunted."""
+    grid = kept.model.grid
+    step = median_step(axis, grid)
+    usual = max(kept.widest_step, median_step(grid, grid))
+    if step <= _COARSER * usual:
+        return None
+    return (
+        f"its axis is coarser than the model's, with steps of {step:.3g} cm-1 against {usual:.3g}"
+    )
 
 
 def _cut(spectrum: Spectrum, part: slice) -> Spectrum:

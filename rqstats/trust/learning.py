@@ -140,8 +140,9 @@ class Learning:
         spread = np.sqrt(np.mean(held_out_ratios[is_clean] ** 2, axis=0))
         floor = student * spread
         # Damage without any sign raises every expected error, and clean spectra must still be `ok`.
-        usual = np.quantile(expected[is_clean], 0.9, axis=0)
-        largest = np.where(usual > 2 * clean.rmse, 1.25 * usual, 2 * clean.rmse)
+        largest = 2 * clean.rmse
+        if (expected[is_clean] > largest).any(axis=1).mean() > 0.1:
+            largest = np.maximum(largest, 1.25 * np.quantile(expected[is_clean], 0.9, axis=0))
         return Intervals(gauge, np.max([*quantiles, floor], axis=0), largest)
 
 

@@ -14,6 +14,7 @@ from rqstats.schemas.tables import dtypes
 from rqstats.tables.example_spectra import example_rows
 from rqstats.trust.differences import Differences
 from rqstats.trust.kept_model import Answers, Gridded, KeptModel
+from rqstats.trust.matches import Matches
 from rqstats.trust.reasons import reasons
 from rqstats.trust.signs import INPUTS_A_BLOCK
 from rqstats.trust.statuses import INVALID, Allowance
@@ -36,6 +37,7 @@ class NewAnswers:
         self.reasons: list[str | None] = []  # an entry for each spectrum so far
         self.flagged: dict[int, Floats] = {}
         self.fitted_on: list[int] = []  # the places of the model's own spectra
+        self.matches = Matches.of(kept)
         self._allowances = allowances
         self._waiting: list[tuple[Ints, Gridded]] = []
         self._blocks: list[Arrays] = []
@@ -87,6 +89,9 @@ class NewAnswers:
 
     def _keep(self, places: Ints, answers: Answers) -> None:
         self._blocks.append({"place": places, **self._columns(answers)})
+        if self.matches:
+            is_valid = answers.judgement.status != INVALID
+            self.matches.add(places[is_valid], answers.x[is_valid])
         for row, reason in sorted(reasons(self.kept, answers, self._differences).items()):
             self.reasons[places[row]] = reason
             if row not in answers.failures and len(self.flagged) < MOST_DRAWN:
@@ -97,7 +102,7 @@ class NewAnswers:
         readings = answers.readings
         status, value, half_width, _ = answers.judgement
         columns: Arrays = {"status": status, **self.kept.trust.multiples(readings)}
-        if self.kept.familiar.open_world:
+        if self.matches:
             columns["similarity"] = readings.similarity
         if self.kept.classes:
             return columns | {"predicted_class": readings.predicted, "confidence": value}
@@ -122,7 +127,11 @@ class NewAnswers:
         if self._blocks:
             table = table.join(self._answered(), ["place", "target"], "left", maintain_order="left")
         table = pl.concat([pl.DataFrame(schema=schema), table], how="diagonal")
-        return table.with_columns(pl.col("status").fill_null("invalid")).select(list(schema))
+        own = _carried(labels, schema.keys() - {"source_file"})[table["place"]]
+        table = table.with_columns(
+            pl.col("status").fill_null("invalid"), pl.col("confidence").fill_nan(None)
+        )
+        return table.select(list(schema)).with_columns(own)
 
     def _answered(self) -> pl.DataFrame:
         """The rows of the spectra that have an answer, by their `place` and `target`."""
@@ -150,6 +159,8 @@ class NewAnswers:
         low, high = self.kept.band
         curves = [("", "familiar_low", low), ("", "familiar_high", high)]
         curves += [(ids[place], "flagged", x) for place, x in self.flagged.items()]
+        if self.matches:  # whose classes are too unlike for a range to say anything
+            curves = [(ids[place], what, x) for place, what, x in self.matches.curves] or curves
         return pl.concat(
             example_rows(
                 task,
@@ -158,3 +169,17 @@ class NewAnswers:
             )
             for name, what, x in curves
         )
+
+
+def _carried(labels: pl.DataFrame, taken: set[str]) -> pl.DataFrame:
+    """The spectra's own columns. One whose name is taken gains `_label`."""
+    columns = [labels.select(source_file=pl.repeat(None, pl.len(), dtype=pl.String)).to_series()]
+    for column in labels.drop("spectrum_id"):
+        name = column.name
+        while name in taken or (name != column.name and name in labels):
+            name += "_label"
+        if name == "source_file":
+            columns[0] = column.cast(pl.String)
+        elif not column.dtype.is_nested():  # tables stay flat
+            columns.append(column.alias(name))
+    return pl.DataFrame(columns)

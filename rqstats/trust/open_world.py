@@ -30,6 +30,7 @@ class OpenWorld:
     weights: Floats  # of log(1 - similarity) and log(1 + margin)
     limit: float
     least_similarity: float
+    strangers_passing: float  # each by the limit of the others
 
     @classmethod
     def of(cls, task: Task, fit: Fit, familiar: Inputs) -> "OpenWorld":
@@ -51,7 +52,10 @@ class OpenWorld:
         if is_right.sum() >= _FEWEST_RIGHT:
             distances = 1.000001 - np.asarray(of_others.similarity)[is_right]
             least = 1 - _FARTHEST * float(np.quantile(distances, 0.95))
-        return cls(weights, float(np.quantile(_signs(of_strangers) @ weights, point)), least)
+        values = np.sort(_signs(of_strangers) @ weights)
+        # Without a value from above it, the quantile falls to this place among all.
+        passing = np.mean(values > np.interp(point * (len(values) - 2), range(len(values)), values))
+        return cls(weights, float(np.quantile(values, point)), least, float(passing))
 
     def is_unknown(self, decision: Decision) -> Bools:
         is_far = decision.similarity < self.least_similarity

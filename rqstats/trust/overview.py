@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from rqstats.core.arrays import Ints
 from rqstats.core.spectrum import Spectrum
 from rqstats.io.occasions import order_of_measurement
 from rqstats.models.inputs import TaskInputs
@@ -18,10 +19,10 @@ _MOST_POINTS = 2_000  # of a drawn spectrum
 _ROWS_A_BLOCK = 256
 
 
-def example_spectra(task: Task) -> pl.DataFrame:
-    """The table `example_spectra`: tested spectra on the grid, dealt evenly from the clusters."""
-    clusters = np.unique(np.array(task.clusters)[task.tested], return_inverse=True)[1]
-    rows = task.tested[dealt_evenly(clusters, _MOST_DRAWN, np.random.default_rng(0))]
+def example_spectra(task: Task, among: Ints) -> pl.DataFrame:
+    """The table `example_spectra`: some of these on the grid, dealt evenly from the clusters."""
+    clusters = np.unique(np.array(task.clusters)[among], return_inverse=True)[1]
+    rows = among[dealt_evenly(clusters, _MOST_DRAWN, np.random.default_rng(0))]
     shown = slice(None, None, -(-len(task.grid) // _MOST_POINTS))
     return pl.concat(
         example_rows(

@@ -28,7 +28,7 @@ def trial_damages(study: Study) -> list[Damage]:
 
 def at_home(study: Study, keys: TaskFile) -> tuple[Task, Training, Labels]:
     """The task in its home setup, its training, and its labels."""
-    task, labels = study.without_grid(keys, ["fixed"])
+    task, labels = study.without_grid(keys, ["fixed"], must_test=False)
     task = replace(task, grid=grid_of(keys, task.spectra, [], study.files.reporter))
     task = with_spare_ends(keys, task)
     refuse_constant(task)

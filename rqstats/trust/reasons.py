@@ -31,7 +31,7 @@ def _reason(kept: KeptModel, readings: Readings, judgement: Judgement, cause: st
     gauge = kept.trust.gauge
     if judgement.status == UNFAMILIAR:
         return _unfamiliar(kept, readings, judgement, cause)
-    if kept.trust.at_chance:
+    if kept.trust.at_chance or gauge is None:
         return "the model is no better than guessing"
     if isinstance(gauge, Confidence):
         parts = gauge.parts(readings)

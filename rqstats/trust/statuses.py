@@ -53,7 +53,7 @@ class Intervals:
 class Trust:
     """Gives each spectrum its status."""
 
-    gauge: Intervals | Confidence
+    gauge: Intervals | Confidence | None  # none for a library that could not be tested
     energy_limits: Floats  # of the relative energies
     usual_energies: Floats  # of a clean spectrum
     foreign_limits: dict[
@@ -69,7 +69,7 @@ class Trust:
             uncertain = (value > self.gauge.largest).any(axis=1)
             outside = self.gauge.beyond_range(readings.predicted, half_width).any(axis=1)
         else:
-            value = self.gauge(readings)
+            value = self.gauge(readings) if self.gauge else np.full(len(readings.t2), np.nan)
             half_width = np.zeros(len(value))
             uncertain = value < LEAST_CONFIDENCE
             outside = np.zeros(len(value), bool)

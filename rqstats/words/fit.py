@@ -46,6 +46,8 @@ def fit_answer(results: Tables) -> Answer:
     """How good the model is, what it cannot see, and what to do next."""
     manifest = results.manifest
     [task] = manifest["study"]["tasks"]
+    if manifest["model"].get("is_untested"):
+        return _of_an_untested_library(results, task)
     facts: ModelFacts = manifest["model"]
     rows = results.table("performance").filter(pl.col("method").is_null())
     standing = manifest["standings"][task["name"]]
@@ -83,6 +85,21 @@ def fit_answer(results: Tables) -> Answer:
         "like these."
     ]
     return Answer(title, sentences, to_paste, details, short_table(results, task))
+
+
+def _of_an_untested_library(results: Tables, task: Row) -> Answer:
+    classes = results.manifest["model"]["classes"]
+    passing = results.table("unknowns")["ok"][0]
+    sentences = [
+        "No accuracy could be measured, since hardly a class has a second sample to test with.",
+        "A new spectrum is `ok` only if it is nearer to a class than the classes are to each "
+        f"other. When a class was left out, {passing:.0%} of its spectra passed. Other specimens "
+        "of a known class often do not, so read the hit list too.",
+        "A substance that looks like a known class cannot be refused, and gets its name.",
+        "Next: `rqstats predict` with this folder and your new spectra.",
+    ]
+    title = f"{task['name']}: a library of {task['spectra']:,} spectra in {classes:,} classes"
+    return Answer(title, sentences)
 
 
 def _of_spectra(manifest: Row, task: Row) -> str:

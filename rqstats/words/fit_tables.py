@@ -71,6 +71,8 @@ def short_table(results: Tables, task: Row) -> list[list[str]]:
 def fit_listings(results: Tables) -> list[Listing]:
     """The tables of the validation report."""
     facts = results.manifest["model"]
+    if facts.get("is_untested"):
+        return []
     splits = [
         [str(place), *(f"{size:,}" for size in sizes)]
         for place, sizes in enumerate(facts["splits"])

@@ -33,6 +33,10 @@ def of_fit(results: Tables) -> Iterator[str]:
     manifest = results.manifest
     settings = results.manifest["settings"]
     [task] = manifest["study"]["tasks"]
+    if manifest["model"].get("is_untested"):
+        yield f"The library {task['name']} was kept with rqstats {manifest['versions']['rqstats']}."
+        yield "It has too few specimens of each class for its accuracy to be measured."
+        return
     yield f"The task {task['name']} was validated with rqstats {manifest['versions']['rqstats']}."
     yield from of_task(task)
     if settings["to"]:

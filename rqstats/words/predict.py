@@ -39,11 +39,37 @@ def predict_answers(results: Tables) -> list[Answer]:
         if name in statuses or name == "ok"
     ]
     said = f"Of {count(len(statuses), 'spectrum', 'spectra')}: {listed(counts)}."
-    answers = [Answer(f"{task['name']}: predictions", [said, *_of_the_check(manifest)])]
+    sentences = [said, *_of_the_check(manifest)]
+    is_many = bool(manifest.get("positions")) or len(statuses) > _SHOWN
+    if manifest.get("positions"):
+        sentences.append(f"They lie along {listed(manifest['positions'])}; the report draws them.")
+    summary = _summary(results.table("new_predictions")) if is_many else []
+    answers = [Answer(f"{task['name']}: predictions", sentences, table=summary)]
     if facts := manifest["validation"]:
         title = f"{task['name']}: against the known values (95% intervals in brackets)"
         answers.append(Answer(title, list(_validation(results, task, facts))))
     return answers
+
+
+def _summary(table: pl.DataFrame) -> list[list[str]]:
+    """The range of each target, or the count of each class, among the `ok` spectra."""
+    ok = table.filter(status="ok")
+    if table["predicted"].count():
+        value = pl.col("predicted")
+        figures = value.min().alias("low"), value.median(), value.max().alias("high")
+        rows = ok.group_by("target", maintain_order=True).agg(figures).rows()
+        said = [[target, *map(number, rest)] for target, *rest in rows]
+        return [["Of the ok spectra", "Lowest", "Median", "Highest"], *said] if said else []
+    counts = (
+        ok["predicted_class"]
+        .value_counts()
+        .sort("count", "predicted_class", descending=[True, False])
+        .rows()
+    )
+    others = sum(size for _, size in counts[_SHOWN:])
+    counts = [*counts[:_SHOWN], ("other classes", others), ("unknown", table.height - ok.height)]
+    said = [[name, f"{size:,}", f"{size / table.height:.0%}"] for name, size in counts if size]
+    return [["Class", "Spectra", "Share"], *said]
 
 
 def _of_the_check(manifest: Row) -> Iterator[str]:
@@ -96,19 +122,33 @@ def predict_listings(results: Tables) -> list[Listing]:
             spectra["spectrum_id", "status"].head(_MOST_LISTED).rows()
         )
     ]
-    if table["confidence"].count():
-        title = "Predictions, with the chance of being right"
-    else:
-        title = f"Predictions, with {100 * results.manifest['level']:g}% intervals"
-    listings = [
-        Listing(title, ["Spectrum", *targets, "Status"], rows, LEGEND, _SHOWN, spectra.height)
-    ]
+    title = f"Predictions, with {100 * results.manifest['level']:g}% intervals"
+    if table["predicted_class"].count():
+        title = "Predictions" + ", with the chance of being right" * bool(
+            table["confidence"].count()
+        )
+    key = "" if results.manifest.get("positions") else LEGEND  # a map's rows are for the report
+    listings = [Listing(title, ["Spectrum", *targets, "Status"], rows, key, _SHOWN, spectra.height)]
+    if results.matches is not None and results.matches.height:
+        listings.append(_hit_list(results.matches, key))
     flagged = spectra.filter(pl.col("status") != "ok")["spectrum_id", "status", "reason"]
     if flagged.height:
         rows = list(map(list, flagged.head(_MOST_LISTED).rows()))
         headings = ["Spectrum", "Status", "Reason"]
-        listings.append(Listing("Not ok", headings, rows, LEGEND, 2 * _SHOWN, flagged.height))
+        listings.append(
+            Listing("Not ok", headings, rows, LEGEND, 2 * _SHOWN if key else 3, flagged.height)
+        )
     return listings + ([figure_listing(results)] if results.manifest["validation"] else [])
+
+
+def _hit_list(matches: pl.DataFrame, key: str) -> Listing:
+    ranks = matches["rank"].n_unique()
+    rows = [
+        [name if rank == 1 else "", str(rank), found, entry or "", f"{similarity:.3f}"]
+        for name, rank, found, entry, similarity in matches.head(_MOST_LISTED).rows()
+    ]
+    headings = ["Spectrum", "Rank", "Nearest classes", "Library spectrum", "Similarity"]
+    return Listing("Hit lists", headings, rows, key, 3 * ranks, matches.height)
 
 
 def _cell(row: Row) -> str:
@@ -116,7 +156,10 @@ def _cell(row: Row) -> str:
     if row["status"] == "invalid":
         return ""
     if row["predicted"] is None:
-        return f"{row['predicted_class']} ({min(row['confidence'], 0.99):.0%})"
+        name = str(row["predicted_class"])
+        if row["status"] != "ok":
+            return f"unknown (nearest: {name})"
+        return name if row["confidence"] is None else f"{name} ({min(row['confidence'], 0.99):.0%})"
     half = row["conf_high"] - row["predicted"]
     decimals = min(max(0, decimals_for(half) - 1), 12)
     return f"{row['predicted']:z.{decimals}f} ±{half:.{decimals}f}"

@@ -40,7 +40,8 @@ def read_observations(source: Any, options: InferOptions, reporter: Reporter) ->
     columns = {normal(ours): theirs for ours, theirs in (options.columns or {}).items()}
     for ours in columns.keys() - set(COLUMNS):
         raise InputError(f"--column cannot map to {ours!r}. {suggest(ours, COLUMNS)}")
-    table = read_table(source, [*COLUMNS, *names.PAPER_COLUMNS, *columns.values()])
+    expected = [*COLUMNS, *names.PAPER_COLUMNS, *columns.values()]
+    table = read_table(source, expected, encoding=options.encoding)
     their_names, paper = _find_columns(table, columns)
     measures = _measure_columns(table, their_names, reporter)
     rows = _long_rows(

@@ -17,7 +17,13 @@ from rqstats.readers.found import Choices, Found, GivenAxis, own_names
 from rqstats.readers.text.block import Block, find_block
 from rqstats.readers.text.headings import Columns
 from rqstats.readers.text.rows import AxisRow, label_column
-from rqstats.readers.text.shapes import counts_up, is_axis_like, is_monotonic, leading_labels
+from rqstats.readers.text.shapes import (
+    counts_up,
+    is_axis_like,
+    is_monotonic,
+    leading_labels,
+    one_way_share,
+)
 from rqstats.readers.vocabulary import axis_rank, unit_in
 
 NO_AXIS = (
@@ -32,13 +38,12 @@ def is_bare(block: Block, across: AxisRow | None, down: Columns) -> bool:
     if len(down.headings) < _NARROWEST or axis_rank(down.headings[down.axis]) is not None:
         return False
     column = block.values[block.cells.positions(down.rows, down.axis)]
-    steps = np.diff(column[~np.isnan(column)])
-    runs_one_way = len(steps) > 0 and not 0.1 < np.mean(steps > 0) < 0.9
+    runs_one_way = one_way_share(column) >= 0.9
     has_row = across is not None and not counts_up(across.axis)
     return not has_row and (not runs_one_way or (across is not None and counts_up(column)))
 
 
-def read_axis(source: Any) -> GivenAxis:
+def read_axis(source: Any, encoding: str | None) -> GivenAxis:
     """From numbers, or from a file that holds one row or column of them."""
     unit = None
     is_file = isinstance(source, str | PathLike)
@@ -50,7 +55,7 @@ def read_axis(source: Any) -> GivenAxis:
         elif file.suffix == ".npy":
             table = np.load(io.BytesIO(file.read()), allow_pickle=False).astype(np.float64)
         else:
-            block = find_block(next(iter(read_sheets(file).values())), fewest=1)
+            block = find_block(next(iter(read_sheets(file, encoding).values())), fewest=1)
             rows, columns = _numbers_of(block)
             table = block.numbers(rows, columns)
             unit = unit_in(" ".join(block.remarks()))

@@ -16,6 +16,8 @@ from rqstats.readers.text.headings import Columns, refuse_split_decimals
 from rqstats.readers.text.shapes import counts_up
 from rqstats.readers.vocabulary import axis_rank, means
 
+_PIXEL = r"\((?<x>\d+)/(?<y>\d+)\)$"
+
 
 def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
     """The spectra beside the axis's column."""
@@ -66,6 +68,7 @@ def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
     if len(taken) > 1 and any(table.headings):
         labels.append(pl.Series("name", [table.title(taken[column]) for _, column in spectra]))
         names = own_names(labels[-1:])
+    labels = _with_positions(labels, table)
     which = f"intensity {quoted(map(table.title, taken))}"
     return Found(
         axes=[axis[kept] for kept, _ in spectra],
@@ -77,6 +80,18 @@ def read_columns(block: Block, table: Columns, choices: Choices) -> Found:
         labels=labels,
         left_out=left_out,
     )
+
+
+def _with_positions(labels: list[pl.Series], table: Columns) -> list[pl.Series]:
+    """Renishaw heads a map's positions X, Y and Z. WITec ends each heading with its pixel."""
+    if table.headings[table.axis] == "Wave":
+        return [
+            each.alias(each.name.lower()) if each.name in ("X", "Y", "Z") else each
+            for each in labels
+        ]
+    if len(labels) == 1 and labels[0].str.contains(_PIXEL).all():
+        return labels + labels[0].str.extract_groups(_PIXEL).struct.unnest().get_columns()
+    return labels
 
 
 def _roles(

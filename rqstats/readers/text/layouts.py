@@ -12,7 +12,7 @@ from rqstats.readers.text.block import Block, find_block
 from rqstats.readers.text.columns import read_columns
 from rqstats.readers.text.headings import find_columns
 from rqstats.readers.text.rows import AxisRow, find_axis_row, read_rows
-from rqstats.readers.text.shapes import NARROWEST_CM, counts_up, is_monotonic
+from rqstats.readers.text.shapes import NARROWEST_CM, counts_up, is_monotonic, jitters
 from rqstats.readers.vocabulary import axis_rank
 
 _FEWEST_POINTS = 8
@@ -56,13 +56,16 @@ def read_cells(cells: Cells, choices: Choices) -> Found:
 
 def _is_series(block: Block, across: AxisRow, rows: Ints, column: Floats) -> bool:
     """Whether the first column holds times or positions, and so is not the axis."""
+    has_empty_corner = not across.headings[0]
+    if has_empty_corner and jitters(column) and not jitters(across.axis):
+        return True
     # Times and positions start from 0, and the bands that all spectra share lie along the axis.
     values = np.nan_to_num(block.values[block.cells.positions(rows[:, None], across.columns)])
     # Second differences, since a series may bleach or drift as fast as a band rises.
     along_row, along_column = (np.diff(values.mean(axis=side), 2).std() for side in (0, 1))
-    as_horiba_writes = not across.headings[0] and column[0] == 0
-    lead = 1 if as_horiba_writes else 3
-    return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > lead * along_column)
+    if has_empty_corner and column[0] == 0:  # as Horiba writes; its axis may cross the laser line
+        return bool(along_row > (1 if across.axis.min() else 3) * along_column)
+    return bool(np.nanmin(column) <= 0 < across.axis.min() and along_row > 3 * along_column)
 
 
 def _could_be_axis(values: Floats) -> bool:

@@ -39,7 +39,7 @@ def find_axis_row(block: Block) -> AxisRow | None:
             # R and Horiba give no heading to the columns in front of the spectra.
             extra = int(block.cells.widths[below].min()) - len(headings)
             headings = [""] * extra + headings
-            values = to_numbers(_bare(headings)).to_numpy()
+            values = to_numbers(bare_numbers(headings)).to_numpy()
             columns = np.flatnonzero(np.isfinite(values))
             columns = columns[leading_labels(values[columns]) :]
             columns = columns[: len(columns) - leading_labels(values[columns][::-1])]
@@ -68,11 +68,10 @@ def _with_names(headings: list[str], above: list[str], columns: Ints) -> list[st
 def _is_axis(values: Floats) -> bool:
     """Whether these numbers run one way."""
     # A long axis with a slip or two still counts, so that the slip is what gets reported.
-    rising = np.mean(np.diff(values) > 0)
-    return is_monotonic(values) or (len(values) > 40 and not 0.05 < rising < 0.95)
+    return is_monotonic(values) or (len(values) > 40 and shapes.one_way_share(values) >= 0.95)
 
 
-def _bare(headings: list[str]) -> pl.Series:
+def bare_numbers(headings: list[str]) -> pl.Series:
     """The headings without the letters and units about their numbers."""
     # R writes 100.5 as X100.5, and -3 as X.3.
     text = pl.Series(headings).str.replace(r"^[Xx]\.(\d)", "-$1").str.replace(r"^[XxV](\d)", "$1")
@@ -96,7 +95,7 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
             f"the axis in row {line} holds {quoted(headings[column] for column in gaps)}. "
             "Correct that, or move the label columns to one side."
         )
-    values = block.numbers(rows, header.columns, _bare(headings).gather(header.columns))
+    values = block.numbers(rows, header.columns, bare_numbers(headings).gather(header.columns))
     if choices.intensity_column != "*":
         _refuse_other_rows(block, header, rows, values)
     present = ~np.isnan(values)
@@ -107,8 +106,10 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
         left_out.append(f"blank or NA intensities in row {some(cells.lines[holes])}")
     others = sorted(set(range(len(headings))) - set(header.columns))
     check_distinct([headings[column] for column in others if headings[column]])
+    stage = _stage_names(block, header)
     labels = [
-        label_column(column, headings[column], cells.column(rows, column)) for column in others
+        label_column(column, stage.get(column, headings[column]), cells.column(rows, column))
+        for column in others
     ]
     named = (header.corner if column == 0 else headings[column] for column in others[:1])
     corner = list(filter(_names_the_axis, named))
@@ -123,6 +124,19 @@ def read_rows(block: Block, header: AxisRow, choices: Choices) -> Found:
         labels=labels,
         left_out=left_out,
     )
+
+
+def _stage_names(block: Block, header: AxisRow) -> dict[int, str]:
+    """LabSpec gives a map's positions no headings, but may name them in its header."""
+    front = int(header.columns[0])
+    if any(header.headings[:front]) or block.is_word[block.cells.positions(block.rows[-1:], 0)][0]:
+        return {}
+    stated = re.findall(r"#AxisType\[([2-9])]= ?(\w+)", " ".join(block.remarks()))
+    names = {int(number) - 2: name.lower() for number, name in stated}
+    names = names or (dict(enumerate("xyz"[:front])) if front in (2, 3) else {})
+    return {
+        column: name for column, name in names.items() if column < front and name in ("x", "y", "z")
+    }
 
 
 def _names_the_axis(corner: str) -> bool:

@@ -17,6 +17,19 @@ def is_monotonic(values: Floats) -> bool:
     return len(steps) >= 2 and bool(steps.min() > 0 or steps.max() < 0)
 
 
+def one_way_share(values: Floats) -> float:
+    """Of the steps between them, the share that goes the commoner way. A step of 0 goes neither."""
+    steps = np.diff(values[~np.isnan(values)])
+    return float(max(np.sum(steps > 0), np.sum(steps < 0)) / max(1, len(steps)))
+
+
+def jitters(values: Floats) -> bool:
+    """Whether its steps vary by more than rounding would make them, as a clock's readings do."""
+    wobble = np.median(np.abs(np.diff(values[~np.isnan(values)], 3)))
+    decimals = next((n for n in range(9) if np.allclose(values, values.round(n), 0, 1e-9, True)), 9)
+    return bool(wobble > max(4 * 10.0**-decimals, np.nanmedian(np.abs(np.diff(values))) / 1000))
+
+
 def counts_up(values: Floats) -> bool:
     """Whether these are 0, 1, 2, ... or 1, 2, 3, ..., in either direction."""
     ordered = values[::-1] if len(values) and values[0] > values[-1] else values

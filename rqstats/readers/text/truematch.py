@@ -34,6 +34,9 @@ def read(cells: Cells) -> Found:
         headers.append({key.strip().lower(): value.strip() for key, _, value in lines})
         spectra.append(_points(block, data, stop, headers[-1].get("spectrumsize")))
     labels = [pl.Series("name", [header.get("title", "") for header in headers])]
+    for name in "xyz":
+        stated = pl.Series(name, [header.get(f"position{name}", "") for header in headers])
+        labels += [to_numbers(stated)] * any(stated)
     lasers = to_numbers(pl.Series([header.get("excitationwavelength", "") for header in headers]))
     kinds = (header.get("xdatakind", "") for header in headers)
     return Found.of(
