@@ -142,6 +142,9 @@ glance.rqstats_results <- function(x, ...) {
 #' @export
 autoplot.rqstats_results <- function(object, statistics = c("ag", "oc"), ..., table = NULL) {
   drawn <- c("contrasts", "performance", "tolerances", "rankings", "choices", "tuned_weights")
+  if (is.null(table) && length(attr(object, "manifest")$positions)) {
+    return(plot_map(object))
+  }
   if (is.null(table) && default_table(object) %in% c("performance", "new_predictions")) {
     return(plot_predictions(object))
   }

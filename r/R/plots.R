@@ -102,3 +102,19 @@ plot_checks <- function(rows) {
     ggplot2::scale_x_discrete(guide = ggplot2::guide_axis(angle = 35, check.overlap = TRUE)) +
     ggplot2::labs(x = NULL, y = "Change in the answers", colour = NULL)
 }
+
+plot_map <- function(results) {
+  rows <- results$new_predictions
+  at <- unlist(attr(results, "manifest")$positions)
+  rows[at] <- lapply(rows[at], as.numeric)
+  answer <- if (all(is.na(rows$predicted))) "predicted_class" else "predicted"
+  rows[[answer]][rows$status != "ok"] <- NA
+  plot <- if (length(at) == 1) {
+    ggplot2::ggplot(rows, ggplot2::aes(.data[[at]], .data[[answer]])) +
+      ggplot2::geom_point(na.rm = TRUE)
+  } else {
+    ggplot2::ggplot(rows, ggplot2::aes(.data[[at[1]]], .data[[at[2]]], fill = .data[[answer]])) +
+      ggplot2::geom_tile()
+  }
+  plot + ggplot2::facet_wrap(c("target", at[-(1:2)]), scales = "free_y")
+}

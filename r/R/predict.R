@@ -9,7 +9,7 @@
 #' @param check What [rq_check()] returned for this model, or its folder, to follow.
 #' @param output The result folder. By default, a temporary one.
 #' @return The table `new_predictions`, with a row for each spectrum and target. Its attribute
-#'   `results` has the whole folder, with any validation against known targets.
+#'   `results` has the whole folder, with a library's hit lists in `matches`, and any validation.
 #' @examplesIf nzchar(Sys.which("rqstats"))
 #' wavenumber <- seq(400, 700, by = 2)
 #' labels <- data.frame(sample = 1:40, amount = runif(40))

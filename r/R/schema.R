@@ -71,5 +71,6 @@ checked_table <- function(table, name, source, absent = NULL) {
   for (field in schema$fields) {
     if (field$type == "integer") table[[field$name]] <- as.integer(table[[field$name]])
   }
-  table[vapply(schema$fields, function(one) one$name, "")]
+  known <- vapply(schema$fields, function(one) one$name, "")
+  table[union(known, if (name == "new_predictions") names(table))]
 }

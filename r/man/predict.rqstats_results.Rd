@@ -30,7 +30,7 @@ column, or the columns that are named by their wavenumbers.}
 }
 \value{
 The table \code{new_predictions}, with a row for each spectrum and target. Its attribute
-\code{results} has the whole folder, with any validation against known targets.
+\code{results} has the whole folder, with a library's hit lists in \code{matches}, and any validation.
 }
 \description{
 Predict new spectra, and say of each whether to trust it

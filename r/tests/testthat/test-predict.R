@@ -31,3 +31,18 @@ test_that("a fit predicts from each form of spectra, also after saveRDS", {
   days$spectra[4, ] <- rnorm(51)
   expect_equal(rq_check(days, model, "a*", wavenumber = axis, quiet = TRUE)$checks$verdict[4], "stop")
 })
+
+test_that("a library of single spectra gives hit lists and maps", {
+  skip_if_not(nzchar(Sys.which("rqstats")))
+  set.seed(1)
+  axis <- seq(400, 700, by = 2)
+  measured <- function() t(sapply(1:6 * 40 + 410, dnorm, x = axis, sd = 4)) + rnorm(906, 0, 0.0005)
+  known <- data.frame(name = letters[1:6], spectra = I(measured()))
+  model <- rq_fit(known, target = "name", wavenumber = axis, jobs = 1, quiet = TRUE)
+  map <- data.frame(u = 1:3, v = rep(1:2, each = 3), spectra = I(measured()))
+  found <- predict(model, map, axis, map = c("u", "v"), quiet = TRUE)
+  expect_equal(found$predicted_class, letters[1:6])
+  expect_equal(found$v, map$v)
+  expect_equal(attr(found, "results")$matches$rank, rep(1:5, 6))
+  expect_equal(nrow(ggplot2::layer_data(autoplot(attr(found, "results")))), 6)
+})
