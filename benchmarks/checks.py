@@ -74,7 +74,7 @@ def real_pair(name: str, home: str, new: str, folds: int = 5) -> tuple[Any, Coun
             rqstats.fit(regression(name, train.filter(instrument=home)), quiet=True)
         )
         in_both = train.filter(pl.col("instrument").n_unique().over("sample") == 2)
-        sample = in_both.filter(pl.col("sample") == pl.min("sample"))
+        sample = in_both.filter(pl.col("sample").rank("dense") == 2 + fold)
         before, after = (sample.filter(instrument=setup) for setup in (home, new))
         days = as_days(a1=before, a2=before, a3=before, b=after)
         checked = check(days, model=model, reference="a*")
@@ -145,9 +145,9 @@ def speed() -> None:
     seconds, checked = timed(partial(check, year, model=model, reference=["day0", "day1", "day2"]))
     print(f"A year of checks takes {seconds / fitting:.2f} times one fit.")
     every = with_setups("sugar").filter(instrument="0.5 s")
-    plain, following = (
-        timed(partial(model.predict, every, check=each), 5)[0] for each in (None, checked)
-    )
+    today = drifted(every, 3.64, 7.28, 1, 0)
+    plain = timed(partial(model.predict, drifted(every, 0, 0, 1, 0)), 5)[0]
+    following = timed(partial(model.predict, today, check=checked), 5)[0]
     verdict = checked.table("checks")["verdict"][-1]
     print(f"Following the verdict {verdict} takes {following / plain:.2f} times predict.")
 

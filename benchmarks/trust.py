@@ -163,12 +163,15 @@ def sugar_without_maltose(spectra_a_well: int = 32) -> dict[str, Passing]:
     return Limited(study).passing(clean=without.filter(is_held), foreign=foreign)
 
 
-def library_of(size: int, seed: int) -> dict[str, Passing]:
-    """Of that many minerals with three specimens or more, less one each; the others are foreign."""
+def library_of(size: int, seed: int, is_single: bool = False) -> dict[str, Passing]:
+    """Of that many minerals with three specimens or more, less one each or with only one."""
     table = minerals().filter(pl.col("group").n_unique().over("mineral") >= 3)
     names = np.random.default_rng(seed).permutation(table["mineral"].unique().sort()).tolist()
     known = table.filter(pl.col("mineral").is_in(names[:size]))
     is_held = (pl.col("group") == pl.col("group").max()).over("mineral")
+    if is_single:
+        is_held = (pl.col("group") != pl.col("group").min()).over("mineral")
+        known = known.filter(is_held | pl.col("group").is_first_distinct())
     task = {"name": "minerals", "kind": "retrieval", "target": "mineral", "group": "group"}
     judged = Limited({"task": [task | {"spectra": known.remove(is_held)}]})
     foreign = table.filter(pl.col("mineral").is_in(names[size : size + 30]))
@@ -196,6 +199,11 @@ def foreign_samples() -> None:
         ("sugar without maltose", "0.2 mol/L of maltose", [sugar_without_maltose()]),
         ("cells", "blanks", [cells()]),
         ("30 minerals, five draws", "30 others", [library_of(30, seed) for seed in range(5)]),
+        (
+            "40 minerals, a spectrum each",
+            "30 others",
+            [library_of(40, seed, True) for seed in range(5)],
+        ),
     ]:
         means = (np.mean([each[kind] for each in found], axis=0) for kind in ("clean", "foreign"))
         print_row(name, foreign, *(shares(*mean) for mean in means))

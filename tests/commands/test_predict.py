@@ -71,7 +71,7 @@ def test_a_value_beyond_the_fitted_range_is_outside(model):
 
 
 def test_an_answer_depends_on_no_other_spectrum_or_form(model):
-    among = model.predict(NEW).head(2).drop("spectrum_id")
+    among = model.predict(NEW["spectrum_id", "wavenumber", "intensity"]).head(2).drop("spectrum_id")
     for alone in (
         model.predict(GOOD, wavenumber=AXIS),
         model.predict(GOOD[::-1], wavenumber=AXIS[::-1]),

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-import checks as benchmark
 import numpy as np
 import polars as pl
 import pytest
-from checks import as_days, check, drifted
 
 import rqstats
 from rqstats import InputError
 
+import checks as benchmark
 from builders import AXIS, ROOT, fitted, labelled_spectra, matrix, pick
+from checks import as_days, check, drifted
 
 DRIFT = {"shift": 2.0, "width": 6.0, "gain": 0.8, "tilt": 0.1}
 

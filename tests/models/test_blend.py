@@ -1,6 +1,5 @@
 """The blend against a plain implementation, and as a scikit-learn estimator."""
 
-import blend as benchmark
 import numpy as np
 import polars as pl
 import pytest
@@ -16,6 +15,7 @@ import rqstats
 from rqstats.models.blend import choosing
 from rqstats.models.blend.ridge import PENALTIES, Ridge
 
+import blend as benchmark
 from builders import AXIS, fitted, labelled_spectra, matrix, pick
 
 WIDE = np.arange(200.0, 2400, 20)  # of which the fingerprint region is a part

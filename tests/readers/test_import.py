@@ -158,7 +158,8 @@ def test_ids_and_label_columns():
 
 
 @pytest.mark.parametrize(
-    ("folder", "size"), [("exports", 16), ("exports/more", 28), ("exports/reported", 8)]
+    ("folder", "size"),
+    [("exports", 16), ("exports/more", 28), ("exports/reported", 8), ("exports/reported_2", 6)],
 )
 def test_every_shared_export(shared, command, folder, size):
     rows = pl.read_csv(shared / folder / "expected.csv").rows(named=True)

@@ -103,12 +103,14 @@ def test_flat_spectra_and_unread_formats_are_named():
     [
         ("cp1250", ["játra", "kůže"]),
         ("cp1250", ["wątroba", "płuco"]),
-        ("cp1252", ["crème", "Größe"]),
+        ("shift_jis", ["肝臓", "肺"]),
+        ("cp1252", ["niño", "Größe"]),
     ],
 )
 def test_labels_in_windows_code_pages(encoding, names):
     Path("labels.csv").write_text(f"spectrum_id,tissue\nin_1,{names[0]}\nin_2,{names[1]}", encoding)
-    assert read(labspec(), "in.xml", labels="labels.csv")["tissue"].to_list() == names
+    named = {} if encoding == "cp1252" else {"encoding": encoding}
+    assert read(labspec(), "in.xml", labels="labels.csv", **named)["tissue"].to_list() == names
 
 
 def test_a_column_name_in_decomposed_unicode():
@@ -150,3 +152,57 @@ def test_what_r_saves(rscript):
     }.items():
         with pytest.raises(InputError, match=words):
             rqstats.read_spectra(name)
+
+
+@pytest.mark.parametrize("first", [0, 0.8])
+@pytest.mark.parametrize("jitter", [0, 0.05])
+def test_a_series_whose_axis_crosses_the_laser_line(first, jitter):
+    rng = np.random.default_rng(0)
+    axis = (1e7 / 532 - 1e7 / np.linspace(600, 529, 200)).round(3)
+    times = (first + np.r_[0, np.cumsum(5.7 + rng.normal(0, jitter, 79))]).round(3)
+    x = 900 + 300 * np.exp(-(((axis - 1000) / 20) ** 2)) + rng.normal(0, 5, (80, 200))
+    x *= rng.normal(1, 2 * jitter, (80, 1))  # the laser's power varies too
+    rows = [["", *axis], *np.c_[times, x.round()]]
+    text = "\n".join("\t".join(map(str, row)) for row in rows)
+    if first and not jitter:
+        with pytest.raises(InputError, match="--spectra-in"):
+            read(text, "in.txt")
+    else:
+        assert read(text, "in.txt")["column_1"].to_list() == times.tolist()
+
+
+@pytest.mark.parametrize("shape", [(9, 60), (60, 9)])
+def test_a_matrix_that_begins_with_zeros_has_no_axis(shape):
+    x = np.random.default_rng(0).normal(size=shape)
+    x[0] = x[:, 0] = 0
+    np.savetxt("in.txt", x)
+    with pytest.raises(InputError, match="--axis"):
+        rqstats.read_spectra("in.txt")
+
+
+@pytest.mark.usefixtures("rscript")
+def test_an_r_list_with_a_named_matrix_and_a_data_frame():
+    matrix = 'matrix(1:20, 2, dimnames = list(c("a", "b"), paste0("X", 40:49 * 10)))'
+    succeed("Rscript", "-e", f'saveRDS(list(m = {matrix}, meta = data.frame(fat = 3:4)), "in.rds")')
+    table = rqstats.read_spectra("in.rds", quiet=True)
+    assert_spectra(table, np.arange(1, 21).reshape(10, 2).T, AXIS)
+    assert table["spectrum_id", "fat"].rows() == [("a", 3), ("b", 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "first_two"),
+    [
+        ("more/origin.wdf", {"x": [0, 1], "y": [0, 0]}),
+        ("renishaw_map_long.txt", {"x": [-10.722373, -19.58904], "y": [21.898673, 8.375501]}),
+        ("horiba_labspec_linescan.txt.gz", {"y": [33.1398, 32.4524]}),
+        ("witec_map_table.txt", {"x": [0, 1], "y": [0, 0]}),
+        ("more/witec_line.mat", {"x": [0, 0.4]}),
+        ("reported_2/depth_random_z.spc", {"z": [0, -5]}),
+        ("more/horiba_time_series_header.txt", {}),
+    ],
+)
+def test_a_maps_positions_are_labels(shared, name, first_two):
+    table = rqstats.read_spectra(shared / "exports" / name, quiet=True).head(2)
+    assert {each: table[each].to_list() for each in "xyz" if each in table} == {
+        each: pytest.approx(values) for each, values in first_two.items()
+    }
