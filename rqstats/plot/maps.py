@@ -130,7 +130,9 @@ def answers_map(scan: Scan) -> Figure:
         if is_map:
             limits = {} if scan.measure == "predicted" else {"vmin": 0, "vmax": 1}
             colours = colormaps["viridis"].with_extremes(bad=_MASK)
-            figure.colorbar(_paint(axes, scan, shown, cmap=colours, **limits), label=scan.measure)
+            figure.colorbar(
+                _paint(axes, scan, shown, cmap=colours, **limits), label=scan.measure, shrink=0.7
+            )
             continue
         [(label, along)] = scan.places.items()
         order = along.argsort()

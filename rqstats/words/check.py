@@ -57,7 +57,7 @@ def _of_the_model(results: Tables) -> Answer:
     title = f"{today['day']}: {verdict}; {_MEANINGS[verdict]}"
     if verdict == "stop":
         return Answer(title, list(_after_stop(results, today)))
-    sentences = [_of_the_drift(today)]
+    sentences = [_of_the_drift(today, results.manifest["check"]["usual"])]
     if today["is_reference"]:
         sentences.append(
             "This day is part of the reference, so it says little. Add today's check spectra."
@@ -79,16 +79,19 @@ def _of_the_model(results: Tables) -> Answer:
     return Answer(title, sentences, table=_error_table(results, today))
 
 
-def _of_the_drift(today: Row) -> str:
+def _of_the_drift(today: Row, usual: Row) -> str:
     def said(name: str, unit: str, less: str, more: str, digits: int = 1) -> str:
         return f"{abs(today[name]):.{digits}f}{unit} {less if today[name] < 0 else more}"
 
     low, high = (today["shift"] + end * today["stretch"] for end in (-1, 1))
     ends = f" ({low:+z.1f} at the low end, {high:+z.1f} at the high)" * (abs(high - low) >= 0.5)
+    # Noise alone looks like some blur, since blurring a noisy spectrum improves the fit.
+    blur = "no more blur than is usual"
+    if abs(width := today["broadening"]) > max(usual["broadening"], 0.05):
+        blur = f"a {'sharpening' if width < 0 else 'blur'} of {abs(width):.1f} cm-1 FWHM"
     return (
         f"Against the reference, the bands lie {said('shift', ' cm-1', 'lower', 'higher')}{ends}, "
-        f"with a {'sharpening' if today['broadening'] < 0 else 'blur'} of "
-        f"{abs(today['broadening']):.1f} cm-1 FWHM. The signal is "
+        f"with {blur}. The signal is "
         f"{said('gain', '%', 'weaker', 'stronger', 0)}, and tilted by {today['tilt']:+z.0f}%."
     )
 
@@ -106,7 +109,7 @@ def _error_table(results: Tables, today: Row) -> list[list[str]]:
 def _after_stop(results: Tables, today: Row) -> Iterator[str]:
     yield f"{today['reason'].capitalize()}, so no error can be foretold."
     if today["reason"].startswith("the"):  # the drift itself was found
-        yield _of_the_drift(today)
+        yield _of_the_drift(today, results.manifest["check"]["usual"])
     yield (
         "Is it the right sample, unspoilt and in focus, with the laser on? Measure it again. If "
         "that says stop too, have the instrument serviced; or measure the model's `standards` "

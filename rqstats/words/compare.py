@@ -12,14 +12,15 @@ from rqstats.schemas.result_tables import Tables
 from rqstats.stats.flips import shortage
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
-from rqstats.words.comparison import ComparisonRows, comparisons, is_sure
+from rqstats.words.comparison import AT_ODDS, ComparisonRows, comparisons, is_at_odds, is_sure
 from rqstats.words.phrases import Answer, Listing, Words, p_words, percent, ranged
 
 LEGEND = (
     "Each independent unit counts once, however many spectra it has. Gain is how much better a "
     "method is than none, and p its Holm-adjusted test. Drift is the same figure when the test "
     "spectra get a baseline, gain or tilt of 10%, or a shift of 2 cm-1. * cannot be told from the "
-    "best, and > did best on the validation spectra. The best figure flatters its method, so a "
+    "best, and is not known to be worse than none. "
+    f"{AT_ODDS} > did best on the validation spectra. The best figure flatters its method, so a "
     "chooser picks from validation spectra in each split and is scored on the test spectra. Its "
     "regret is how much worse that is than choosing by the task."
 )
@@ -45,7 +46,11 @@ def method_answer(comparison: ComparisonRows) -> Answer:
     is_offered = name != "none" and facts["gain"]["estimate"] > 0
     if is_offered:
         sentences += _cautions(comparison)
-    sentences += [*_robustness(comparison), *_measures_choice(comparison, name), *failed]
+    sentences += [
+        *_robustness(comparison, name if is_offered else "none"),
+        *_measures_choice(comparison, name),
+        *failed,
+    ]
     details = list(_details(comparison, name))
     if not is_offered or chosen["steps"] is None:
         return Answer(title, sentences, details=details)
@@ -139,17 +144,24 @@ def _cautions(comparison: ComparisonRows) -> Iterator[str]:
         yield "If it was trained elsewhere, it may have seen the test spectra, which flatters it."
 
 
-def _robustness(comparison: ComparisonRows) -> Iterator[str]:
-    """Which leading method does best under drift."""
+def _robustness(comparison: ComparisonRows, offered: str) -> Iterator[str]:
+    """How the offered method does under drift, and which of those that were tried does best."""
     scale = comparison.scale
-    stressed = dict(
-        comparison.rankings.drop_nulls("stressed_error")["method", "stressed_error"].rows()
-    )
+    rows = comparison.rankings.drop_nulls("stressed_error")["method", "stressed_error"].rows()
+    errors = dict(rows)
+    shown = {method: scale.plain(error) + scale.unit for method, error in rows}
+    if (
+        {offered, "none"} <= errors.keys()
+        and errors[offered] > errors["none"]
+        and shown[offered] != shown["none"]
+    ):
+        yield f"Under drift it does worse than none, with {shown[offered]} against {shown['none']}."
+    tried = f"{len(errors)} candidates that were tried under drift"
     if name := comparison.facts["most_robust"]:
-        best, none = (scale.plain(stressed[method]) + scale.unit for method in (name, "none"))
-        yield f"Most robust to drift: {name}, with {best} where none has {none}."
-    elif len(stressed) > 1:
-        yield "Under drift, none of the leading methods is shown to do better than none."
+        against = f"{shown[name]} where none has {shown['none']}"
+        yield f"Of the {tried}, {name} does best, with {against}."
+    elif len(errors) > 1:
+        yield f"Of the {tried}, no other is shown to do better than none."
 
 
 def _measures_choice(comparison: ComparisonRows, name: str) -> Iterator[str]:
@@ -182,9 +194,7 @@ def _details(comparison: ComparisonRows, name: str) -> Iterator[str]:
     if short := shortage(tests, comparison.clusters, comparison.flips):
         what = comparison.cluster_noun if short[0] == "clusters" else short[0]
         yield f"The {what} are too few for a method's own test to pass; it takes {short[1]}."
-    if alike := [
-        best for best in comparison.rankings.filter("in_best_set")["method"] if best != name
-    ]:
+    if alike := [best for best in comparison.near_the_best if best != name]:
         yield f"These cannot be told from the best on the test spectra: {some(alike)}."
     measure = comparison.reference
     evidence = comparison.evidence
@@ -205,12 +215,15 @@ def method_listings(comparison: ComparisonRows) -> Iterator[Listing]:
         row.get("stressed_error") is not None for row in comparison.rankings.to_dicts()
     )
 
+    near = comparison.near_the_best
+    is_marked = any(map(is_at_odds, comparison.rankings.to_dicts()))
+
     def cells(row: Row) -> Iterator[str]:
         yield "> " * row["recommended"] + row["method"]
-        yield "-" if row["error"] is None else scale.level(row, "[]") + " *"[row["in_best_set"]]
+        yield "-" if row["error"] is None else scale.level(row, "[]") + " *"[row["method"] in near]
         is_tested = row["method"] != "none" and row["error"] is not None
         yield scale.gain(row, "improvement", "[]") if is_tested else ""
-        yield p_words(row["p_holm"]) if is_tested else ""
+        yield p_words(row["p_holm"]) + "!" * is_at_odds(row) if is_tested else ""
         if is_stressed:
             yield "" if row["stressed_error"] is None else scale.plain(row["stressed_error"])
 
@@ -218,7 +231,8 @@ def method_listings(comparison: ComparisonRows) -> Iterator[Listing]:
         f"{comparison.title}: methods",
         ["Method", scale.heading, "Gain", "p", *["Drift"] * is_stressed],
         [list(cells(row)) for row in comparison.rankings.to_dicts()],
-        "> best on validation; * as good as the best. The top rows flatter their methods.",
+        "> best on validation; * cannot be told from the best. The top rows flatter their methods."
+        + f" {AT_ODDS}" * is_marked,
     )
     rows = [
         [row["chooser"], row["among"], "-", "-"]

@@ -14,6 +14,11 @@ from rqstats.inference.evidence import Evidence, evidence
 from rqstats.schemas.result_tables import Tables
 from rqstats.words.phrases import decimals_for
 
+AT_ODDS = (
+    "! the test finds a difference though the interval spans zero: most samples agree on its "
+    "sign, but a few large errors leave its size unsure."
+)
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -111,6 +116,19 @@ class ComparisonRows:
         """The candidates whose own tests against `none` pass."""
         better = (pl.col("p_holm") < LEVEL) & (pl.col("improvement") > 0)
         return self.rankings.filter(better)["method"].to_list()
+
+    @property
+    def near_the_best(self) -> list[str]:
+        """The best set, without those whose own tests show them to be worse than `none`."""
+        is_worse = ((pl.col("p_holm") < LEVEL) & (pl.col("improvement") < 0)).fill_null(False)
+        return self.rankings.filter("in_best_set", ~is_worse)["method"].to_list()
+
+
+def is_at_odds(row: Row) -> bool:
+    """Whether a gain's test is significant, though its interval spans zero."""
+    if None in (row["p_holm"], row["conf_low"], row["conf_high"]):
+        return False
+    return bool(row["p_holm"] < LEVEL and row["conf_low"] < 0 < row["conf_high"])
 
 
 def is_sure(gain: Row) -> bool:

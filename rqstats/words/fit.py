@@ -61,6 +61,8 @@ def fit_answer(results: Tables) -> Answer:
         sentences += [*_of_the_blend(results, facts), *_of_few_clusters(results, task, noun)]
         sentences += [*_of_strangers(results, facts), _of_blind_spots(results.table("reliability"))]
     sentences += _of_more_samples(results, task, standing["at_chance"])
+    if not standing["at_chance"]:
+        sentences.append("Next: `rqstats predict` with this folder and your new spectra.")
     sentences += performance_words.of_suspects(
         results.table("suspects"), results.table("clusters").height
     )
@@ -73,8 +75,6 @@ def fit_answer(results: Tables) -> Answer:
         to_paste = (
             f"exclude = {json.dumps([*task['exclude'], *faulty[:_PASTED]], ensure_ascii=False)}"
         )
-    elif not standing["at_chance"]:
-        sentences.append("Next: `rqstats predict` with this folder and your new spectra.")
     setting = performance_words.of_setting(facts["setting"])
     title = (
         f"{task['name']}: {task['kind']} by {task['model']}{setting}, on new samples "

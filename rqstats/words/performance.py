@@ -9,6 +9,8 @@ from rqstats.core.errors import count
 from rqstats.core.nouns import listed
 from rqstats.words.phrases import TARGETS_NAMED, number, percent, ranged
 
+_LARGE_SHARE = 0.2
+
 
 def in_units(rows: pl.DataFrame) -> str:
     """The headline: `the accuracy is ...`, or each target's RMSE and R2."""
@@ -99,9 +101,11 @@ def of_suspects(suspects: pl.DataFrame, tested: int) -> Iterator[str]:
     verb = "is" if len(ids) == 1 else "are"
     finding = f"{verb} predicted wrongly yet confidently. Check for mistaken labels"
     if not suspects["share"].has_nulls():
+        share = suspects["share"].sum()
+        doubt = ", so the RMSE is less sure than shown" * (float(share) > _LARGE_SHARE)
         finding = (
-            f"{verb} far off, with {suspects['share'].sum():.0%} of the squared error, so the RMSE "
-            "is less sure than shown. Check for cosmic rays and mistyped values"
+            f"{verb} far off, with {share:.0%} of the squared error{doubt}. Check for cosmic rays "
+            "and mistyped values"
         )
     yield f"Suspects: {len(ids):,} of {tested:,} spectra {finding}, first in {ids[0]!r}."
 

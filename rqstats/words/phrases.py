@@ -8,6 +8,7 @@ from typing import Any
 from rqstats.schemas.result_tables import Tables
 
 TARGETS_NAMED = 4  # in one sentence
+_WIDEST = 100  # times its lower end
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,13 @@ def percent(share: float) -> str:
     return f"{share:z.1%}"
 
 
+def says_nothing(row: Mapping[str, Any]) -> bool:
+    """Whether an RMSE's interval is too wide to be of use."""
+    if row.get("statistic") != "rmse" or None in (row["conf_low"], row["conf_high"]):
+        return False
+    return bool(row["conf_high"] > _WIDEST * row["conf_low"] > 0)
+
+
 def ranged(row: Mapping[str, Any], form: Callable[[float], str] = number, unit: str = "") -> str:
     """An estimate, with its interval if it has one."""
     low = row["conf_low"]
@@ -75,4 +83,6 @@ def ranged(row: Mapping[str, Any], form: Callable[[float], str] = number, unit: 
     said = f"{form(row['estimate'])} {unit}".strip()
     if low is None:
         return said
+    if says_nothing(row):
+        return f"{said} (too few samples for an interval)"
     return f"{said} ({form(low)} {'or more' if high is None else f'to {form(high)}'})"

@@ -12,7 +12,7 @@ from rqstats.schemas.result_tables import Tables
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
 from rqstats.words.fit_tables import figure_listing
-from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number
+from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number, says_nothing
 
 LEGEND = (
     "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
@@ -24,6 +24,7 @@ _BY_VERDICT = {
     "stop": "The check of {days} says stop, so nothing of its {spectra} is `ok`.",
     None: "There is no check of {days}, so nothing of its {spectra} is `ok`. Run `rqstats check`.",
 }
+_FEWEST_SAMPLES = 5
 _MOST_LISTED = 2_000
 _SHOWN = 10
 
@@ -84,8 +85,15 @@ def _of_the_check(manifest: Row) -> Iterator[str]:
 def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:
     """How good the predictions are, and how often their intervals and statuses hold."""
     spectra = count(task["spectra"], "predicted spectrum", "predicted spectra")
-    figures = performance_words.in_units(results.table("performance"))
-    yield f"On the {spectra}, of any status, {figures}."
+    rows = results.table("performance")
+    samples = results.table("clusters")["cluster"].n_unique()
+    if samples < _FEWEST_SAMPLES or any(map(says_nothing, rows.to_dicts())):
+        yield (
+            f"Too few to validate the model: {count(samples, 'sample')} cannot show its error, "
+            "so no interval is given. Measure more of known value."
+        )
+        rows = rows.with_columns(conf_low=None)
+    yield f"On the {spectra}, of any status, {performance_words.in_units(rows)}."
     if "ok_rmse" in facts:
         yield f"On the `ok` ones alone, it is {listed(map(number, facts['ok_rmse']))}."
     held = facts["ok_hold"]
@@ -144,11 +152,16 @@ def predict_listings(results: Tables) -> list[Listing]:
 def _hit_list(matches: pl.DataFrame, key: str) -> Listing:
     ranks = matches["rank"].n_unique()
     rows = [
-        [name if rank == 1 else "", str(rank), found, entry or "", f"{similarity:.3f}"]
+        [name if rank == 1 else "", str(rank), found, _shortened(entry or ""), f"{similarity:.3f}"]
         for name, rank, found, entry, similarity in matches.head(_MOST_LISTED).rows()
     ]
     headings = ["Spectrum", "Rank", "Nearest classes", "Library spectrum", "Similarity"]
     return Listing("Hit lists", headings, rows, key, 3 * ranks, matches.height)
+
+
+def _shortened(name: str) -> str:
+    """A long id by its end; the table has it whole."""
+    return name if len(name) <= 30 else f"...{name[-27:]}"
 
 
 def _cell(row: Row) -> str:

@@ -14,14 +14,14 @@ from rqstats.io.output import safe_names
 from rqstats.schemas.result_tables import Tables
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
-from rqstats.words.comparison import Scale
+from rqstats.words.comparison import AT_ODDS, Scale, is_at_odds
 from rqstats.words.phrases import TARGETS_NAMED, Answer, Listing, Words, number, p_words, percent
 
 LEGEND = (
     "none is the home model as it is, and own one that is built in the new setup. chosen picks a "
     "remedy on validation spectra, so its error is the one to expect. Gain: on none. p is "
     "Holm-adjusted among the remedies. A relative RMSE is 100% for own, or for the model at home "
-    "where own is too poor or small to judge by."
+    "where own is too poor or small to judge by. " + AT_ODDS
 )
 
 
@@ -206,12 +206,12 @@ def transfer_listings(results: Tables) -> Iterator[Listing]:
                 else [
                     scale.level(row, "[]"),
                     scale.gain(row, "improvement", "[]") if row["remedy"] != "none" else "",
-                    "" if row["p_holm"] is None else p_words(row["p_holm"]),
+                    "" if row["p_holm"] is None else p_words(row["p_holm"]) + "!" * is_at_odds(row),
                 ]
             )
             for row in move.transfers.sort("error", nulls_last=True, maintain_order=True).to_dicts()
         ]
-        yield Listing(move.title, ["RemedyRow", "Standards", scale.heading, "Gain", "p"], rows)
+        yield Listing(move.title, ["Remedy", "Standards", scale.heading, "Gain", "p"], rows)
 
 
 def _paragraph(results: Tables) -> Iterator[str]:
