@@ -83,7 +83,10 @@ def real_pair(name: str, home: str, new: str, folds: int = 5) -> tuple[Any, Coun
         test = spectra.filter(fold=fold, instrument=new)
         real = (_misses(model.predict(test, check=each), test, name) for each in (None, checked))
         squares.append([*errors.to_numpy().T ** 2, *((each**2).mean(axis=0) for each in real)])
-    return np.sqrt((np.mean(squares, axis=0) / spreads**2).mean(axis=1)), verdicts
+        if checked.table("checks")["verdict"][-1] == "stop":  # which corrects nothing
+            squares[-1][-1] = np.nan * spreads
+    means = np.ma.masked_invalid(squares).mean(axis=0).filled(np.nan)
+    return np.sqrt((means / spreads**2).mean(axis=1)), verdicts
 
 
 def salmon_model() -> Any:

@@ -13,8 +13,8 @@ from rqstats.plot import style
 
 from trust import Judged, after
 
-KINDS = ("baseline", "independent_noise", "fluorescence")
-ALPHAS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.04, 0.1, 0.3)
+KINDS = ("baseline", "fluorescence", "broadening")  # the last is the example's worst
+ALPHAS = (0.002, 0.005, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.8)
 LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "covers": ("rqstats's interval holds", {"color": "#332288", "lw": 2}),
     "plain": ("a plain interval holds", {"color": "#D55E00", "lw": 2}),
@@ -34,6 +34,7 @@ def main(path: str) -> None:
         found = pl.DataFrame(
             judged.on(after(each, spectra.filter(is_held_out))) for each in damages
         )
+        print(f"Under {kind.name}, at worst {found['covers'].to_numpy().min():.0%} are covered.")
         for name, (_, look) in LINES.items():
             axes.plot([each.strength for each in damages], found[name], **look)
         axes.set(xscale="log", xlabel=f"{kind.name.replace('_', ' ')} ({kind.unit})")

@@ -16,10 +16,10 @@ _DEALS = 20
 
 
 def study(name: str, spectra: pl.DataFrame, home: str, steps: list[str]) -> dict[str, Any]:
-    """Errors are in SDs of the home targets."""
+    """With PLS, and errors in SDs of the home targets."""
     scale = list(spectra.filter(instrument=home)[TARGETS[name]].std().row(0))
     keys = {"setup": "instrument", "home": home, "fold": "fold", "loss_scale": scale}
-    return regression(name, spectra, preprocess=steps, **keys)
+    return regression(name, spectra, preprocess=steps, model="pls", **keys)
 
 
 def real_pairs() -> None:

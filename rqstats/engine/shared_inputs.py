@@ -104,13 +104,19 @@ class SharedInputs(TaskInputs):
         # A spectrum at a time, so that all of its conditions find its random draws at hand.
         task = self.task
         rows = self._rows[block]
-        by_route = {route: x[block] for route, x in self._held.items() if not route.steps}
-        for start in {route.until_grid for route in self._held} - by_route.keys():
-            by_route[start] = np.empty((len(rows), len(task.grid)), np.float32)
-        for place, row in enumerate(rows):
-            spectrum = task.spectra[row]
-            for (condition, early), x in by_route.items():
-                put_on_grid(condition(spectrum), early, task.grid, x[place])
+        spectra = [task.spectra[row] for row in rows]
+        starts = dict.fromkeys(route.until_grid for route in self._held)
+        conditions = list(dict.fromkeys(start.condition for start in starts))
+        changed = zip(
+            *([each(spectrum) for each in conditions] for spectrum in spectra), strict=True
+        )
+        by_condition = dict(zip(conditions, changed, strict=True))
+        by_route = {}
+        for start in starts:
+            is_held = start in self._held and not start.steps
+            x = self._held[start][block] if is_held else np.empty((len(rows), len(task.grid)), "f4")
+            put_on_grid(by_condition[start.condition], start.steps, task.grid, x)
+            by_route[start] = x
         return by_route
 
     def _follow(self, route: Route, known: dict[Route, Floats], ids: list[str]) -> Floats:

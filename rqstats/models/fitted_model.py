@@ -1,8 +1,8 @@
 """The one way from spectra to predictions: a grid, fitted steps and an estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from rqstats.core.spectrum import Spectrum
 from rqstats.core.stored import stored
 from rqstats.models.estimators import Estimator
 from rqstats.preprocessing.step import CONSTANT, Failures, FittedStep, Step
+
+_ROWS_A_BLOCK = 32
 
 
 @stored("fitted_model")
@@ -49,8 +51,7 @@ def on_grid(
     """The spectra on the grid, and the steps that are still to come."""
     early = steps_before_grid([fitted.step for fitted in steps])
     x = np.empty((len(spectra), len(grid)), np.float32)
-    for spectrum, row in zip(spectra, x, strict=True):
-        put_on_grid(spectrum, early, grid, row)
+    put_on_grid(spectra, early, grid, x)
     return x, steps[len(early) :]
 
 
@@ -59,12 +60,24 @@ def steps_before_grid(steps: Sequence[Step]) -> tuple[Step, ...]:
     return tuple(takewhile(lambda step: step.needs_measured_points, steps))
 
 
-def put_on_grid(spectrum: Spectrum, early: Sequence[Step], grid: Floats, out: Floats) -> None:
-    """Apply the `early` steps to the measured points, and interpolate the result into `out`."""
-    for step in early:
-        [intensity] = step.apply({}, spectrum.intensity[None], spectrum.wavenumber)
-        spectrum = Spectrum(spectrum.id, spectrum.wavenumber, intensity)
-    interpolated(spectrum, grid, out)
+def put_on_grid(
+    spectra: Iterable[Spectrum], early: Sequence[Step], grid: Floats, out: Floats
+) -> None:
+    """Apply the `early` steps to the measured points, and interpolate the results into `out`."""
+    for spectrum, row in zip(_after(early, spectra) if early else spectra, out, strict=True):
+        interpolated(spectrum, grid, row)
+
+
+def _after(steps: Sequence[Step], spectra: Iterable[Spectrum]) -> Iterator[Spectrum]:
+    """Neighbours that share an axis go through the steps together."""
+    runs = groupby(enumerate(spectra), lambda at: (id(at[1].wavenumber), at[0] // _ROWS_A_BLOCK))
+    for _, run in runs:
+        alike = [spectrum for _, spectrum in run]
+        axis = alike[0].wavenumber
+        x = np.array([spectrum.intensity for spectrum in alike])
+        for step in steps:
+            x = step.apply({}, x, axis)
+        yield from (Spectrum(each.id, axis, row) for each, row in zip(alike, x, strict=True))
 
 
 def after_steps(x: Floats, steps: Sequence[FittedStep], grid: Floats, ids: Sequence[str]) -> Floats:
