@@ -19,7 +19,7 @@ R = ROOT / ".r"
 WINDOWS = sys.platform == "win32"
 SCRIPTS = VENV / ("Scripts" if WINDOWS else "bin")
 R_SCRIPTS = ["lib/R/bin/x64", "Library/bin", "Scripts"] if WINDOWS else ["bin"]
-# The paper's data and figures, for reproduce, bench and some tests: docs/paper.md.
+# The paper's data and figures, for reproduce, bench and some tests: docs/evidence.md.
 DATA = str(Path(os.environ.get("RQSTATS_DATA") or ROOT.parent / "shared").resolve())
 
 
@@ -79,12 +79,17 @@ def install_browser() -> None:
 
 def demo() -> None:
     install("core")
-    study = "data_example/sugar/study.toml"
     out = "rqstats-demo"
-    call("rqstats", "compare", study, "-o", f"{out}/methods")
-    call("rqstats", "fit", study, "-o", f"{out}/model", "--report")
-    call("rqstats", "predict", f"{out}/model", "data_example/sugar/new", "-o", f"{out}/today")
-    call("rqstats", "run", study, "-o", f"{out}/measures")
+    sugar = f"{out}/ex/sugar"
+    model = f"{out}/model"
+    call("rqstats", "example", f"{out}/ex")
+    files = f"{sugar}/scans", "--from-name", "{well}-*", "--labels", f"{sugar}/lab.csv"
+    task = "--target", "glucose", "--cluster", "well"
+    call("rqstats", "fit", *files, *task, "-o", model, "--report")
+    call("rqstats", "predict", model, f"{sugar}/new", "-o", f"{out}/today")
+    days = f"{sugar}/checks", "--from-name", "{day}_*", "--reference", "2026-03-0*"
+    call("rqstats", "check", *days, "--model", model, "-o", f"{out}/checked", "--report")
+    call("rqstats", "infer", f"{out}/ex/observations.parquet", "-o", f"{out}/measures")
 
 
 def lint() -> None:
@@ -138,12 +143,13 @@ def bench() -> None:
     call("python", "benchmarks/peers.py")
     call("python", "benchmarks/numba_parts.py")
     call("python", "benchmarks/scaling.py")
+    call("python", "benchmarks/daily_use.py")
 
 
 def calibration() -> None:
     install("dev", "[dev,dask]")
     call("python", "benchmarks/intervals.py", DATA)
-    for name in ("calibration", "trust", "transfers"):
+    for name in ("calibration", "blend", "trust", "checks", "transfers"):
         call("python", f"benchmarks/{name}.py")
 
 

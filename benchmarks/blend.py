@@ -18,7 +18,7 @@ from rqstats.core.filters import standardised
 from rqstats.io.spectra_table import spectrum_set
 from rqstats.preprocessing.baselines import arpls
 
-from real_data import DATA, TARGETS
+from real_data import DATA, TARGETS, regression, thinned
 from timing import print_header, print_row
 
 _COMPONENTS = 25
@@ -151,6 +151,21 @@ def on_held_out_samples(case: Case) -> Any:
     return np.mean(shares, axis=0)
 
 
+def on_linear_data() -> None:
+    """Sugar's 5 s spectra: glucose in held-out wells, and in richer wells than any fitted on."""
+    spectra = thinned("sugar").filter(instrument="5 s").gather_every(4)
+    print_header("Tested on", "Blend", "PLS")
+    for what, is_held in (("others", pl.col("fold") == 0), ("richer", pl.col("glucose") > 0.1)):
+        test = spectra.filter(is_held)
+        errors = []
+        for model in ("blend", "pls"):
+            study = regression("sugar", spectra.remove(is_held), target="glucose", model=model)
+            table = rqstats.load_model(rqstats.fit(study, quiet=True)).predict(test)
+            misses = (table["predicted"] - test["glucose"]).to_numpy()
+            errors.append(np.sqrt(np.mean(misses**2)) / spectra["glucose"].to_numpy().std())
+        print_row(what, *(f"{error:.3f}" for error in errors))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print_header("Set", "Blend", "Simple", "Untuned", "Search", "Kernel ridge", "Covered", "`ok`")
@@ -161,3 +176,4 @@ if __name__ == "__main__":
             figures += rivals(case, rqstats.load_model(results)._kept.model.grid)
             figures += list(on_held_out_samples(case))
         print_row(name, *(f"{figure:.3f}" for figure in figures))
+    on_linear_data()

@@ -13,7 +13,7 @@ from rqstats.plot import style
 
 from trust import Judged, after
 
-KINDS = ("baseline", "fluorescence", "broadening")  # the last is the example's worst
+KINDS = ("baseline", "correlated_noise", "broadening")  # the last two are the example's worst
 ALPHAS = (0.002, 0.005, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.8)
 LINES: dict[str, tuple[str, dict[str, Any]]] = {
     "covers": ("rqstats's interval holds", {"color": "#332288", "lw": 2}),

@@ -40,8 +40,13 @@ def report(work: str, ours: float, peer: str, theirs: float) -> None:
 def fit_and_predict(folder: Path) -> None:
     spectra = pl.read_parquet(DATA / "sugar/spectra.parquet")
     axis = spectra["wavenumber"][0].to_numpy()
-    fit = partial(command, "fit", DATA / "sugar/study.toml", "-o", folder / "model", "--no-cache")
-    cost = fit()._replace(seconds=fit(watch=False).seconds)
+    source = DATA / "sugar/spectra.parquet", "--cluster", "well", "--no-cache"
+    targets = (f"--target={name}" for name in TARGETS["sugar"])
+    fit = partial(command, "fit", *source, *targets, "-o", folder / "model")
+    cost = fit("--model", "pls")
+    blend = fit()
+    work = f"`rqstats fit`, sugar, the blend ({blend.megabytes / 1000:.1f} GB)"
+    report(work, blend.seconds, "the same with `pls`", cost.seconds)
     model = rqstats.load_model(folder / "model")
     x, y = arrays(spectra, "sugar", model._kept.model.grid)
     train = spectra["fold"].to_numpy() > 1
@@ -49,7 +54,7 @@ def fit_and_predict(folder: Path) -> None:
         timed(partial(PLS(scale_X=False).fit, x[rows], y[rows], 32), 3)[0]
         for rows in (train, slice(None))
     ]
-    work = f"`rqstats fit`, sugar ({cost.megabytes / 1000:.1f} GB)"
+    work = f"`rqstats fit`, sugar, `pls` ({cost.megabytes / 1000:.1f} GB)"
     report(
         work,
         cost.seconds,
@@ -77,7 +82,7 @@ def fit_and_predict(folder: Path) -> None:
 def whole_transfer() -> None:
     """The plain loop makes only the PLS fits. One split's are timed, and count five times."""
     spectra = with_setups("sugar")
-    study = regression("sugar", spectra, setup="instrument", home="5 s", fold="fold")
+    study = regression("sugar", spectra, setup="instrument", home="5 s", fold="fold", model="pls")
     ours, _ = timed(partial(rqstats.transfer, study, quiet=True))
     grid = spectra["wavenumber"][0].to_numpy()
     x, y = arrays(spectra.filter(pl.col("fold") > 1), "sugar", grid[(grid >= 400) & (grid <= 1800)])
@@ -91,7 +96,17 @@ def whole_transfer() -> None:
         for size in sizes
         for count in (2, 4, 8, 16, 32)
     )
-    report("`transfer`, all of sugar", ours, "its fits in a scikit-learn loop", 5 * plain)
+    report("`transfer`, all of sugar, `pls`", ours, "its fits in a scikit-learn loop", 5 * plain)
+
+
+def transfer_beside_fit() -> None:
+    study = Path(__file__).parents[1] / "data_example/sugar/study.toml"
+    with tempfile.TemporaryDirectory() as folder:
+        fit, transfer = (
+            command(name, study, "-o", Path(folder, name), "--no-cache", watch=False).seconds
+            for name in ("fit", "transfer")
+        )
+    report("`rqstats transfer`, the example, the blend", transfer, "its `fit`", fit)
 
 
 def pds() -> None:
@@ -143,6 +158,7 @@ if __name__ == "__main__":
     print_header("Work", "Takes", "Beside", "Ratio of times")
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         fit_and_predict(Path(scratch))
+        transfer_beside_fit()
         whole_transfer()
         cells(Path(scratch))
         pds()

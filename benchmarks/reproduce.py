@@ -43,4 +43,4 @@ if __name__ == "__main__":
     try:
         sys.exit(not reproduce(Path(sys.argv[1])))
     except rqstats.RqstatsError as error:
-        sys.exit(f"{error}\ndocs/paper.md says where the data come from.")
+        sys.exit(f"{error}\ndocs/evidence.md says where the data come from.")

@@ -71,15 +71,15 @@ def run(size: int, folder: Path) -> tuple[Cost, float]:
     ), table.estimated_size() / 1e6
 
 
-def _two_setups(name: str, size: int, folder: Path) -> tuple[Cost, float]:
+def _two_setups(name: str, size: int, folder: Path, points: int = 1000) -> tuple[Cost, float]:
     """Four amounts in ten replicates of each sample, half of them on another instrument."""
     rng = np.random.default_rng(0)
-    axis = np.linspace(400, 1800, 1000, dtype=np.float32)
+    axis = np.linspace(400, 1800, points, dtype=np.float32)
     sample = np.arange(size) // 10
     is_new = np.arange(size) % 2
     amounts = rng.random((size // 10, 4), np.float32)[sample]
     bands = np.exp(-(((axis - rng.uniform(450, 1750, (4, 5, 1))) / 9) ** 2)).sum(axis=1)
-    intensity = (1 + amounts @ bands + rng.normal(0, 0.05, (size, 1000))) * (1 + is_new[:, None])
+    intensity = (1 + amounts @ bands + rng.normal(0, 0.05, (size, points))) * (1 + is_new[:, None])
     table = pl.DataFrame(amounts, list("abcd"), orient="row").with_columns(
         spectrum_id=pl.int_range(size).cast(str),
         wavenumber=pl.Series(np.tile(axis, (size, 1))).arr.to_list(),
@@ -95,6 +95,10 @@ def _two_setups(name: str, size: int, folder: Path) -> tuple[Cost, float]:
 
 def fit(size: int, folder: Path) -> tuple[Cost, float]:
     return _two_setups("fit", size, folder)
+
+
+def small_fit(points: int, folder: Path) -> tuple[Cost, float]:
+    return _two_setups("fit", 200, folder, points)
 
 
 def transfer(size: int, folder: Path) -> tuple[Cost, float]:
@@ -121,6 +125,7 @@ if __name__ == "__main__":
             (infer, 500, "clusters"),
             (run, 6_600, "spectra"),
             (fit, 4_000, "spectra"),
+            (small_fit, 2_000, "points"),
             (transfer, 4_000, "spectra"),
         ):
             before = None

@@ -158,7 +158,7 @@ if __name__ == "__main__":
     with threadpool_limits(1), tempfile.TemporaryDirectory() as scratch:
         bootstrap()
         if not (data / "paper").is_dir():
-            sys.exit(f"{data} has no sugar data. docs/paper.md says where they come from.")
+            sys.exit(f"{data} has no sugar data. docs/evidence.md says where they come from.")
         statistics = infer(data / "paper/sugar_observations.parquet", Path(scratch, "out"))
         run(data / "data/sugar/paper.toml", Path(scratch, "out"), statistics)
         compare(data / "data/sugar/study.toml", Path(scratch, "out"))

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from rqstats.readers.importing import read_spectra as read_spectra
     from rqstats.results.tuned import tuned_measure as tuned_measure
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 # In a clone, cli, schemas, r and data_example lie beside this folder; installed, they lie in it.
 if not Path(__file__).with_name("schemas").is_dir():

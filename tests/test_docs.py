@@ -42,17 +42,15 @@ def run_page(page, request):
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", ["a spike at 863", "Use rescale+update", "the tuned measure", "Use w1"]),
-        ("docs/models.md", ["the model to keep", "against the known values", "conf_low"]),
-        ("docs/trust.md", ["against q_residual"]),
-        ("docs/transfer.md", ["Use rescale+update", "in 5 s, after rescale+update"]),
-        ("docs/harm-table.md", ["against mse", "against psnr"]),
-        ("docs/spectra.md", ["Wrote 60 spectra", "diagnosis, adapted", "Of 1 spectrum: 1 ok"]),
+        ("README.md", ["a spike at 863", "was undone in 3 spectra", "Use w1"]),
+        ("docs/models.md", ["With PLS", "Too few to validate", "conf_low"]),
+        ("docs/check.md", ["2026-03-27: correct", "was undone in 3 spectra"]),
+        ("docs/transfer.md", ["Use rescale", "moved to 5 s by rescale"]),
+        ("docs/spectra.md", ["Wrote 472 spectra"]),
         ("docs/preprocessing.md", ["Use smooth", "(100, 1351)"]),
-        ("docs/tuning.md", ["the tuned measure", "the same: True"]),
-        ("docs/results.md", ["better_on_oc"]),
+        ("docs/results.md", ["the tuned measure", "better_on_oc", "the same: True"]),
         ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
-        ("docs/ci.md", ["ok      from-spectra", "ok      denoiser", "ok      today"]),
+        ("docs/tables.md", ["ok      model", "ok      check", "ok      today"]),
         ("docs/extending.md", ["against mse", "ok      denoiser", "k="]),
     ],
 )
@@ -83,8 +81,12 @@ def test_the_page_of_commands_is_current():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
 def test_every_option_key_and_limit_is_in_the_manual():

@@ -122,8 +122,8 @@ def test_what_cannot_be_tuned_is_said(tuned):
 
 def test_a_denoiser_trained_with_the_manuals_loss(example):
     """A filter of 31 taps, fitted by weighted least squares and tried on other molecules."""
-    example.write("tuned")
-    [recipe] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/tuning.md").read_text())
+    example.write("out")
+    *_, recipe = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/results.md").read_text())
     exec(recipe, names := {})
     spectra = pl.read_parquet(ROOT / "data_example/spectra.parquet").sort("molecule")
     x = np.array(
