@@ -1,27 +1,20 @@
-"""Whether the two uses of numba's private parts still pay: each, against doing without it."""
+"""What `core/kernel_cache.py`, which uses numba's private parts, saves against its public cache."""
 
 import subprocess
 import sys
 import tempfile
 
-from timing import print_header, print_row
-
 _WITHOUT_CACHE = """
 import numba, rqstats.core.kernel_cache as ours
 ours.keep_compiled = lambda kernel: (kernel.enable_caching(), kernel)[1]
 """
-_WITHOUT_HINT = """
-import numba, rqstats.core.vectors as ours
-ours.use_widest_vectors = numba.njit(lambda: None)
-"""
 _FITS = """
 import time, numpy as np
 from rqstats.models.pls import pls_together
-x = np.random.default_rng(0).random(({rows}, 2000), np.float32)
-rows = [np.flatnonzero(np.arange({rows}) % 5 != fold) for fold in range(5)]
-for _ in range({repeats}):
-    start = time.perf_counter()
-    pls_together(x, rows, [x[train, :4].astype(float) for train in rows], [32])
+x = np.random.default_rng(0).random((50, 2000), np.float32)
+rows = [np.flatnonzero(np.arange(50) % 5 != fold) for fold in range(5)]
+start = time.perf_counter()
+pls_together(x, rows, [x[train, :4].astype(float) for train in rows], [32])
 print(time.perf_counter() - start)
 """
 
@@ -34,14 +27,8 @@ def _seconds(code: str) -> float:
     return min(map(float, runs[1:]))
 
 
-def main() -> None:
-    print_header("Part", "Timed", "Without it, over with it")
-    for part, timed, without, fits in [
-        ("kernel_cache.py", "a first, small fit", _WITHOUT_CACHE, _FITS.format(rows=50, repeats=1)),
-        ("vectors.py", "five large PLS fits", _WITHOUT_HINT, _FITS.format(rows=2000, repeats=3)),
-    ]:
-        print_row(part, timed, f"{_seconds(without + fits) / _seconds(fits):.2f}")
-
-
 if __name__ == "__main__":
-    main()
+    ours, public = _seconds(_FITS), _seconds(_WITHOUT_CACHE + _FITS)
+    print(
+        f"A process's first PLS fit takes {ours:.2f} s, and {public:.2f} s with numba's own cache."
+    )

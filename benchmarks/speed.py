@@ -47,6 +47,11 @@ def report(work: str, plain: list[float], ours: Cost) -> None:
     print_row(work, f"{middle:.0f} ({low:.0f} to {high:.0f})", f"{ours.seconds:.3g} s", memory)
 
 
+def cost_of(*line: object) -> Cost:
+    """From two runs, since watching the memory takes processor time."""
+    return command(*line)._replace(seconds=command(*line, watch=False).seconds)
+
+
 def our_draws(x: Floats, y: Floats) -> Floats:
     harm = TaskHarm(y, KIND, draw_weights(len(y), DRAWS, SEED))
     return drawn_ag(*sort_curves(dense_ranks(x), harm.y, KIND), harm)
@@ -89,7 +94,7 @@ def infer(table: Path, folder: Path) -> list[float]:
 
 def run(file: Path, folder: Path, plain: list[float]) -> None:
     """`plain` has the baseline's times for the statistics."""
-    cost = command("run", file, "-o", folder, "--no-cache")
+    cost = cost_of("run", file, "-o", folder, "--no-cache")
     results = rqstats.read_results(folder)
     study = prepare(file, Reporter(quiet=True))
     assert results.metrics is not None
@@ -131,7 +136,7 @@ def run(file: Path, folder: Path, plain: list[float]) -> None:
 
 def compare(file: Path, folder: Path) -> None:
     """The baseline takes each candidate through its steps anew, a spectrum at a time."""
-    cost = command("compare", file, "-o", folder, "--no-cache")
+    cost = cost_of("compare", file, "-o", folder, "--no-cache")
     [task] = prepare(file, Reporter(quiet=True)).tasks
     x = TaskInputs(task).of(CLEAN, (), task.tested).astype(float)
     y = np.asarray(task.targets.values, np.float64)

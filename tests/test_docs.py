@@ -51,7 +51,7 @@ def run_page(page, request):
         ("docs/results.md", ["the tuned measure", "better_on_oc", "the same: True"]),
         ("docs/r.md", ["conf.low", "R agrees", "in_r, fixed"]),
         ("docs/tables.md", ["ok      model", "ok      check", "ok      today"]),
-        ("docs/extending.md", ["against mse", "ok      denoiser", "k="]),
+        ("docs/extending.md", ["against mse", "Use mine", "k="]),
     ],
 )
 def test_the_examples_run(page, expected, request):

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from rqstats.core.arrays import Bools, Floats, Ints, compiled
-from rqstats.core.vectors import use_widest_vectors
 
 _MIN_SNR = 2.0
 _NOISE_QUANTILE = 0.1
@@ -56,7 +55,6 @@ def _transform(
     intensity: Floats, wavelets: Floats, lengths: Ints, padded: Floats, transform: Floats
 ) -> bool:
     """Fill in the wavelet transform, and say if any neighbours in it differ only by rounding."""
-    use_widest_vectors()
     size = len(intensity)
     margin = wavelets.shape[1]
     inside = padded[margin:]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from rqstats.core.arrays import Floats, Ints, compiled
-from rqstats.core.vectors import use_widest_vectors
 
 Four = tuple[float, float, float, float]  # one for each row in hand
 
@@ -13,7 +12,6 @@ Four = tuple[float, float, float, float]  # one for each row in hand
 @compiled(reorder_sums=True)
 def moments(x: Floats, rows: Ints, y: Floats, sums: Floats, cross: Floats) -> None:
     """With D the rows less their first: each column's sums of D and D^2, and Y'D."""
-    use_widest_vectors()
     first, total, squares = x[rows[0]], sums[0], sums[1]
     for start in range(0, len(rows), 4):
         ia, ib, ic, id = _four(rows, start)
@@ -72,7 +70,6 @@ def project_one(
 
     While four rows arrive from memory, the four before them are added up from the cache.
     """
-    use_widest_vectors()
     u, p = directions[fits[0]], products[fits[0]]
     e = f = g = h = x[0]
     te = tf = tg = th = 0.0
@@ -93,7 +90,6 @@ def _dots(
     a: Floats, b: Floats, c: Floats, d: Floats, u: Floats, v: Floats, w: Floats
 ) -> tuple[Four, Four, Four]:
     """Four rows times three directions, which fill the processor's registers."""
-    use_widest_vectors()
     ua = ub = uc = ud = va = vb = vc = vd = wa = wb = wc = wd = 0.0
     for j in range(len(u)):
         ua, ub, uc, ud = ua + a[j] * u[j], ub + b[j] * u[j], uc + c[j] * u[j], ud + d[j] * u[j]
@@ -113,7 +109,6 @@ def project_three(
     products: Floats,
 ) -> None:
     """`project_one` for three fits, in about half the time of one after the other."""
-    use_widest_vectors()
     u, v, w = directions[fits[0]], directions[fits[1]], directions[fits[2]]
     p, q, r = products[fits[0]], products[fits[1]], products[fits[2]]
     for start in range(0, len(rows), 4):

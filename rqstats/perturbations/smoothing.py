@@ -4,7 +4,6 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints, compiled
 from rqstats.core.spectrum import per_array
-from rqstats.core.vectors import use_widest_vectors
 
 _REACH = 8  # standard deviations; weights further away are below 2e-14
 _KERNEL_CELLS = 2**20
@@ -58,7 +57,6 @@ def _kernel(axis: Floats, sigma: float, first_row: int) -> Floats:
 @compiled(reorder_sums=True)
 def _apply(weights: Floats, stop: Ints, first_row: int, values: Floats, sums: Floats) -> None:
     """Add a block's weighted values to `sums`. Each weight serves both of its points."""
-    use_widest_vectors()
     start = 0
     for row in range(first_row, first_row + len(stop)):
         near = values[row + 1 : stop[row - first_row]]

@@ -13,7 +13,6 @@ The result is exact. benchmarks/baseline.py has the plain version, on really res
 import numpy as np
 
 from rqstats.core.arrays import Bools, Floats, Ints, compiled
-from rqstats.core.vectors import use_widest_vectors
 from rqstats.stats.isotonic import Curve, fit, push
 
 LANES = 64
@@ -77,7 +76,6 @@ def _sum_runs(
     runs: Floats,
 ) -> None:
     """Per run and lane: its weight, its sum, and how far it dips below the slope guessed for it."""
-    use_widest_vectors()
     weight = room[0, : lanes.shape[1]]
     excess = room[1]
     dip = room[2]
