@@ -89,7 +89,7 @@ def _two_setups(name: str, size: int, folder: Path, points: int = 1000) -> tuple
     )
     table.write_parquet(folder / "spectra.parquet")
     (folder / "study.toml").write_text(_MOVED)
-    cost = command(name, folder / "study.toml", "-o", folder / "out", "--no-cache")
+    cost = command(name, folder / "study.toml", "-o", folder / name, "--no-cache")
     return cost, table.estimated_size() / 1e6
 
 

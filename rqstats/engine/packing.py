@@ -45,7 +45,16 @@ def packed(
     packs = (pack for routes in _grouped(units, _draws).values() for pack in _packs(routes, size))
     # The slowest start first, so that no worker is left alone with one at the end.
     slowest_first = sorted(packs, key=_slow_steps, reverse=True)
-    return [[evaluation for route in pack for evaluation in units[route]] for pack in slowest_first]
+    pieces = (
+        [evaluation for route in pack for evaluation in units[route]] for pack in slowest_first
+    )
+    return [part for piece in pieces for part in _parted(piece, jobs)]
+
+
+def _parted(piece: list[Evaluation], jobs: int) -> list[list[Evaluation]]:
+    """Remedies share their inputs, but many fit again, which takes far longer than those do."""
+    parts = min(jobs, sum(bool(evaluation.training.remedy) for evaluation in piece)) or 1
+    return [piece[start::parts] for start in range(parts)]
 
 
 def _slow_steps(routes: list[Route]) -> int:
