@@ -45,7 +45,7 @@ def run_page(page, request):
         ("README.md", ["a spike at 863", "was undone in 3 spectra", "Use w1"]),
         ("docs/models.md", ["With PLS", "Too few to validate", "conf_low"]),
         ("docs/check.md", ["2026-03-27: correct", "was undone in 3 spectra"]),
-        ("docs/transfer.md", ["Use rescale", "moved to 5 s by rescale"]),
+        ("docs/transfer.md", ["Use slope_bias", "moved to 5 s by slope_bias"]),
         ("docs/spectra.md", ["Wrote 472 spectra"]),
         ("docs/preprocessing.md", ["Use smooth", "(100, 1351)"]),
         ("docs/results.md", ["the tuned measure", "better_on_oc", "the same: True"]),

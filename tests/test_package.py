@@ -87,12 +87,12 @@ print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
     flags = "--draws=40", "--jobs=1"
     assert "Use w1" in succeed(installed, "infer", "ex/observations.parquet", *flags)
     if source == "wheel":  # pip makes the same wheel from the repository
-        assert "the tuned measure" in succeed(installed, "run", "ex/study.toml", "--tune", *flags)
-        succeed(installed, "fit", "ex/sugar/study.toml", "-o", "model", "--report", "--jobs=1")
-        assert "a spike at 863" in succeed(
-            installed, "predict", "model", "ex/sugar/new", "-o", "today"
-        )
-        assert "Use smooth" in succeed(installed, "compare", "ex/compare.toml", "--report", *flags)
+        files = "ex/sugar/scans", "--from-name={well}-*", "--labels=ex/sugar/lab.csv"
+        succeed(installed, "fit", *files, "--target=glucose", "--cluster=well", "-o", "model")
+        assert "a spike at 863" in succeed(installed, "predict", "model", "ex/sugar/new")
+        days = "ex/sugar/checks", "--from-name={day}_*", "--reference=2026-03-0*"
+        assert ": correct" in succeed(installed, "check", *days, "--model=model", "--report")
+        assert "Use smooth" in succeed(installed, "compare", "ex/compare.toml", *flags)
         assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results", "--quick")
 
 

@@ -49,6 +49,10 @@ def answer(caller):
     for ours, theirs in enumerate(socket.recv_fds(caller, 1, 3)[1]):
         os.dup2(theirs, ours)
         os.close(theirs)
+    # The old streams remember what kind of file they were opened on.
+    sys.stdout, sys.stderr = (
+        os.fdopen(number, "w", 1, "utf-8", closefd=False) for number in (1, 2)
+    )
     folder, variables, arguments = json.loads(caller.makefile().readline())
     os.chdir(folder)
     os.environ.clear()

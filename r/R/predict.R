@@ -23,8 +23,8 @@ predict.rqstats_results <- function(object, newdata, wavenumber = NULL, ..., che
   if (missing(newdata)) abort("Give `newdata`. The training spectra's are in `test_predictions`.")
   folder <- tempfile("stored")
   on.exit(unlink(folder, recursive = TRUE))
-  model <- stored_folder(object, "model", folder, "These results hold no model. rq_fit() keeps one.")
-  options <- list(..., check = stored_folder(check, "check", folder, "Give what rq_check() gave."))
+  model <- stored_folder(object, "model", folder)
+  options <- list(..., check = stored_folder(check, "check", folder))
   results <- with_files(newdata, wavenumber, function(files) {
     run_command("predict", model, output, options, files)
   })
@@ -51,19 +51,21 @@ rq_check <- function(spectra, model = NULL, reference = NULL, ..., wavenumber = 
                      output = tempfile("rqstats")) {
   folder <- tempfile("stored")
   on.exit(unlink(folder, recursive = TRUE))
-  model <- stored_folder(model, "model", folder, "These results hold no model. rq_fit() keeps one.")
+  model <- stored_folder(model, "model", folder)
+  options <- list(model = model, reference = reference, ...)
   with_files(spectra, wavenumber, function(files) {
-    run_command("check", files[1], output, list(model = model, reference = reference, ...), files[-1])
+    run_command("check", files[1], output, options, files[-1])
   })
 }
 
 # The folder of a model or a check. Results hold its files, since their own folder may be gone.
-stored_folder <- function(x, what, scratch, otherwise) {
+stored_folder <- function(x, what, scratch) {
   if (is.null(x) || is.character(x)) {
     return(if (length(x)) path.expand(x))
   }
   files <- attr(x, what, exact = TRUE)
-  if (is.null(files)) abort(otherwise)
+  maker <- c(model = "rq_fit()", check = "rq_check()")[[what]]
+  if (is.null(files)) abort("These results hold no ", what, ". ", maker, " keeps one.")
   folder <- file.path(scratch, what)
   dir.create(folder, recursive = TRUE)
   for (name in names(files)) writeBin(files[[name]], file.path(folder, name))

@@ -69,7 +69,7 @@ def percent(share: float) -> str:
     return f"{share:z.1%}"
 
 
-def says_nothing(row: Mapping[str, Any]) -> bool:
+def _says_nothing(row: Mapping[str, Any]) -> bool:
     """Whether an RMSE's interval is too wide to be of use."""
     if row.get("statistic") != "rmse" or None in (row["conf_low"], row["conf_high"]):
         return False
@@ -83,6 +83,6 @@ def ranged(row: Mapping[str, Any], form: Callable[[float], str] = number, unit: 
     said = f"{form(row['estimate'])} {unit}".strip()
     if low is None:
         return said
-    if says_nothing(row):
-        return f"{said} (too few samples for an interval)"
+    if _says_nothing(row):
+        return f"{said} (too few or too scattered for an interval)"
     return f"{said} ({form(low)} {'or more' if high is None else f'to {form(high)}'})"

@@ -12,7 +12,7 @@ from rqstats.schemas.result_tables import Tables
 from rqstats.words import paragraphs
 from rqstats.words import performance as performance_words
 from rqstats.words.fit_tables import figure_listing
-from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number, says_nothing
+from rqstats.words.phrases import Answer, Listing, Words, decimals_for, number
 
 LEGEND = (
     "Trust only what is ok. Outside: beyond the range that was fitted on. Uncertain: a large error "
@@ -87,7 +87,7 @@ def _validation(results: Tables, task: Row, facts: Row) -> Iterator[str]:
     spectra = count(task["spectra"], "predicted spectrum", "predicted spectra")
     rows = results.table("performance")
     samples = results.table("clusters")["cluster"].n_unique()
-    if samples < _FEWEST_SAMPLES or any(map(says_nothing, rows.to_dicts())):
+    if samples < _FEWEST_SAMPLES:
         yield (
             f"Too few to validate the model: {count(samples, 'sample')} cannot show its error, "
             "so no interval is given. Measure more of known value."

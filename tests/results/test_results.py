@@ -255,7 +255,9 @@ def test_the_schema_command(command):
 
 
 def test_every_table_has_a_primary_key_that_holds(example, comparison, regression_fit):
+    few = labelled_spectra(12, seed=1).with_columns(day="label", intensity=pl.first("intensity"))
     of_models = [
+        rqstats.check(few, model=regression_fit, reference="*", standard="silicon", quiet=True),
         rqstats.read_results(ROOT / "tests/fixtures/format-3/transfer"),
         fitted("classification"),
     ]
@@ -268,9 +270,8 @@ def test_every_table_has_a_primary_key_that_holds(example, comparison, regressio
         for results in (example, comparison, spoilt, stressed, regression_fit, *of_models)
         for name in results.names
     ]
-    tables.append(
-        ("new_predictions", rqstats.load_model(regression_fit).predict(labelled_spectra()))
-    )
+    tables.append(("new_predictions", rqstats.load_model(regression_fit).predict(few)))
+    tables.append(("matches", rqstats.load_model(fitted("retrieval")).matches(few)))
     assert {name for name, table in tables if table.height} == set(RESULT_TABLES)
     for name, table in tables:
         key = json.loads(table_schema(name))["primaryKey"]

@@ -10,7 +10,7 @@ test_that("a fit predicts from each form of spectra, also after saveRDS", {
   saveRDS(rq_fit(study, jobs = 1, quiet = TRUE, output = folder), file <- tempfile())
   unlink(folder, recursive = TRUE)
   model <- readRDS(file)
-  new <- spectra[1:3, ]
+  new <- spectra[1:3, ] + rnorm(3 * 51, 0, 0.0001) # its own spectra would be no validation
   new[2, 7] <- NA
   found <- predict(model, new, quiet = TRUE)
   expect_equal(found$status, c("ok", "invalid", "ok"))
@@ -29,7 +29,8 @@ test_that("a fit predicts from each form of spectra, also after saveRDS", {
   undone <- predict(model, 0.7 * new[-2, ], check = checked, quiet = TRUE)
   expect_equal(undone$predicted, found$predicted[-2], tolerance = 0.05)
   days$spectra[4, ] <- rnorm(51)
-  expect_equal(rq_check(days, model, "a*", wavenumber = axis, quiet = TRUE)$checks$verdict[4], "stop")
+  stopped <- rq_check(days, model, "a*", wavenumber = axis, quiet = TRUE)
+  expect_equal(stopped$checks$verdict[4], "stop")
 })
 
 test_that("a library of single spectra gives hit lists and maps", {
