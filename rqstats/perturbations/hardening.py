@@ -23,7 +23,8 @@ class DamagedCopy:
     def __call__(self, spectrum: Spectrum) -> Spectrum:
         for kind, largest in self.recipe:
             rng = generator(self.seed, kind.name, f"{spectrum.id}#{self.number}")
-            alpha = rng.uniform(-largest if kind is shift else 0, largest)
+            # By name, since a worker process has a copy of the perturbation.
+            alpha = rng.uniform(-largest if kind.name == shift.name else 0, largest)
             try:
                 for part in kind.parts or (kind,):
                     spectrum = checked_result(part, spectrum, part(spectrum, alpha, rng))

@@ -42,7 +42,10 @@ test_that("a study is run, tuned and compared, and every table is tidied and dra
   expect_equal(unique(results$performance$task), name)
   expect_setequal(results$test_predictions$observed, labels$amount)
   expect_output(print(summary(results)), "the RMSE is.*rises by 10%.*tuned_weights")
-  expect_warning(compared <- rq_compare(study, draws = 40, jobs = 1, quiet = TRUE), "trained on")
+  expect_warning(
+    expect_warning(compared <- rq_compare(study, draws = 40, jobs = 1, quiet = TRUE), "trained on"),
+    "compare ignores the study's `alphas`"
+  )
   expect_output(print(compared), "Use net")
   expect_equal(tidy(compared)$estimate, compared$rankings$improvement)
   expect_equal(glance(compared)$n.clusters, 20)
