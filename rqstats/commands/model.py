@@ -105,7 +105,7 @@ class Model:
         answers, labels = self._answered(spectra, wavenumber, check, ReadOptions(**options))
         if not answers.matches:
             raise InputError("Only a library has matches. Use `predict`.")
-        answers.table(labels)
+        answers.answer_waiting(labels)
         return answers.matches.table(labels["spectrum_id"])
 
     def _answered(

@@ -189,14 +189,22 @@ def _needed_part(axis: Floats, kept: KeptModel) -> slice | None:
     if not gaps.nearly_covers(gaps.stretch_ends(axis), grid):
         return None
     low, high = kept.crop or (-np.inf, np.inf)
-    start = min(axis.searchsorted(low), max(int(axis.searchsorted(grid[0], "right")) - 1, 0))
-    return slice(start, max(axis.searchsorted(high, "right"), axis.searchsorted(grid[-1]) + 1))
+    around = _around(axis, grid)
+    return slice(
+        min(axis.searchsorted(low), around.start),
+        max(axis.searchsorted(high, "right"), around.stop),
+    )
+
+
+def _around(axis: Floats, grid: Floats) -> slice:
+    """The points from which the grid is interpolated."""
+    start = max(int(axis.searchsorted(grid[0], "right")) - 1, 0)
+    return slice(start, axis.searchsorted(grid[-1]) + 1)
 
 
 def median_step(axis: Floats, grid: Floats) -> float:
     """Of an axis that covers the grid, within that."""
-    start = max(int(axis.searchsorted(grid[0], "right")) - 1, 0)
-    return float(np.median(np.diff(axis[start : axis.searchsorted(grid[-1]) + 1])))
+    return float(np.median(np.diff(axis[_around(axis, grid)])))
 
 
 @per_array(16)

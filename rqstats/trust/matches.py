@@ -13,7 +13,7 @@ from rqstats.trust.kept_model import KeptModel
 
 _HITS = 5
 _HITS_DRAWN = 3
-_MOST_DRAWN = 48
+MOST_DRAWN = 48
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Matches:
         hits, similarities = self.library.hits(self.kept.model.estimator.front.transform(x), _HITS)
         self._blocks.append((places, hits, similarities))
         inputs = self.kept.entries.inputs if self.kept.entries else self.library.spectra
-        room = _MOST_DRAWN - sum(what == "query" for _, what, _ in self.curves)
+        room = MOST_DRAWN - sum(what == "query" for _, what, _ in self.curves)
         for place, query, best in zip(places[:room].tolist(), x, hits, strict=False):
             self.curves.append((place, "query", query.copy()))
             self.curves += (

@@ -14,13 +14,10 @@ from rqstats.schemas.tables import dtypes
 from rqstats.tables.example_spectra import example_rows
 from rqstats.trust.differences import Differences
 from rqstats.trust.kept_model import Answers, Gridded, KeptModel
-from rqstats.trust.matches import Matches
+from rqstats.trust.matches import MOST_DRAWN, Matches
 from rqstats.trust.reasons import reasons
 from rqstats.trust.signs import INPUTS_A_BLOCK
 from rqstats.trust.statuses import INVALID, Allowance
-
-MOST_DRAWN = 48
-
 
 # From the spectra's labels: the places of those that a check treats alike, and how.
 Allowances = Callable[[pl.DataFrame], Iterable[tuple[Ints, Allowance]]]
@@ -76,8 +73,11 @@ class NewAnswers:
             else:
                 self._keep(block, self.kept.answers(gridded))
 
-    def _answer_waiting(self, allowances: Allowances, labels: pl.DataFrame) -> None:
-        groups, allowed = zip(*allowances(labels), strict=True)
+    def answer_waiting(self, labels: pl.DataFrame) -> None:
+        """Under a check, once the labels of all spectra are known."""
+        if not (self._allowances and labels.height):
+            return
+        groups, allowed = zip(*self._allowances(labels), strict=True)
         group_of = np.empty(labels.height, np.int64)
         for number, places in enumerate(groups):
             group_of[places] = number
@@ -115,8 +115,7 @@ class NewAnswers:
 
     def table(self, labels: pl.DataFrame) -> pl.DataFrame:
         """A row for each spectrum and target, in the order of their coming."""
-        if self._allowances and labels.height:
-            self._answer_waiting(self._allowances, labels)
+        self.answer_waiting(labels)
         schema = dtypes("new_predictions")
         targets = pl.DataFrame({"target": list(self.kept.targets)})
         spectra = pl.DataFrame(
