@@ -139,11 +139,19 @@ class Learning:
         # Few samples hold no high quantile.
         spread = np.sqrt(np.mean(held_out_ratios[is_clean] ** 2, axis=0))
         floor = student * spread
-        # Damage without any sign raises every expected error, and clean spectra must still be `ok`.
-        largest = 2 * clean.rmse
-        if (expected[is_clean] > largest).any(axis=1).mean() > 0.1:
-            largest = np.maximum(largest, 1.25 * np.quantile(expected[is_clean], 0.9, axis=0))
+        largest = largest_expected(expected[is_clean], clean.rmse)
         return Intervals(gauge, np.max([*quantiles, floor], axis=0), largest)
+
+
+def largest_expected(clean: Floats, rmse: Floats) -> Floats:
+    """Each target's limit of `uncertain`, from the clean spectra's expected errors."""
+    if (clean > 2 * rmse).any(axis=1).mean() <= 0.1:
+        return 2 * rmse
+    # Damage without any sign raises every expected error, and clean spectra must still be `ok`.
+    points = np.quantile(clean, 0.9, axis=0)
+    # One target is enough to refuse a spectrum, so nine in ten must be within all the points.
+    together = np.quantile((clean / np.where(points > 0, points, np.inf)).max(axis=1), 0.9)
+    return np.asarray(np.maximum(2 * rmse, 1.25 * together * points))
 
 
 def _ratios(rows: TrialRows, expected: Floats) -> Floats:

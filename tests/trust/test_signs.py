@@ -14,6 +14,7 @@ from rqstats.models.classifiers import svm
 from rqstats.models.estimators import Estimator, Linear, Unchanged
 from rqstats.models.library import Library
 from rqstats.stats.gamma import gamma_weights
+from rqstats.trust.learning import largest_expected
 from rqstats.trust.signs import Components, Familiar, Neighbours, slopes_of
 
 from builders import AXIS, labelled_spectra, training_data
@@ -102,3 +103,11 @@ def test_the_signs_of_a_foreign_sample():
         np.testing.assert_allclose(
             found, [left @ left, sum(t**2 / pca.explained_variance_), far], rtol=1e-4
         )
+
+
+@pytest.mark.parametrize("targets", [1, 2, 8])
+def test_nine_in_ten_clean_spectra_are_certain_however_many_the_targets(targets):
+    expected = np.random.default_rng(0).lognormal(size=(2000, targets))
+    largest = largest_expected(expected, np.full(targets, 0.5))
+    assert (expected <= largest / 1.25).all(axis=1).mean() == pytest.approx(0.9, abs=0.001)
+    assert largest_expected(expected, np.full(targets, 9.0)).tolist() == [18] * targets
