@@ -2,17 +2,18 @@
 
 import gc
 import secrets
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from pickle import PicklingError
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from rqstats.core.dask_workers import connect, submit_all
 from rqstats.core.errors import InputError, RqstatsError, sendable_errors
@@ -21,10 +22,20 @@ from rqstats.core.options import Options
 Result = TypeVar("Result")
 
 
+@lru_cache(1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and only an import can have added one."""
+    return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    """One BLAS thread avoids oversubscription, and makes rounding independent of --jobs."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
 def _numbered(number: int, piece: partial[Any], /, *args: Any) -> tuple[int, Any]:
     """Run a piece, and return its result with its number."""
-    # One BLAS thread a worker avoids oversubscription, and makes rounding independent of --jobs.
-    with threadpool_limits(1), sendable_errors():
+    with _one_thread(), sendable_errors():
         return number, piece(*args)
 
 
@@ -88,7 +99,7 @@ class Workers:
 @contextmanager
 def start_workers(options: Options, modules: tuple[str, ...] = ()) -> Iterator[Workers]:
     """The workers that the options ask for. `modules` are those of the pieces to come."""
-    with threadpool_limits(1):
+    with _one_thread():
         if options.scheduler is None:
             jobs = options.jobs or cpu_count()
             yield Workers(jobs, jobs_given=bool(options.jobs), modules=modules)
