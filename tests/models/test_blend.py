@@ -84,6 +84,8 @@ def test_it_is_the_plain_implementation(axis, most, classes, monkeypatch):
     monkeypatch.setattr(choosing, "_MOST_LANDMARKS", most)
     spectra = labelled_spectra(30, axis=axis, noise=0.1)
     x, new = matrix(spectra)[:24], matrix(spectra)[24:]
+    x[[3, 6]] = x[0]  # a repeat counts each time, and not for another target
+    spectra[3, "a"], spectra[3, "b"] = spectra[0, "a"], spectra[0, "b"]
     groups = np.r_[[0] * 12, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7]  # one outnumbers nine features
     landmarks = np.arange(min(most, 24)) * 24 // min(most, 24)
     if classes:
@@ -97,13 +99,18 @@ def test_it_is_the_plain_implementation(axis, most, classes, monkeypatch):
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-def test_held_out_errors_are_those_of_refits():
+@pytest.mark.parametrize("most", [1, 4])
+def test_held_out_errors_are_those_of_refits(most):
     rng = np.random.default_rng(0)
     features, y, groups = rng.normal(size=(40, 6)), rng.normal(size=(40, 2)), rng.poisson(2, 40)
-    found = Ridge(features @ features[:8].T, np.arange(8), y).held_out_errors(groups)
-    scale = features.var(0).sum()
-    expected = [refitted_errors(features, y, groups, each * scale) for each in PENALTIES]
-    np.testing.assert_allclose(found, expected, rtol=1e-8)
+    counts = rng.integers(most, size=40) + 1
+    ridge = Ridge(features @ features[:8].T, np.arange(8), y, counts)
+    features, y, every_group = (np.repeat(each, counts, 0) for each in (features, y, groups))
+    penalties = PENALTIES * features.var(0).sum()
+    expected = [refitted_errors(features, y, every_group, each) for each in penalties]
+    np.testing.assert_allclose(ridge.held_out_errors(groups), expected, rtol=1e-8)
+    residuals = ridge_answers(features, y, features, penalties[0]) - y
+    np.testing.assert_allclose(ridge.least_errors(), (residuals**2).mean(0), rtol=1e-8)
 
 
 @pytest.mark.parametrize("axis", [WIDE, np.r_[400:520:2.0, 590:700:2.0]])

@@ -8,16 +8,14 @@ import numpy as np
 
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.errors import InputError
-from rqstats.models.blend import members
+from rqstats.models.blend.kernels import Distinct, Kernels
 from rqstats.models.blend.members import Blend, LibraryViews, Member
-from rqstats.models.blend.ridge import Ridge
-from rqstats.models.blend.views import Layout, Views
+from rqstats.models.blend.views import Layout
 from rqstats.models.estimators import Candidates, TrainingData, Unchanged
 from rqstats.models.library import Library
 
 _MOST_LANDMARKS = 512
 _MEMBERS_A_TARGET = 6
-_ROUNDING = 1e-12
 
 
 class Ingredient(NamedTuple):
@@ -52,30 +50,20 @@ def blend(data: TrainingData, settings: Sequence[Recipe]) -> Candidates:
     )
     count = min(len(data.originals), _MOST_LANDMARKS)
     landmarks = data.originals[np.arange(count) * len(data.originals) // count]
+    distinct = Distinct.of(data, y, landmarks)
     if settings:
         [recipe] = settings
-        fitted = list(_following(recipe, data, landmarks, y))
+        fitted = list(_following(recipe, distinct))
     else:
-        recipe, fitted = _chosen(data, landmarks, y, is_one_target=bool(len(classes)))
+        recipe, fitted = _chosen(distinct, is_one_target=bool(len(classes)))
     return Candidates(
         Unchanged(), {recipe: Blend(data.grid, data.x[landmarks], tuple(fitted), classes)}
     )
 
 
-def _chosen(
-    data: TrainingData, landmarks: Ints, y: Floats, is_one_target: bool
-) -> tuple[Recipe, list[Member]]:
+def _chosen(distinct: Distinct, is_one_target: bool) -> tuple[Recipe, list[Member]]:
     """The members with weight. Classes share their penalty and their weights."""
-    tried = []
-    for view in Layout(data.grid).names:
-        kernels = Kernels(data, view, landmarks)
-        for kind in ("linear", "curved") if kernels.median_distance else ():
-            ridge = Ridge(kernels.of(kind), landmarks, y)
-            errors = ridge.held_out_errors(data.groups)
-            if is_one_target:
-                errors[:] = errors.sum(axis=1, keepdims=True)
-            penalties = errors.argmin(axis=0)
-            tried.append((penalties, kernels.member(kind, ridge, penalties, errors.min(axis=0))))
+    tried = _tried(distinct, is_one_target)
     if not tried:
         raise InputError("its train spectra are all the same. Check the spectra and the steps.")
     weights = _weights(np.array([member.errors for _, member in tried]))
@@ -84,25 +72,51 @@ def _chosen(
         for (penalties, member), its_weights in zip(tried, weights, strict=True)
         if its_weights.any()
     ]
-    distinct = slice(1 if is_one_target else None)
+    targets = slice(1 if is_one_target else None)
     ingredients = (
         Ingredient(
-            member.view, member.kind, tuple(penalties[distinct]), tuple(member.weights[distinct])
+            member.view, member.kind, tuple(penalties[targets]), tuple(member.weights[targets])
         )
         for penalties, member in kept
     )
     return Recipe(tuple(ingredients)), [member for _, member in kept]
 
 
-def _following(recipe: Recipe, data: TrainingData, landmarks: Ints, y: Floats) -> Iterator[Member]:
+def _tried(distinct: Distinct, is_one_target: bool) -> list[tuple[Ints, Member]]:
+    """Each member that may be among the best, with its targets' penalties."""
+
+    def pooled(errors: Floats) -> Floats:
+        sums = np.broadcast_to(errors.sum(axis=-1, keepdims=True), errors.shape)
+        return sums if is_one_target else errors
+
+    def attempt(kernels: Kernels, kind: str) -> None:
+        ridge = kernels.ridge(kind)
+        least = pooled(ridge.least_errors())
+        if np.all(sum(member.errors < least for _, member in tried) >= _MEMBERS_A_TARGET):
+            return
+        errors = pooled(ridge.held_out_errors(distinct.groups))
+        penalties = errors.argmin(axis=0)
+        tried.append((penalties, kernels.member(kind, ridge, penalties, errors.min(axis=0))))
+
+    tried: list[tuple[Ints, Member]] = []
+    for view in Layout(distinct.data.grid).names:
+        kernels = Kernels(distinct, view)
+        for kind in ("linear", "curved") if kernels.median_distance else ():
+            attempt(kernels, kind)
+        del kernels  # before the next are made, since they are large
+    return tried
+
+
+def _following(recipe: Recipe, distinct: Distinct) -> Iterator[Member]:
+    targets = distinct.y.shape[1]
     kernels = None
     for view, kind, penalties, weights in recipe.ingredients:
-        kernels = kernels if kernels and kernels.view == view else Kernels(data, view, landmarks)
+        kernels = kernels if kernels and kernels.view == view else Kernels(distinct, view)
         if not kernels.median_distance:
             raise InputError(f"its train spectra are all the same in the view {view}.")
-        ridge = Ridge(kernels.of(kind), landmarks, y)
-        member = kernels.member(kind, ridge, np.array(penalties), np.full(y.shape[1], np.nan))
-        yield replace(member, weights=np.broadcast_to(weights, y.shape[1]))
+        ridge = kernels.ridge(kind)
+        member = kernels.member(kind, ridge, np.array(penalties), np.full(targets, np.nan))
+        yield replace(member, weights=np.broadcast_to(weights, targets))
 
 
 def _weights(errors: Floats) -> Floats:
@@ -115,47 +129,3 @@ def _weights(errors: Floats) -> Floats:
     is_best = errors.argsort(axis=0, kind="stable").argsort(axis=0) < _MEMBERS_A_TARGET
     weights = is_best * (errors.min(axis=0) / errors) ** 4
     return np.asarray(weights / weights.sum(axis=0))
-
-
-class Kernels:
-    """One view's two kernels, which share one product of the inputs and the landmarks."""
-
-    def __init__(self, data: TrainingData, view: str, landmarks: Ints) -> None:
-        layout = Layout(data.grid)
-        size = max(1, members.VALUES_A_BLOCK // len(data.grid))
-        centred = np.empty((len(data.x), Views(data.x[:1], layout)[view].shape[1]))
-        for start in range(0, len(centred), size):
-            centred[start : start + size] = Views(data.x[start : start + size], layout)[view]
-        self.view = view
-        self._mean = centred.mean(axis=0)
-        centred -= self._mean
-        self._landmarks = centred[landmarks]
-        self._products = centred @ self._landmarks.T
-        lengths = members.squared_lengths(centred)
-        self._squares = members.squared_distances(self._products, lengths, lengths[landmarks])
-        between = self._squares[landmarks]
-        rounding = _ROUNDING * lengths.max() + _ROUNDING**2 * (self._mean @ self._mean)
-        apart = between[between > rounding]
-        self.median_distance = float(np.median(np.sqrt(apart))) if len(apart) else 0.0
-
-    def of(self, kind: str) -> Floats:
-        """Each is to be asked for once, since a `Ridge` changes it."""
-        if kind == "linear":
-            return self._products
-        return members.curved(np.sqrt(self._squares) / self.median_distance)
-
-    def member(self, kind: str, ridge: Ridge, penalties: Ints, errors: Floats) -> Member:
-        """As yet without weight."""
-        coefficients, intercepts = ridge.solution(penalties)
-        if kind == "linear":
-            coefficients = self._landmarks.T @ coefficients
-        return Member(
-            self.view,
-            kind,
-            self._mean,
-            self.median_distance,
-            coefficients,
-            intercepts,
-            errors,
-            0 * errors,
-        )
