@@ -1,18 +1,18 @@
 """pybaselines' reweighted Whittaker smoothers, for several spectra side by side.
 
 Each point of a solve waits for the last, so only spectra in lanes can use the processor's vectors.
-The kernels' arrays have a row for each point and a column for each lane. No lane affects another.
+The kernels' arrays hold each point's lanes in turn, and are flat, since the compiler puts only one
+long loop into vectors. No lane affects another.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
-from rqstats.core.arrays import Floats, compiled
+from rqstats.core.arrays import Floats, Ints, compiled
 
 _LANES = 16
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_STRIP = 16 * _LANES
 
 # From the spectra and their smooths, it renews the weights, and gives each lane's relative change.
 Reweigh = Callable[[Floats, Floats, Floats], Floats]
@@ -23,9 +23,9 @@ def asls(x: Floats, lam: float, p: float, max_iter: int, tol: float) -> Floats:
 
     def reweigh(x: Floats, smooth: Floats, weights: Floats) -> Floats:
         new = np.where(x > smooth, p, 1 - p)
-        change = np.linalg.norm(new - weights, axis=0) / np.linalg.norm(weights, axis=0)
+        change, size = np.linalg.norm(np.reshape([new - weights, weights], (2, -1, _LANES)), axis=1)
         weights[:] = new
-        return np.asarray(change)
+        return np.asarray(change / size)
 
     return _reweighted(x, lam, max_iter, tol, reweigh)
 
@@ -43,10 +43,11 @@ def _reweighted(x: Floats, lam: float, max_iter: int, tol: float, reweigh: Rewei
     bands = np.zeros((3, points))  # of the penalty on second differences
     for band, products in zip(bands, ([1, 4, 1], [-2, -2], [1]), strict=True):
         band[: len(ones) + len(products) - 1] = lam * np.convolve(ones, products)
+    runs = np.unique(np.clip([0, 1, 2, points - 2, points - 1, points], 0, points))
     baselines = np.empty(x.shape)
     lanes, weights = np.ones((2, points, _LANES))
-    near, far, solution = np.zeros((3, points + 4, _LANES))
-    smooth = solution[2:-2]
+    factors = np.zeros((3, points + 4, _LANES))
+    smooth = factors[2, 2:-2]
     row_of: dict[int, int] = {}
     rounds = np.zeros(_LANES)
     free = list(range(_LANES))
@@ -56,83 +57,109 @@ def _reweighted(x: Floats, lam: float, max_iter: int, tol: float, reweigh: Rewei
             row_of[lane] = row
             lanes[:, lane] = x[row]
             weights[:, lane] = 1
-            solution[:, lane] = near[:, lane] = far[:, lane] = rounds[lane] = 0
+            rounds[lane] = 0
         if not row_of:
             return baselines
-        _solve(lanes, weights, bands, near, far, solution)
+        _solve(lanes.ravel(), weights.ravel(), bands, runs, *factors.reshape(3, -1))
         rounds += 1
-        goes_on = ((reweigh(lanes, smooth, weights) >= tol) & (rounds <= max_iter)).tolist()
+        change = reweigh(lanes.ravel(), smooth.ravel(), weights.ravel())
+        goes_on = ((change >= tol) & (rounds <= max_iter)).tolist()
         free = [lane for lane in row_of if not goes_on[lane]]
         for lane in free:
             baselines[row_of.pop(lane)] = smooth[:, lane]
 
 
-@compiled(allocates=True)
-def _solve(x: Floats, weights: Floats, bands: Floats, near: Floats, far: Floats, z: Floats) -> None:
-    """(W + penalty) z = W x, by LDL' factors. Those and z have two spare rows at each end."""
-    points = len(x)
-    e = np.zeros(_LANES)
-    u1 = np.zeros(_LANES)
-    u2 = np.zeros(_LANES)
-    for i in range(points):
-        a = bands[0, i]
-        b = bands[1, i]
-        c = bands[2, i]
-        before = bands[2, max(i - 2, 0)]
-        for lane in range(_LANES):
-            l1 = near[i + 1, lane]
-            l2 = far[i, lane]
-            inverse = 1 / (a + weights[i, lane] - l1 * e[lane] - l2 * before)
-            e[lane] = b - far[i + 1, lane] * e[lane]
-            u = weights[i, lane] * x[i, lane] - l1 * u1[lane] - l2 * u2[lane]
-            u2[lane] = u1[lane]
-            u1[lane] = u
-            near[i + 2, lane] = e[lane] * inverse
-            far[i + 2, lane] = c * inverse
-            z[i + 2, lane] = u * inverse
-    for i in range(points + 1, 1, -1):
-        for lane in range(_LANES):
-            z[i, lane] -= near[i, lane] * z[i + 1, lane] + far[i, lane] * z[i + 2, lane]
+@compiled()
+def _solve(
+    x: Floats, weights: Floats, bands: Floats, runs: Ints, inverse: Floats, e: Floats, z: Floats
+) -> None:
+    """(W + penalty) z = W x, by LDL' factors. Those and z have two spare points at each end.
+
+    The penalty is taken in `runs` of points along which its bands stay the same.
+    """
+    one = np.uint64(_LANES)
+    two = np.uint64(2 * _LANES)
+    for run in range(len(runs) - 1):
+        a = bands[0, runs[run]]
+        b = bands[1, runs[run]]
+        c1 = bands[2, max(runs[run] - 1, 0)]
+        c2 = bands[2, max(runs[run] - 2, 0)]
+        for i in range(np.uint64(runs[run] * _LANES), np.uint64(runs[run + 1] * _LANES)):
+            near = e[i + one] * inverse[i + one]
+            far = c2 * inverse[i]
+            pivot = a + weights[i] - near * e[i + one] - far * c2
+            e[i + two] = b - c1 * inverse[i + one] * e[i + one]
+            z[i + two] = weights[i] * x[i] - near * z[i + one] - far * z[i]
+            inverse[i + two] = 1 / pivot
+    for run in range(len(runs) - 2, -1, -1):
+        c = bands[2, runs[run]]
+        j = np.uint64((runs[run + 1] + 2) * _LANES)
+        for _ in range((runs[run + 1] - runs[run]) * _LANES):
+            j -= np.uint64(1)
+            later = e[j] * inverse[j] * z[j + one] + c * inverse[j] * z[j + two]
+            z[j] = z[j] * inverse[j] - later
 
 
 @compiled(reorder_sums=True, allocates=True)
 def _arpls_weights(x: Floats, smooth: Floats, weights: Floats) -> Floats:
     """1 / (1 + exp(2 (r - 2 s + m) / s)), with m and s of the negative residuals r."""
-    count = np.zeros(_LANES)
-    total = np.zeros(_LANES)
-    squares = np.zeros(_LANES)
-    for i in range(len(x)):
-        for lane in range(_LANES):
-            r = x[i, lane] - smooth[i, lane]
-            below = r if r < 0 else 0.0
-            count[lane] += 1.0 if r < 0 else 0.0
-            total[lane] += below
-            squares[lane] += below * below
-    slope = np.empty(_LANES)
-    middle = np.empty(_LANES)
-    for lane in range(_LANES):
+    # It goes by strips of several points' lanes, which are long enough for vectors.
+    count = np.zeros(_STRIP)
+    total = np.zeros(_STRIP)
+    squares = np.zeros(_STRIP)
+    slope = np.zeros(_STRIP)
+    middle = np.zeros(_STRIP)
+    change = np.zeros(_STRIP)
+    size = np.zeros(_STRIP)
+    for start in range(0, len(x), _STRIP):
+        values = x[start : start + _STRIP]
+        baseline = smooth[start:]
+        for i in range(len(values)):
+            r = values[i] - baseline[i]
+            is_below = 1.0 if r < 0 else 0.0
+            below = r * is_below
+            count[i] += is_below
+            total[i] += below
+            squares[i] += below * below
+    for i in range(_LANES, _STRIP):
+        count[i % _LANES] += count[i]
+        total[i % _LANES] += total[i]
+        squares[i % _LANES] += squares[i]
+    for i in range(_STRIP):
+        lane = i % _LANES
         mean = total[lane] / count[lane]
         variance = max(squares[lane] - mean * total[lane], 0) / (count[lane] - 1)
         spread = max(np.sqrt(variance), 1e-300) if count[lane] > 1 else np.nan
-        slope[lane] = 2 / spread / 128
-        middle[lane] = 2 * spread - mean
-    change = np.zeros(_LANES)
-    size = np.zeros(_LANES)
-    for i in range(len(x)):
-        for lane in range(_LANES):
-            # exp(y) is exp(y / 128) squared seven times. Beyond 50, no weight could matter.
-            y = slope[lane] * (x[i, lane] - smooth[i, lane] - middle[lane])
-            y = 0.4 if y > 0.4 else y
-            y = -0.4 if y < -0.4 else y
-            power = 0.0
-            for term in range(len(_TAYLOR)):
-                power = power * y + _TAYLOR[term]
-            for _ in range(7):
-                power *= power
-            new = 1 / (1 + power)
-            change[lane] += (new - weights[i, lane]) ** 2
-            size[lane] += weights[i, lane] ** 2
-            weights[i, lane] = new
+        slope[i] = 2 / spread / 32
+        middle[i] = 2 * spread - mean
+    for start in range(0, len(x), _STRIP):
+        values = x[start : start + _STRIP]
+        baseline = smooth[start:]
+        old = weights[start:]
+        for i in range(len(values)):
+            new = _falling(slope[i] * (values[i] - baseline[i] - middle[i]))
+            change[i] += (new - old[i]) ** 2
+            size[i] += old[i] ** 2
+            old[i] = new
+    for i in range(_LANES, _STRIP):
+        change[i % _LANES] += change[i]
+        size[i % _LANES] += size[i]
     for lane in range(_LANES):
         change[lane] = np.sqrt(change[lane] / size[lane])
-    return change
+    return change[:_LANES]
+
+
+@compiled(reorder_sums=True, inline=True)
+def _falling(y: float) -> float:
+    """1 / (1 + exp(32 y)), by Pade's fraction of order six for exp(y), squared five times."""
+    y = 1.6 if y > 1.6 else y  # beyond that, no weight could matter
+    y = -1.6 if y < -1.6 else y
+    square = y * y
+    even = ((square + 840) * square + 75600) * square + 665280
+    odd = ((42 * square + 10080) * square + 332640) * y
+    above = even + odd
+    below = even - odd
+    for _ in range(5):
+        above *= above
+        below *= below
+    return below / (below + above)
