@@ -3,6 +3,7 @@
 import hashlib
 import math
 import struct
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,6 +23,14 @@ _PAPER_IDS = {name: paper_id for paper_id, name in PAPER_PERTURBATIONS.items()}
 _CANNOT_OVERFLOW = 1e100
 
 
+class _OfThread(threading.local):
+    def __init__(self) -> None:
+        self.rng = np.random.default_rng(0)
+
+
+_THREAD = _OfThread()
+
+
 def generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
     """The random stream of one perturbation and spectrum."""
     message = b"rpe-perturbation-state-v1\0" + struct.pack("<Q", seed)
@@ -30,11 +39,16 @@ def generator(seed: int, perturbation: str, spectrum_id: str) -> np.random.Gener
     return np.random.default_rng(np.frombuffer(hashlib.sha256(message).digest()[:16], "<u4"))
 
 
-@lru_cache(4)
-def _stream(seed: int, perturbation: str, spectrum: Spectrum) -> tuple[np.random.Generator, Any]:
-    """A generator and the state that it starts in, which is quicker to restore than to make."""
-    rng = generator(seed, perturbation, spectrum.id)
-    return rng, rng.bit_generator.state
+@lru_cache(2**15)
+def _start(seed: int, perturbation: str, spectrum_id: str) -> Any:
+    """The state that a stream starts in."""
+    return generator(seed, perturbation, spectrum_id).bit_generator.state
+
+
+def _stream(seed: int, perturbation: str, spectrum_id: str) -> np.random.Generator:
+    """As `generator`, but good only until the next call. Restoring is far quicker than seeding."""
+    _THREAD.rng.bit_generator.state = _start(seed, perturbation, spectrum_id)
+    return _THREAD.rng
 
 
 @dataclass(frozen=True)
@@ -76,8 +90,8 @@ class Damage:
         if part.shape and self.alpha < _CANNOT_OVERFLOW:
             r, shape = _drawn(self.seed, part.name, part.shape, spectrum)
             return Spectrum(spectrum.id, axis, s + self.alpha * r * shape)
-        rng, start = _stream(self.seed, part.name, spectrum)
-        rng.bit_generator.state = start
+        # A plug-in may keep its generator, or spawn others from its seed.
+        rng = (_stream if part.built_in else generator)(self.seed, part.name, spectrum.id)
         return checked_result(part, spectrum, part.function(spectrum, self.alpha, rng))
 
 
@@ -93,7 +107,7 @@ def _moved(axis: Floats, perturbation: Perturbation, alpha: float) -> Floats:
 @lru_cache(4)
 def _drawn(seed: int, name: str, draw: Shape, spectrum: Spectrum) -> tuple[float, Floats]:
     """The spectrum's RMS and its random shape, which serve every alpha."""
-    shape = draw(spectrum.wavenumber, generator(seed, name, spectrum.id))
+    shape = draw(spectrum.wavenumber, _stream(seed, name, spectrum.id))
     return rms(spectrum.intensity), _kept(shape, spectrum.intensity)
 
 

@@ -28,6 +28,10 @@ class Perturbation(Named):
     shape: Shape | None = None  # it adds alpha r times this, so one draw serves every alpha
     parts: tuple["Perturbation", ...] = ()  # of a mixture, which are applied in its place
 
+    @property
+    def built_in(self) -> bool:
+        return str(getattr(self.function, "__module__", "")).startswith(f"{__package__}.")
+
 
 class _Perturbations(Registry[Perturbation]):
     """Also knows mixtures, such as `baseline+shift`."""

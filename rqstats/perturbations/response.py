@@ -4,7 +4,8 @@ import math
 
 from numpy.random import Generator
 
-from rqstats.core.spectrum import Spectrum
+from rqstats.core.arrays import Floats
+from rqstats.core.spectrum import Spectrum, per_array
 from rqstats.perturbations.axis import along
 from rqstats.perturbations.registry import PERTURBATIONS, Pair, register_perturbation
 from rqstats.perturbations.smoothing import smoothed
@@ -34,7 +35,7 @@ def gain(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
     >>> gain(Spectrum.of([2, 4, 6]), 0.5, default_rng(0))[1]
     array([3., 6., 9.])
     """
-    return spectrum.wavenumber, spectrum.intensity * (1.0 + alpha) ** rng.choice([-1, 1])
+    return spectrum.wavenumber, spectrum.intensity * (1.0 + alpha) ** _sign(rng)
 
 
 @PERTURBATIONS.opt_in
@@ -46,5 +47,16 @@ def tilt(spectrum: Spectrum, alpha: float, rng: Generator) -> Pair:
     >>> tilt(Spectrum.of([4, 4, 4]), 1, default_rng(0))[1]
     array([2., 4., 8.])
     """
-    power = rng.choice([-1, 1]) * (2 * along(spectrum.wavenumber) - 1)
-    return spectrum.wavenumber, spectrum.intensity * (1 + alpha) ** power
+    return spectrum.wavenumber, spectrum.intensity * _tilted(spectrum.wavenumber, alpha, _sign(rng))
+
+
+@per_array(16)
+def _tilted(axis: Floats, alpha: float, sign: int) -> Floats:
+    """The gain at each point."""
+    gains: Floats = (1 + alpha) ** (sign * (2 * along(axis) - 1))
+    return gains
+
+
+def _sign(rng: Generator) -> int:
+    """The draw of `rng.choice([-1, 1])`, in a fraction of its time."""
+    return 2 * int(rng.integers(2)) - 1

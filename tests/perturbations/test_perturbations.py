@@ -8,7 +8,7 @@ import rqstats
 from rqstats import InputError
 from rqstats.core.spectrum import Spectrum
 from rqstats.perturbations import PERTURBATIONS, additive, smoothing
-from rqstats.perturbations.damage import Damage
+from rqstats.perturbations.damage import Damage, generator
 
 SEED = 20260817
 
@@ -154,3 +154,13 @@ def test_a_shape_that_is_drawn_once_leaves_the_stream_where_drawing_would(clean)
     for found in apply(both, clean, (0.1, 0.2)):
         expected = np.sqrt(np.mean(clean.intensity**2)) * (draws[0] - draws[1])
         np.testing.assert_allclose(found.intensity, expected, atol=1e-12)
+
+
+def test_a_plugin_may_spawn_generators_from_its_own():
+    @rqstats.register_perturbation("spawned", moves_axis=False)
+    def spawned(spectrum, alpha, rng):
+        return spectrum.wavenumber, spectrum.intensity + rng.spawn(1)[0].random()
+
+    spectrum = Spectrum.of([0, 0, 0])
+    expected = generator(1, "spawned", spectrum.id).spawn(1)[0].random()
+    assert [Damage(spawned, a, 1)(spectrum).intensity[0] for a in (0.1, 0.2)] == [expected] * 2
