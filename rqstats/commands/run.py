@@ -1,6 +1,6 @@
 """`rqstats.run`: damage the spectra, and see what each measure and the task suffer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -129,7 +129,7 @@ class _TaskRun:
     def standing(self) -> Row:
         """Whether the clean model beats guessing."""
         protocol = self.task.protocols[0]
-        clean = self._predictions([], [protocol])[protocol][0].test
+        clean = self._predictions({protocol: []})[protocol][0].test
         facts = standing(self.task, clean)
         health.say_standing(self.task, clean, facts["at_chance"], self.engine.reporter)
         return facts
@@ -138,7 +138,7 @@ class _TaskRun:
         """Under the study's damages, in the task's protocols."""
         damages = self.study.damages
         measured = self._values(damages, self.options.controls)
-        predictions = self._predictions(damages, self.task.protocols)
+        predictions = self._predictions(dict.fromkeys(self.task.protocols, damages))
         scores = RunScores(self.task, damages, self.study.measures, predictions, *measured)
         model = self.study.trainings[self.task.name].model
         warn_of_run(scores, self.engine.reporter)
@@ -151,11 +151,9 @@ class _TaskRun:
         task = self.task
         share = self.options.tolerance
         weights = draw_weights(len(task.tested_clusters), self.options.draws, self.options.seed)
-        can_search = not at_chance and task.name not in self.study.predictions
-        searches = {
-            protocol: self._searched(scores, protocol) if can_search else scores
-            for protocol in task.protocols
-        }
+        searches = dict.fromkeys(task.protocols, scores)
+        for _ in range(0 if at_chance or task.name in self.study.predictions else _SEARCHES):
+            searches = self._searched_further(searches)
         # In one pass, since the clean spectra's measures and the draws are most of its work.
         weaker = list(dict.fromkeys(chain(*(searched.weaker for searched in searches.values()))))
         measured = self._values(weaker, controls=False) if weaker else None
@@ -164,12 +162,17 @@ class _TaskRun:
                 searched = searched.with_values(list(map(weaker.index, searched.weaker)), *measured)
             yield from tolerance_rows(searched, protocol, share, weights, at_chance)
 
-    def _searched(self, scores: RunScores, protocol: str) -> RunScores:
-        """With the predictions of as many weaker damages as the protocol needs."""
-        for _ in range(_SEARCHES):
-            if weaker := weaker_damages(scores, protocol, self.options.tolerance):
-                scores = scores.with_weaker(weaker, self._predictions(weaker, [protocol]))
-        return scores
+    def _searched_further(self, searches: dict[str, RunScores]) -> dict[str, RunScores]:
+        """Each protocol's scores with the weaker damages that it needs next, which share draws."""
+        weaker = {
+            protocol: damages
+            for protocol, scores in searches.items()
+            if (damages := weaker_damages(scores, protocol, self.options.tolerance))
+        }
+        return searches | {
+            protocol: searches[protocol].with_weaker(weaker[protocol], {protocol: predicted})
+            for protocol, predicted in (self._predictions(weaker) if weaker else {}).items()
+        }
 
     def _values(
         self, damages: list[Damage], controls: bool
@@ -186,23 +189,23 @@ class _TaskRun:
             values["common"] = np.stack(self.engine.values(task, conditions, measures, task.grid))
         return values, energies
 
-    def _predictions(self, damages: Sequence[Damage], protocols: list[str]) -> Predictions:
-        """`fixed` fits on the clean spectra, and `adapted` on those that it tests."""
+    def _predictions(self, damages: dict[str, list[Damage]]) -> Predictions:
+        """By protocol. `fixed` fits on the clean spectra, and `adapted` on those that it tests."""
         if self.task.name in self.study.predictions:
             return self.study.predictions[self.task.name]
         clean = self.study.trainings[self.task.name]
-        conditions = [CLEAN, *map(Condition, damages)]
         evaluations = {
-            "fixed": [Evaluation(clean, tested) for tested in conditions],
-            "adapted": [
-                Evaluation(replace(clean, condition=tested), tested) for tested in conditions
-            ],
+            protocol: [
+                Evaluation(clean if protocol == "fixed" else replace(clean, condition=each), each)
+                for each in (CLEAN, *map(Condition, its_damages))
+            ]
+            for protocol, its_damages in damages.items()
         }
-        wanted = [evaluation for protocol in protocols for evaluation in evaluations[protocol]]
+        wanted = list(chain(*evaluations.values()))
         by_evaluation = self.engine.predictions(self.task, wanted, shared=[clean])
         return {
-            protocol: [by_evaluation[evaluation] for evaluation in evaluations[protocol]]
-            for protocol in protocols
+            protocol: [by_evaluation[evaluation] for evaluation in its_evaluations]
+            for protocol, its_evaluations in evaluations.items()
         }
 
 
