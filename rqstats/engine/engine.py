@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from rqstats.core.arrays import Arrays, Floats
 from rqstats.core.console import Reporter
+from rqstats.core.errors import count
 from rqstats.core.options import StudyOptions
 from rqstats.core.parallel import Workers, start_workers
 from rqstats.engine.cache import Cache
@@ -54,16 +56,17 @@ class Engine:
             fits = self.fits(task, shared) if needed else {}
             return {"fitted": {training: fits[training] for training in needed}}
 
-        packs = packed(task, list(dict.fromkeys(evaluations)), shared, self.workers.jobs)
         fits_again = not all(
             starting_point(evaluation.training, shared) for evaluation in evaluations
         )
+        workers = self.fitters(task) if fits_again else self.workers
+        packs = packed(task, list(dict.fromkeys(evaluations)), shared, workers.jobs)
         by_evaluation = self.compute(
             f"Task {task.name!r}, models",
             [Piece(partial(predict_evaluations, task), pack) for pack in packs],
             name_of=lambda _: f"task {task.name}",
             head_start=fitted,
-            workers=self.fitters(task) if fits_again else self.workers,
+            workers=workers,
         )
         order = (evaluation for pack in packs for evaluation in pack)
         return {
@@ -120,15 +123,17 @@ class Engine:
         return {training: self._fits[task, training] for training in trainings}
 
     def fitters(self, task: Task) -> Workers:
-        """The workers for fitting: only one for a large task, unless the user said otherwise."""
+        """The workers for fitting: few for a large task, unless the user said otherwise."""
         size = len(task.spectra) * len(task.grid)
-        if self.workers.jobs_given or self.workers.jobs == 1 or size <= _INPUTS_OF_A_LARGE_FIT:
+        # Of a task with two setups, only the spectra at home are fitted on.
+        jobs = 2 if len(task.home_rows) * len(task.grid) <= _INPUTS_OF_A_LARGE_FIT else 1
+        if self.workers.jobs_given or self.workers.jobs <= jobs or size <= _INPUTS_OF_A_LARGE_FIT:
             return self.workers
         self.reporter.say(
-            f"Task {task.name!r}: fitting one model at a time, in about {16 * size / 1e9:.1f} GB. "
-            "With memory for more, give --jobs."
+            f"Task {task.name!r}: fitting {count(jobs, 'model')} at a time, each in about "
+            f"{16 * size / 1e9:.1f} GB. With memory for more, give --jobs."
         )
-        return Workers(1)
+        return replace(self.workers, jobs=jobs)
 
     def compute(
         self,

@@ -53,8 +53,14 @@ def packed(
 
 def _parted(piece: list[Evaluation], jobs: int) -> list[list[Evaluation]]:
     """Remedies share their inputs, but many fit again, which takes far longer than those do."""
-    parts = min(jobs, sum(bool(evaluation.training.remedy) for evaluation in piece)) or 1
-    return [piece[start::parts] for start in range(parts)]
+    remedies = sum(bool(evaluation.training.remedy) for evaluation in piece)
+    if not remedies or jobs == 1:
+        return [piece]
+    # The remedy `harden` has five times the rows, so it starts first, and alone.
+    hardened = [each for each in piece if each.training.copies and not each.training.remedy]
+    others = [each for each in piece if each not in hardened]
+    parts = min(2 * jobs - 1, remedies)
+    return list(filter(None, [hardened, *(others[start::parts] for start in range(parts))]))
 
 
 def _slow_steps(routes: list[Route]) -> int:

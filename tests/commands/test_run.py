@@ -236,5 +236,5 @@ def test_a_large_study_fits_one_model_at_a_time_unless_told(monkeypatch, capsys,
     monkeypatch.setattr("rqstats.engine.engine._INPUTS_OF_A_LARGE_FIT", 100)
     monkeypatch.setattr("rqstats.core.parallel.cpu_count", lambda: 2)
     results = rqstats.run(study(), **QUICK | {"jobs": jobs, "quiet": False})
-    assert ("one model at a time" in capsys.readouterr().err) == (jobs is None)
+    assert ("1 model at a time" in capsys.readouterr().err) == (jobs is None)
     assert_same_tables(results, rqstats.run(study(), **QUICK))
