@@ -4,6 +4,7 @@ python benchmarks/speed.py DATA, where DATA holds data/sugar and paper/sugar_obs
 The baseline runs on one core, on a sample that is then scaled up. The answers must agree.
 """
 
+import cProfile
 import os
 import platform
 import re
@@ -20,8 +21,12 @@ import rqstats
 from rqstats.core.arrays import Floats
 from rqstats.core.console import Reporter
 from rqstats.core.options import InferenceOptions
+from rqstats.models.estimators import Projection
 from rqstats.models.inputs import TaskInputs
+from rqstats.models.pls import pls_scores
 from rqstats.perturbations.conditions import CLEAN, Condition
+from rqstats.preprocessing import whittaker
+from rqstats.preprocessing.baselines import modpoly
 from rqstats.stats.alignment import TaskHarm, drawn_ag
 from rqstats.stats.bootstrap import draw_clusters, draw_weights
 from rqstats.stats.isotonic import sort_curves
@@ -147,6 +152,12 @@ def compare(file: Path, folder: Path) -> None:
         fit, _ = timed(partial(baseline.pls_predictions, x, y, task.roles[split], COUNTS, 1))
         plain.append(steps * len(x) / len(x[split::500]) + fit * len(candidates) * len(task.roles))
     report("`rqstats compare`, sugar, the standard forty", plain, cost)
+    profile = cProfile.Profile()
+    profile.runcall(rqstats.compare, file, jobs=1, quiet=True)
+    spent = {entry.code: entry.totaltime for entry in profile.getstats()}
+    kernels = whittaker.arpls, modpoly.function, pls_scores, Projection.transform
+    seconds = sum(spent[kernel.__code__] for kernel in kernels) / (os.cpu_count() or 1)
+    report("its `arpls`, `modpoly` and PLS alone, spread over all cores", plain, Cost(seconds, 0))
 
 
 def hardware() -> str:
