@@ -105,12 +105,11 @@ def _own(engine: Engine, study: Study, move: Move) -> Floats | None:
     """The test predictions of a model that is fitted and chosen in the new setup, if it can be."""
     try:
         task, training = move.part(study, new=True)
+        if not can_be_fitted(task, training):
+            return None
+        return engine.prediction(task, Evaluation(training, CLEAN)).test
     except InputError:  # as when a step needs twins, and only home has them
         return None
-    if not can_be_fitted(task, training):
-        return None
-    predicted = engine.prediction(task, Evaluation(training, CLEAN, may_fail=True))
-    return None if len(predicted.failure) else predicted.test
 
 
 def _mapping(scores: MoveScores) -> Remedy:

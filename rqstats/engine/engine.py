@@ -75,9 +75,8 @@ class Engine:
         }
 
     def prediction(self, task: Task, evaluation: Evaluation) -> Predicted:
-        """A single one's predictions. One that may fail is fitted where that is caught."""
-        shared = [] if evaluation.may_fail else [evaluation.training.base]
-        return self.predictions(task, [evaluation], shared)[evaluation]
+        """A single one's predictions, with its splits fitted side by side."""
+        return self.predictions(task, [evaluation], [evaluation.training.base])[evaluation]
 
     def values(
         self,
