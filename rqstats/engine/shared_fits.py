@@ -15,7 +15,7 @@ from rqstats.preprocessing.step import FittedStep
 from rqstats.tasks.task import Task
 
 Fits = Mapping[int, Fit]  # by the split's number
-_SPLITS_TOGETHER = 5
+_SPLITS_TOGETHER = 5  # whatever --jobs is, so that rounding does not depend on it
 
 
 def first_alike(task: Task, model: ModelKind) -> list[int]:
