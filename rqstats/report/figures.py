@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -15,6 +16,12 @@ from rqstats.plot.style import NothingToDraw
 
 _DPI = 200
 _CSS_PIXELS_AN_INCH = 104
+# A fixed salt, and no date, so that the same results give the same files.
+_SETTINGS: dict[Any, Any] = {
+    "svg.hashsalt": "rqstats",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
 
 
 @dataclass(frozen=True)
@@ -42,11 +49,14 @@ def pictures(results: Results, folder: Path) -> dict[str, list[Picture]]:
 def _save(figure: Figure, folder: Path, stem: str, caption: str) -> Picture:
     """Write the figure as PNG and SVG."""
     png = folder / f"{stem}.png"
-    # No date and a fixed salt, so that the same results give the same files.
-    with rc_context({"svg.hashsalt": "rqstats"}), warnings.catch_warnings():
+    with rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.simplefilter("once")  # a glyph that the font lacks is reported at each use
+        # Laid out once, or each save would first draw it all for its layout.
+        figure.set_dpi(_DPI)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(png, dpi=_DPI)
-        figure.set_layout_engine("none")
         figure.savefig(folder / f"{stem}.svg", dpi=_DPI, metadata={"Date": None})
     width = round(figure.get_figwidth() * _CSS_PIXELS_AN_INCH)
     return Picture(caption, stem, base64.b64encode(png.read_bytes()).decode(), width)
