@@ -15,6 +15,7 @@ from rqstats.stats.flips import negative_signs
 _FLIP_ROWS = 2_000  # as many as the reference asks for at a time
 _CALL = """
 function(sources, given, settings, draws, start_signs, signs, advance) {
+  compiler::enableJIT(0) # the reference works on whole vectors, so compiling it only takes time
   reference <- new.env()
   for (source in sources) sys.source(source, reference)
   given <- lapply(given, list2DF)
