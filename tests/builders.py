@@ -1,6 +1,7 @@
 """Small synthetic inputs."""
 
 import os
+import re
 import subprocess
 import sys
 from itertools import product
@@ -156,3 +157,20 @@ def succeed(*arguments, **environment):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def run_page(page, environment):
+    """Run a page's examples, and return what they print.
+
+    A block that opens with a comment naming a file is saved as that file. Other `sh`, `python` and
+    `r` blocks are run; `shell` blocks need an installation, a download or the reader's own files.
+    """
+    runners = {"sh": ("bash", "-e"), "python": (sys.executable,), "r": ("Rscript",)}
+    printed = []
+    for language, code in re.findall(r"(?ms)^```(sh|python|r|toml)\n(.*?)^```$", page.read_text()):
+        if named := re.match(r"# ([\w/-]+\.\w+)\n", code):
+            Path(named[1]).write_text(code)
+        elif language in runners:
+            Path("block").write_text(code)
+            printed.append(succeed(*runners[language], "block", **environment))
+    return "".join(printed)

@@ -1,8 +1,4 @@
-"""Run the manual's examples, page by page.
-
-A block that opens with a comment naming a file is saved as that file. Other `sh`, `python` and
-`r` blocks are run; `shell` blocks need an installation, a download or files of the reader's own.
-"""
+"""The manual: its examples, links and coverage. An installed copy runs the README's examples."""
 
 import re
 import sys
@@ -16,33 +12,15 @@ from rqstats.cli import SECTIONS, main, reference
 from rqstats.core import limits
 from rqstats.study.file import StudyFile, TaskFile
 
-from builders import ROOT, succeed
+from builders import ROOT, run_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "".join(page.read_text() for page in PAGES)
-BLOCK = re.compile(r"^```(sh|python|r|toml)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-RUNNERS = {"sh": ("bash", "-e"), "python": (sys.executable,), "r": ("Rscript",)}
-
-
-def run_page(page, request):
-    printed = []
-    environment = request.getfixturevalue("r_environment" if page.stem == "r" else "warm")
-    if sys.platform != "win32":  # the pages share their finished pieces
-        cache = request.getfixturevalue("once")("cache", Path.mkdir)
-        Path(".rqstats-cache").symlink_to(cache)
-    for language, code in BLOCK.findall(page.read_text()):
-        if named := re.match(r"# ([\w/-]+\.\w+)\n", code):
-            Path(named[1]).write_text(code)
-        elif language in RUNNERS:
-            Path("block").write_text(code)
-            printed.append(succeed(*RUNNERS[language], "block", **environment))
-    return "".join(printed)
 
 
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", ["a spike at 863", "was undone in 3 spectra", "Use w1"]),
         ("docs/models.md", ["With PLS", "Too few to validate", "conf_low"]),
         ("docs/check.md", ["2026-03-27: correct", "was undone in 3 spectra"]),
         ("docs/transfer.md", ["Use slope_bias", "moved to 5 s by slope_bias"]),
@@ -54,24 +32,17 @@ def run_page(page, request):
         ("docs/extending.md", ["against mse", "Use mine", "k="]),
     ],
 )
-def test_the_examples_run(page, expected, request):
-    printed = run_page(ROOT / page, request)
+def test_the_examples_run(page, expected, request, once):
+    environment = request.getfixturevalue("r_environment" if page == "docs/r.md" else "warm")
+    if sys.platform != "win32":  # the pages share their finished pieces
+        Path(".rqstats-cache").symlink_to(once("cache", Path.mkdir))
+    printed = run_page(ROOT / page, environment)
     assert [words for words in expected if words not in printed] == []
-    if page == "README.md":
-        assert_quotes_are_real(printed)
     if "extending" in page:
         results = rqstats.read_results("out")
         assert results.estimates.filter(status="ok")["measure"].n_unique() == 14
         spikes = results.responses.filter(perturbation="spikes", measure="mse", protocol="fixed")
         assert spikes["estimate"].diff().min() > 0
-
-
-def assert_quotes_are_real(printed):
-    """Line ends may differ, and three dots stand for what is left out."""
-    quotes = re.findall(r"^```text\n(.*?)^```$", PAGES[0].read_text(), re.MULTILINE | re.DOTALL)
-    pieces = [" ".join(piece.split()) for quote in quotes for piece in quote.split("...")]
-    assert len(pieces) > 5
-    assert [piece for piece in pieces if piece not in " ".join(printed.split())] == []
 
 
 def test_the_page_of_commands_is_current():

@@ -1,6 +1,7 @@
 """The layers, the public names, and installing."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -13,7 +14,7 @@ import pytest
 import rqstats
 from rqstats.commands.record import COMMANDS
 
-from builders import ROOT, harm_table, succeed
+from builders import ROOT, harm_table, run_page, succeed
 
 
 def test_help_imports_nothing_heavy():
@@ -36,34 +37,33 @@ def test_every_public_name_is_documented():
         ] == []
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+def installed(target, place):
+    """A new environment's folders of scripts and of packages, after pip has put rqstats there."""
+    venv.create(place)
+    scripts, packages = (
+        Path(sysconfig.get_path(one, "venv", {"base": place})) for one in ("scripts", "purelib")
+    )
+    python = shutil.which("python", path=scripts)
+    flags = "--no-deps", "--no-compile"
+    succeed(sys.executable, "-m", "pip", "--python", python, "install", *flags, target)
+    return scripts, packages
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
 @pytest.mark.usefixtures("rscript")
-def test_an_installed_copy_works_from_an_empty_folder(source, monkeypatch, tmp_path):
+def test_an_installed_copy_runs_the_readme_from_an_empty_folder(monkeypatch, tmp_path):
     kept = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "rqstats-results")
     shutil.copytree(ROOT, "clone", ignore=kept)
-    if source == "wheel":
-        succeed(sys.executable, "-m", "build", "clone", "--outdir", "dist")
-        [target] = Path("dist").glob("*.whl")
-    else:
-        for git in (["init"], ["add", "."], ["commit", "-m", "All"]):
-            succeed(
-                "git",
-                "-C",
-                "clone",
-                "-c",
-                "user.name=test",
-                "-c",
-                "user.email=test@example.org",
-                *git,
-            )
-        target = f"git+{(tmp_path / 'clone').as_uri()}"
-    venv.create("env")
-    scripts, packages = (
-        Path(sysconfig.get_path(one, "venv", {"base": tmp_path / "env"}))
-        for one in ("scripts", "purelib")
-    )
-    python, installed = shutil.which("python", path=scripts), scripts / "rqstats"
-    succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", target)
+    author = "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for git in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        succeed("git", "-C", "clone", *author, *git)
+    _, from_git = installed(f"git+{(tmp_path / 'clone').as_uri()}", tmp_path / "from_git")
+    succeed(sys.executable, "-m", "build", "clone", "--outdir", "dist")
+    scripts, packages = installed(*Path("dist").glob("*.whl"), tmp_path / "from_wheel")
+    assert contents(from_git / "rqstats") == contents(packages / "rqstats")
     # The dependencies are borrowed; the editable rqstats is not, since .pth files are not chained.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     # Compiling every kernel again takes minutes. numba uses these only if the source is the same.
@@ -78,22 +78,28 @@ def test_an_installed_copy_works_from_an_empty_folder(source, monkeypatch, tmp_p
 import rqstats
 from importlib.util import find_spec
 print(rqstats.__file__, find_spec("cli"), find_spec("schemas"))"""
-    assert succeed(python, "-c", script).split() == [
-        str(tmp_path / packages / "rqstats/__init__.py"),
+    assert succeed(shutil.which("python", path=scripts), "-c", script).split() == [
+        str(packages / "rqstats/__init__.py"),
         "None",
         "None",
     ]
-    succeed(installed, "example", "ex")
-    flags = "--draws=40", "--jobs=1"
-    assert "Use w1" in succeed(installed, "infer", "ex/observations.parquet", *flags)
-    if source == "wheel":  # pip makes the same wheel from the repository
-        files = "ex/sugar/scans", "--from-name={well}-*", "--labels=ex/sugar/lab.csv"
-        succeed(installed, "fit", *files, "--target=glucose", "--cluster=well", "-o", "model")
-        assert "a spike at 863" in succeed(installed, "predict", "model", "ex/sugar/new")
-        days = "ex/sugar/checks", "--from-name={day}_*", "--reference=2026-03-0*"
-        assert ": correct" in succeed(installed, "check", *days, "--model=model", "--report")
-        assert "Use smooth" in succeed(installed, "compare", "ex/compare.toml", *flags)
-        assert "R agrees" in succeed(installed, "crosscheck", "rqstats-results", "--quick")
+    path = f"{scripts}{os.pathsep}{os.environ['PATH']}"
+    printed = run_page(ROOT / "README.md", {"PATH": path})
+    said = "a spike at 863", ": correct", "was undone in 3 spectra", "Use w1"
+    assert [words for words in said if words not in printed] == []
+    assert_quotes_are_real(printed)
+    # These need the templates and the R sources that are installed beside the code.
+    succeed(scripts / "rqstats", "report", "checked")
+    assert "R agrees" in succeed(scripts / "rqstats", "crosscheck", "model", "--quick")
+
+
+def assert_quotes_are_real(printed):
+    """Line ends may differ, and three dots stand for what is left out."""
+    readme = (ROOT / "README.md").read_text()
+    quotes = re.findall(r"^```text\n(.*?)^```$", readme, re.MULTILINE | re.DOTALL)
+    pieces = [" ".join(piece.split()) for quote in quotes for piece in quote.split("...")]
+    assert len(pieces) > 5
+    assert [piece for piece in pieces if piece not in " ".join(printed.split())] == []
 
 
 # What a user would give, and none of it a default.
