@@ -114,6 +114,7 @@ def test() -> None:
         early.result()
         for step in [pool.submit(job) for job in (lint, install_r, install_browser)]:
             step.result()
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")  # the tests already use every core
     call("pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal")
 
 

@@ -18,12 +18,14 @@ from rqstats.measures import MEASURES
 from rqstats.models.registry import MODELS
 from rqstats.perturbations import PERTURBATIONS
 from rqstats.preprocessing import STEPS
+from rqstats.report.figures import Picture
 from rqstats.schemas.fields import Table
 
 from builders import QUICK, ROOT, fitted, succeed
 
 # The tests already use every core, and each worker process would import everything again.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+os.environ["R_ENABLE_JIT"] = "0"  # R's processes are too short to gain from it
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -128,6 +130,16 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for registry in (MEASURES, PERTURBATIONS, MODELS, STEPS):
         monkeypatch.setattr(registry, "entries", dict(registry.entries))
+
+
+@pytest.fixture
+def unsaved_figures(monkeypatch):
+    """For tests of a report's words. Figures are made, but not laid out or saved, which is slow."""
+
+    def save(figure, folder, stem, caption):
+        return Picture(caption, stem, "", 0)
+
+    monkeypatch.setattr("rqstats.report.figures._save", save)
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,25 @@ Importing takes most of a short command's time. So a server imports once, and fo
 Every call still has a process of its own, with the caller's folder, variables and streams.
 """
 
+import gc
 import json
 import os
 import signal
 import socket
 import sys
+
+IMPORTED = [
+    "clevercsv",
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_svg",
+    "pandera.backends.polars.builtin_checks",
+    "rdata",
+    "rqstats.ci.batch",
+    "rqstats.cli",
+    "rqstats.report.page",
+    "scipy.signal",
+    "sklearn.linear_model",
+]
 
 
 def call(address, arguments):
@@ -26,14 +40,9 @@ def serve(address):
     listener.bind(address)
     listener.listen()
     print("listening", flush=True)
-    for name in (
-        "rqstats.cli",
-        "rqstats.ci.batch",
-        "rqstats.report.page",
-        "scipy.signal",
-        "sklearn.linear_model",
-    ):
+    for name in IMPORTED:
         __import__(name)
+    gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         with listener.accept()[0] as caller:

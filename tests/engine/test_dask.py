@@ -84,7 +84,8 @@ def test_a_lone_worker_does_the_work_and_a_deadly_piece_is_an_error():
         list(workers.run([partial(os.getpid)]))
 
 
-def test_an_unreachable_scheduler_is_a_clear_error(command):
+def test_an_unreachable_scheduler_is_a_clear_error(command, monkeypatch):
+    monkeypatch.setattr("rqstats.core.dask_workers._CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -18,6 +18,7 @@ def kept(table):
     return rqstats.infer(table, keep_incomplete=True, **QUICK)
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_the_refusal_names_the_flag(command):
     empty = TABLE.with_columns(pl.when(pl.int_range(pl.len()) > 2).then("task_harm"))
     for table in (TABLE[3:], empty):

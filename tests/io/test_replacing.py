@@ -44,6 +44,7 @@ def test_an_input_inside_the_output_is_kept(command, refused):
 
 
 @pytest.mark.parametrize("name", ["verdicts.csv", "report.html"])
+@pytest.mark.usefixtures("unsaved_figures")
 def test_edited_results_are_kept(command, refused, name):
     harm_table().write_csv("harms.csv")
     arguments = ("infer", "harms.csv", "-o", "out", "--format", "csv", *FLAGS)

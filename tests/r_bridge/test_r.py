@@ -85,7 +85,8 @@ def test_an_earlier_format_is_checked_where_its_formulas_are_unchanged(quick, fo
 @pytest.mark.parametrize("controls", [False, True])
 def test_r_agrees_on_the_example(example, command, controls):
     some = example.observations.filter(pl.col("measure").is_in(["mse", "sam", "peak_f1"]))
-    (example if controls else rqstats.infer(some, exact_ties=True, **QUICK)).write("out")
+    options = {"controls": True, "draws": 5} if controls else {"exact_ties": True}
+    rqstats.infer(example.observations if controls else some, **QUICK | options).write("out")
     assert "Checked in full" in command("crosscheck", "out").stdout
 
 
@@ -187,6 +188,7 @@ def test_r_cmd_check_passes_with_testthat(warm):
     shutil.copytree(ROOT / "r", "source")
     succeed("R", "CMD", "build", "source", **warm)
     flags = "--no-manual", "--no-vignettes"  # building has just run the vignette
+    flags += ("--install-args=--no-byte-compile",)
     printed = succeed("R", "CMD", "check", *flags, *Path().glob("*.tar.gz"), **warm)
     assert "the RMSE is" in Path("rqstats.Rcheck/rqstats/doc/rqstats.html").read_text("utf-8")
     assert "Status: OK" in printed, printed

@@ -82,7 +82,7 @@ REAL = ("bruker_ft_raman.0", "thermo_tio2.SPA", "princeton_silicon.spe", "andor_
 
 
 @pytest.mark.parametrize("format", FORMATS, ids=lambda one: one.module)
-def test_the_contract(format, request):
+def test_the_contract(format, request, monkeypatch):
     """Padded or cut, a file gives the same spectra or our error; damaged, it ends too."""
     [name] = [one for one in (*OWN, *REAL) if Path(one).suffix.lower() in format.suffixes]
     if name in OWN:
@@ -91,6 +91,7 @@ def test_the_contract(format, request):
     else:
         data = (request.getfixturevalue("shared") / "exports/more" / name).read_bytes()
     whole, rng = read(data, name), np.random.default_rng(0)
+    monkeypatch.setattr("rqstats.readers.formats._SECONDS", 1)  # one reader hangs
 
     def outcome(changed):
         try:

@@ -43,6 +43,7 @@ def test_stored_models_predict_as_they_did(folder, spectra, predicted):
 
 
 @pytest.mark.parametrize("name", ["classification", "moved", "predict", "transfer"])
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_folder_of_format_3_gets_its_report(name, command):
     shutil.copytree(FORMAT_3 / name, "old")
     command("report", "old")

@@ -16,7 +16,7 @@ from simulation import Simulated, as_table
 
 
 @pytest.fixture
-def printed(command):
+def printed(command, unsaved_figures):
     def infer(table, *flags):
         table.write_parquet("harms.parquet")
         done = command("infer", "harms.parquet", "--report", *FLAGS, *flags)
@@ -98,6 +98,7 @@ def test_the_best_set_holds_no_measure_that_the_tests_call_worse(example, sugar)
 
 
 @pytest.mark.parametrize("folder", ["format-1/example", "format-2/run", "format-2/compare"])
+@pytest.mark.usefixtures("unsaved_figures")
 def test_an_earlier_format_gets_no_advice_but_to_run_it_again(command, folder):
     shutil.copytree(ROOT / "tests/fixtures" / folder, "old")
     command("report", "old")
