@@ -68,4 +68,6 @@ class Table(pa.DataFrameModel):
         """Pandera checks only the types of a LazyFrame, so it is collected first."""
         if isinstance(check_obj, pl.LazyFrame):
             return cls.validate(check_obj.collect(), *args, **keywords).lazy()
-        return super().validate(check_obj, *args, **keywords)
+        # Each check is a small query, which the streaming engine takes five times as long to start.
+        with pl.Config(engine_affinity="in-memory"):
+            return super().validate(check_obj, *args, **keywords)
