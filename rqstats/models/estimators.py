@@ -12,7 +12,7 @@ import numpy as np
 from rqstats.core.arrays import Floats, Ints
 from rqstats.core.stored import stored
 
-_ROWS_A_BLOCK = 256
+_ROWS_A_BLOCK = 64
 
 Setting = Hashable  # a number of components, a value of C, or the name of a user's candidate
 
@@ -129,7 +129,9 @@ class Projection:
         # In blocks, so that no float64 copy of all the spectra is made.
         for start in range(0, len(x), _ROWS_A_BLOCK):
             block = slice(start, start + _ROWS_A_BLOCK)
-            np.matmul(x[block] - self.mean, self.directions, out=scores[block])
+            centred = x[block].astype(np.float64)  # quicker than subtracting across types
+            centred -= self.mean
+            np.matmul(centred, self.directions, out=scores[block])
         return scores
 
     def pulled_back(self, gradient: Floats) -> Floats:

@@ -5,10 +5,14 @@ import numpy as np
 from rqstats.core.arrays import Floats, compiled
 
 
-@compiled(reorder_sums=True, allocates=True)
 def modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
-    """Each spectrum's baseline by pybaselines' modpoly."""
-    # `basis` is orthonormal, so lengths of fits are those of their coefficients.
+    """Each spectrum's baseline by pybaselines' modpoly. The rows of `basis` are orthonormal."""
+    return _modpoly(x, np.pad(basis, ((0, -len(basis) % 3), (0, 0))), tol, max_iter)
+
+
+@compiled(reorder_sums=True, allocates=True)
+def _modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
+    """It takes three rows of the basis in each pass, since reading is most of the work."""
     baselines = np.empty(x.shape)
     points = x.shape[1]
     for row in range(len(x)):
@@ -16,18 +20,18 @@ def modpoly(x: Floats, basis: Floats, tol: float, max_iter: int) -> Floats:
         fit = baselines[row]
         old = np.zeros(len(basis))
         for turn in range(max_iter + 1):
-            change = size = 0.0
-            fit[:] = 0
-            for k in range(len(basis)):
-                basis_row = basis[k]
-                coefficient = 0.0
+            change = size = 0.0  # the squared lengths of fits are those of their coefficients
+            for k in range(0, len(basis), 3):
+                u, v, w = basis[k], basis[k + 1], basis[k + 2]
+                a = b = c = 0.0
                 for i in range(points):
-                    coefficient += basis_row[i] * y[i]
+                    a, b, c = a + u[i] * y[i], b + v[i] * y[i], c + w[i] * y[i]
                 for i in range(points):
-                    fit[i] += coefficient * basis_row[i]
-                change = change + (coefficient - old[k]) ** 2
-                size = size + old[k] ** 2
-                old[k] = coefficient
+                    fit[i] = (fit[i] if k else 0.0) + a * u[i] + b * v[i] + c * w[i]
+                for place, coefficient in enumerate((a, b, c), k):
+                    change += (coefficient - old[place]) ** 2
+                    size += old[place] ** 2
+                    old[place] = coefficient
             if turn and change < tol**2 * size:
                 break
             for i in range(points):
