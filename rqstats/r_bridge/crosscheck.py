@@ -1,27 +1,24 @@
 """`rqstats.crosscheck`."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from rqstats.commands.results import Results
 from rqstats.core.console import Reporter
 from rqstats.core.errors import MissingDependencyError, blame
-from rqstats.core.names import method_name
 from rqstats.core.options import InferenceOptions
 from rqstats.core.parallel import start_workers
 from rqstats.inference.tables import result_tables
+from rqstats.r_bridge.comparing import Rows, compared, keyed
+from rqstats.r_bridge.predictions import prediction_tables
 from rqstats.r_bridge.r_process import run_in_r
 from rqstats.results.folder import altered, read_folder
 from rqstats.schemas.fields import STATISTICS
 from rqstats.schemas.result_tables import RESULT_TABLES, STATISTIC_TABLES
-from rqstats.schemas.tables import dtypes, primary_key
 from rqstats.tables.harms import finished_observations
 
 TOLERANCE = 1e-9
@@ -31,10 +28,7 @@ _INTERVAL = ("conf_low", "conf_high")
 _RESAMPLED = (*_INTERVAL, "p_value", "p_holm", "in_best_set", "verdict", "caution", "advice")
 _ANSWERS = ("performance", "rankings", "method_scores", "transfers")
 _GIVEN_TO_R = ("observations", "test_predictions", "stressed_predictions", "clusters")
-_NOT_IN_R = ("strength", "unit", "steps", "restores", "recommended")
 _SUMMARY = ["quantity", "values", "largest_difference"]
-
-Rows = dict[tuple[Any, ...], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -97,7 +91,7 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         )
     stored_tables = {name: getattr(results, name) for name in (*STATISTIC_TABLES, *answers)}
     left_out = _without_predictions(stored_tables, results)
-    tables = {name: _keyed(name, table.rows(named=True)) for name, table in stored_tables.items()}
+    tables = {name: keyed(name, table.rows(named=True)) for name, table in stored_tables.items()}
     coverage = f"Checked in full: {options.draws:,} draws and up to {options.flips:,} flips."
     if quick := quick and has_statistics:
         draws = min(options.draws, _QUICK_DRAWS)
@@ -117,7 +111,9 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
     settings |= {"keep_incomplete": holes, "of_methods": of_methods}
     settings |= {"all_flips": full.flips}
     with reporter.progress("Recomputing in R", total) as advance:
-        in_r = run_in_r({"observations": observations} | _predictions(results), settings, advance)
+        in_r = run_in_r(
+            {"observations": observations} | prediction_tables(results), settings, advance
+        )
     if quick:
         _resample_again(tables, observations, options, at_chance, of_methods)
     if answers:
@@ -140,7 +136,7 @@ def _recomputed(results: Results, quick: bool, reporter: Reporter) -> Crosscheck
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         if len(stored) < stored_tables[name].height:
             failures.append(f"{name}: some rows are stored twice")
-        for quantity, gap, difference in _compare(name, stored, _keyed(name, rows)):
+        for quantity, gap, difference in compared(name, stored, keyed(name, rows)):
             gaps.setdefault(quantity, []).append(gap)
             failures += [difference] if gap > TOLERANCE else []
     largest = [(quantity, len(all_gaps), max(all_gaps)) for quantity, all_gaps in gaps.items()]
@@ -158,49 +154,6 @@ def _without_predictions(tables: dict[str, pl.DataFrame], results: Results) -> l
     )
     tables["performance"] = tables["performance"].remove(pl.col("method").is_in(methods))
     return [f"the performance of {method!r}" for method in sorted(methods)]
-
-
-def _predictions(results: Results) -> dict[str, pl.DataFrame]:
-    """What R needs for `performance` and `rankings`; a chooser's are its pick's in each split."""
-    rows = results.test_predictions
-    clusters = results.clusters
-    if rows is None or clusters is None:
-        return {}
-    if "setup" not in clusters:  # an earlier format
-        clusters = clusters.with_columns(setup=pl.lit(None, pl.String))
-    with blame("The manifest's tasks are damaged. Run the analysis again"):
-        targets = [
-            (task["name"], task["kind"], target, scale)
-            for task in results.manifest["study"]["tasks"]
-            for target, scale in zip(task["target"], cycle(task["loss_scale"] or [1.0]))
-        ]
-        picks = [
-            (comparison["task"], comparison["protocol"], method, split, chooser)
-            for comparison in results.manifest.get("comparisons", ())
-            for chooser, methods in comparison["picks"].items()
-            for split, method in enumerate(methods)
-        ]
-    key = {name: rows.schema[name] for name in ("task", "protocol", "method", "split")}
-    chosen = rows.join(pl.DataFrame(picks, key | {"chooser": pl.String}, orient="row"), list(key))
-    rows = pl.concat([rows, chosen.with_columns(method=pl.lit(None, pl.String))], how="diagonal")
-    given = {
-        "predictions": rows.join(clusters, ["task", "spectrum_id"]).drop("spectrum_id", "split"),
-        "targets": pl.DataFrame(targets, ["task", "kind", "target", "scale"], orient="row"),
-    }
-    if results.performance is not None:  # a class may be in no prediction
-        given["classes"] = results.performance.filter(statistic="specificity")["task", "target"]
-    if results.rankings is not None:
-        given["candidates"] = results.rankings.select("task", "protocol", "method")
-    if results.transfers is not None:
-        remedies = results.transfers.select(
-            "task", "setup", "remedy", pl.col("standards").cast(float)
-        )
-        names = map(method_name, results.transfers["remedy", "standards"].rows())
-        given["remedies"] = remedies.with_columns(method=pl.Series(list(names)))
-    if results.stressed_predictions is not None and results.stressed_predictions.height:
-        stressed = results.stressed_predictions.join(clusters, ["task", "spectrum_id"])
-        given["stressed"] = stressed.drop("spectrum_id", "split")
-    return given
 
 
 def _holm_failures(results: Results) -> Iterator[str]:
@@ -223,19 +176,6 @@ def _holm_failures(results: Results) -> Iterator[str]:
             yield f"family {family}: p_holm is not Holm's adjustment of p_value"
 
 
-def _keyed(name: str, rows: list[dict[str, Any]]) -> Rows:
-    """The rows by their primary keys, with numbers to 12 digits."""
-    # R's signif() and Python may round an alpha to neighbouring doubles.
-    columns = primary_key(name)
-    return {
-        tuple(
-            f"{value:.12g}" if isinstance(value, float | int) else value
-            for value in map(row.get, columns)
-        ): row
-        for row in rows
-    }
-
-
 def _resample_again(
     tables: dict[str, Rows],
     observations: pl.DataFrame,
@@ -248,7 +188,7 @@ def _resample_again(
         silent = Reporter(True, warns=False)
         again = result_tables(observations, options, workers, silent, at_chance, of_methods).tables
     for name, stored in zip(STATISTIC_TABLES, tables.values(), strict=False):
-        for key, row in _keyed(name, again[name].rows(named=True)).items():
+        for key, row in keyed(name, again[name].rows(named=True)).items():
             student = row.get("statistic") in STATISTICS[2:]  # such intervals need no draws
             for column in row.keys() & set(_RESAMPLED) - set(_INTERVAL if student else ()):
                 if column in stored.get(key, {}):
@@ -276,37 +216,3 @@ def _forget_corrected(tables: dict[str, Rows], format: int) -> str:
             for column in columns:
                 row.pop(column, None)
     return f" Skipped, since format {format} had other formulas: {skipped}."
-
-
-def _compare(name: str, stored: Rows, in_r: Rows) -> Iterator[tuple[str, float, str]]:
-    """For each value: its table and column, its gap from R's, and a sentence on it."""
-    keys = primary_key(name)
-    columns = [column for column in dtypes(name) if column not in keys]
-    for key in {**stored, **in_r}:
-        row = f"{name} ({', '.join(part for part in key if part is not None)})"
-        if key not in stored or key not in in_r:
-            yield (
-                f"{name}.rows",
-                math.inf,
-                f"{row} is {'not ' * (key not in stored)}stored, unlike in R",
-            )
-            continue
-        for column in (
-            column for column in columns if column in stored[key] and column not in _NOT_IN_R
-        ):
-            ours = stored[key][column]
-            theirs = in_r[key][column]
-            yield (
-                f"{name}.{column}",
-                _gap(column, ours, theirs),
-                f"{row}: {column} is {ours!r}, and {theirs!r} in R",
-            )
-
-
-def _gap(column: str, ours: Any, theirs: Any) -> float:
-    """The difference relative to max(1, |value|); infinite if they differ in kind or words."""
-    if ours is None or theirs is None or column == "caution":  # each words a caution its own way
-        return 0.0 if (ours is None) == (theirs is None) else math.inf
-    if isinstance(ours, str):
-        return 0.0 if ours == theirs else math.inf
-    return abs(ours - theirs) / max(1, abs(ours)) if math.isfinite(ours) else math.inf
